@@ -11,7 +11,7 @@ import pyarrow as pa
 from brimpy.engine.query import needs_input, plan_query, run_query
 from brimpy.engine.sources import ONE_NULL, LocalCatalog, files_source
 from brimpy.engine.spool import Spool
-from brimpy.errors import BrimpyError
+from brimpy.extras import needing_extra
 from brimpy.formats.interchange.python import Error, to_python
 from brimpy.formats.interchange.tables import to_table
 from brimpy.formats.options import ReadOptions
@@ -52,10 +52,8 @@ class Result:
         return to_table(concat(self.batches()))
 
     def to_pandas(self) -> "pandas.DataFrame":
-        try:
+        with needing_extra("pandas", "to_pandas()"):
             import pandas
-        except ImportError:
-            raise BrimpyError("this needs pandas: pip install 'brimpy[pandas]'") from None
         table = self.to_arrow()
         return pandas.DataFrame({name: _series(table[name]) for name in table.column_names})
 

@@ -1,6 +1,6 @@
 """Loops that run as plain Python on small input and through Numba on large input.
 
-Numba takes over a second to start, so nothing imports it until `compiled` is called.
+Numba takes a quarter of a second to start, so nothing imports it until `compiled` is called.
 """
 
 import hashlib
@@ -48,8 +48,26 @@ def compiled(function: F, allocates: bool = True) -> F:
             if not folder.exists() and sys.stderr and sys.stderr.isatty():
                 print("brimpy: compiling the loops that read large files; this is needed once", file=sys.stderr)
             numba.config.CACHE_DIR = str(folder)
-            _compiled[function] = numba.njit(boundscheck=True, nogil=True, cache=True, _nrt=allocates)(function)
+            _compiled[function] = _cached(numba.njit(boundscheck=True, nogil=True, _nrt=allocates)(function))
         return cast(F, _compiled[function])
+
+
+def _cached(dispatcher: Any) -> Any:
+    """As `cache=True`, which before it loads anything sets up the whole compiler: half of Numba's start.
+
+    Machine code needs only the runtime. Where there is none yet, the compiler sets itself up.
+    """
+    from numba.core.caching import FunctionCache
+    from numba.core.runtime import rtsys
+
+    class Cache(FunctionCache):  # type: ignore[misc]
+        def load_overload(self, signature: Any, context: Any) -> Any:
+            rtsys.initialize(context)
+            with self._guard_against_spurious_io_errors():
+                return self._load_overload(signature, context)
+
+    dispatcher._cache = Cache(dispatcher.py_func)
+    return dispatcher
 
 
 def _cache_folder(function: Callable[..., Any]) -> Path:

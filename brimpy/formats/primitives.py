@@ -5,13 +5,12 @@ The functions of whole columns are the fast ones. Strings pass through unquoted,
 
 import math
 import re
-import socket
 from collections.abc import Callable
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from decimal import Decimal
 from functools import partial
-from ipaddress import IPv6Address, ip_network
+from ipaddress import ip_network
 from typing import Any
 
 import numpy as np
@@ -20,6 +19,7 @@ import pyarrow.compute as pc
 
 from brimpy.errors import BrimpyError
 from brimpy.formats.columns import strings
+from brimpy.formats.ips import format_ip, format_ips, parse_ip, parse_ips
 from brimpy.model import addresses, arrays, types
 from brimpy.model.arrays import Rows
 from brimpy.model.encoding import decode_type
@@ -86,22 +86,14 @@ def format_column(primitive: Type, array: pa.Array) -> pa.Array:
         return _format_times(array)
     if primitive is types.DURATION:
         return _format_durations(array)
+    if primitive is types.IP:
+        return format_ips(array)
     if primitive in _FORMATTERS:
         return strings.per_distinct(array, _FORMATTERS[primitive], pa.string())
     return array.cast(pa.string())
 
 
-def format_ip(ip: bytes) -> str:
-    if ip.startswith(addresses.IPV4_PREFIX):
-        return socket.inet_ntoa(ip[-4:])
-    packed = addresses.ip_to_packed(ip)
-    text = socket.inet_ntop(socket.AF_INET6, packed)
-    # The C library ends some addresses with a dotted quad although they do not map an IPv4 address.
-    return str(IPv6Address(packed)) if "." in text and not text.startswith("::ffff:") else text
-
-
 _FORMATTERS: dict[Type, Callable[[bytes], str]] = {
-    types.IP: format_ip,
     types.NET: lambda net: f"{format_ip(net[:-1])}/{net[-1]}",
     types.BYTES: lambda data: f"0x{data.hex()}",
     types.TYPE: lambda encoded: f"<{decode_type(encoded)}>",
@@ -214,6 +206,8 @@ def excerpt(text: str, length: int = 60) -> str:
 def _convert(primitive: Type, texts: pa.Array) -> pa.Array:
     if primitive is types.STRING:
         return texts
+    if primitive is types.IP:
+        return parse_ips(texts)
     if primitive in _ARROW_PARSES:
         # Arrow refuses the whole column for one value that is out of range or unusually spelt.
         with suppress(pa.ArrowInvalid):
@@ -233,15 +227,6 @@ def _narrowed(primitive: Type, floats: pa.Array) -> pa.Array:
     if primitive is types.FLOAT16:
         floats = floats.cast(pa.float16())
     return floats.cast(primitive.arrow)
-
-
-def parse_ip(text: str) -> bytes:
-    try:
-        if ":" in text:
-            return addresses.IPV6_PREFIX + socket.inet_pton(socket.AF_INET6, text)
-        return addresses.IPV4_PREFIX + socket.inet_pton(socket.AF_INET, text)
-    except OSError:
-        raise ValueError(text) from None
 
 
 def _parse_time(text: str) -> int:

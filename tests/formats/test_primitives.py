@@ -37,6 +37,9 @@ INVALID = [
     (types.DURATION, "300y"),
     (types.DURATION, "5"),
     (types.IP, "1.2.3"),
+    (types.IP, "1.2.3.256"),
+    (types.IP, "1.2.3.4\n"),
+    (types.IP, "1::2::3"),
     (types.IP, "1.2.3.4\0"),
     (types.NET, "10.0.0.0/33"),
     (types.BYTES, "0xf"),
@@ -59,6 +62,13 @@ def test_invalid_text_is_no_value(primitive, text):
 def test_one_unusual_text_does_not_spoil_its_column():
     texts = pa.array(["1970-01-01T01:00:00+01:00", "1970-01-01T00:00:00.0000000019Z", "soon"])
     assert primitives.parse_column(types.TIME, texts).to_pylist() == [0, 1, None]
+
+
+def test_a_column_may_mix_the_kinds_of_address():
+    texts = pa.array(["x", "255.0.10.199", "::1", None, "01.2.3.4", "255.0.10.199", "0.0.0.0"])[1:]
+    ips = primitives.parse_column(types.IP, texts)
+    expected = ["255.0.10.199", "::1", None, None, "255.0.10.199", "0.0.0.0"]
+    assert primitives.format_column(types.IP, ips).to_pylist() == expected
 
 
 @given(st.data(), st.sampled_from([kind for kind in types.PRIMITIVES.values() if kind not in (types.TYPE, types.NULL)]))

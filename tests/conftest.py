@@ -4,6 +4,9 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
+from tests.support.s3 import Bucket, running_s3, use_s3
+from tests.support.web import Relay, serving
+
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 
 settings.register_profile(
@@ -29,6 +32,28 @@ def private_home(tmp_path_factory, monkeypatch):
     monkeypatch.setenv("BRIMPY_HOME", str(home))
     monkeypatch.delenv("BRIMPY_LAKE", raising=False)
     return home
+
+
+@pytest.fixture(scope="session")
+def s3_endpoint():
+    with running_s3() as endpoint:
+        yield endpoint
+
+
+@pytest.fixture
+def bucket(s3_endpoint, monkeypatch):
+    """An empty bucket on a local server, which is the only S3 that the test and its processes know."""
+    use_s3(monkeypatch, s3_endpoint)
+    return Bucket()
+
+
+@pytest.fixture
+def relay(bucket, s3_endpoint, monkeypatch):
+    """Stands between the product and the bucket's server."""
+    relay = Relay(s3_endpoint)
+    with serving(relay) as endpoint:
+        use_s3(monkeypatch, endpoint)
+        yield relay
 
 
 @pytest.fixture(scope="session")

@@ -12,7 +12,7 @@ from brimpy.cli.streams import query_text, reading, write_output
 from brimpy.engine.expressions.base import Demand
 from brimpy.engine.operators.branches import reads_input
 from brimpy.engine.query import needs_input, plan_query, run_query
-from brimpy.engine.sources import ONE_NULL, LocalCatalog, ScanRequest, StreamSource
+from brimpy.engine.sources import ONE_NULL, LocalCatalog, StreamSource
 from brimpy.engine.syntax import tree
 from brimpy.engine.syntax.errors import QueryError
 from brimpy.engine.syntax.parser import parse
@@ -23,10 +23,9 @@ from brimpy.formats import registry
 from brimpy.formats.input import STANDARD_INPUT
 from brimpy.formats.options import BadRecord, ReadOptions
 from brimpy.formats.primitives import excerpt
+from brimpy.formats.remote import is_url, names_behind
 from brimpy.formats.zson import format_vector
 from brimpy.model.vectors import Vector
-
-_URL_SCHEMES = ("http://", "https://")
 
 
 def query_files(options: Namespace) -> None:
@@ -48,7 +47,7 @@ def query_files(options: Namespace) -> None:
 
 def _is_input(word: str) -> bool:
     # Unlike `Path.exists`, this does not mind a word that is too long to be a file's name.
-    return word == STANDARD_INPUT or word.startswith(_URL_SCHEMES) or os.path.exists(word)  # noqa: PTH110
+    return word == STANDARD_INPUT or is_url(word) or os.path.exists(word)  # noqa: PTH110
 
 
 def _no_input(text: str, options: Namespace) -> StreamSource:
@@ -106,9 +105,8 @@ class _Inputs:
                 warn(error)
 
     def _read(self, name: str, options: ReadOptions) -> Iterator[Vector]:
-        if name.startswith(_URL_SCHEMES):
-            return LocalCatalog(options=options).url(name, options.format, "GET", [], "").scan(ScanRequest())
-        return registry.read(name, options)
+        for each in names_behind(name):
+            yield from registry.read(each, options)
 
     def _count_bytes(self, count: int) -> None:
         self.bytes_read += count

@@ -12,10 +12,9 @@ from brimpy.engine.syntax import tree
 from brimpy.errors import BrimpyError
 from brimpy.formats import registry
 from brimpy.formats.options import ReadOptions
+from brimpy.formats.remote import as_file, is_url, names_behind
 from brimpy.model.types import NULL
 from brimpy.model.vectors import Path, Vector, nulls
-
-_URL_TIMEOUT_SECONDS = 60
 
 
 @dataclass(frozen=True)
@@ -120,22 +119,20 @@ class LocalCatalog(Catalog):
         super().__init__(default)
         self._options = options or ReadOptions()
 
+    def pool(self, name: str | None, commit: str | None, meta: str | None, tap: bool) -> Source:
+        if name and is_url(name) and not (commit or meta):
+            return self.file(name, None)
+        return super().pool(name, commit, meta, tap)
+
     def file(self, path: str, format_name: str | None) -> Source:
         return files_source([path], self._with_format(format_name))
 
     def url(self, url: str, format_name: str | None, method: str, headers: list[tuple[str, str]], body: str) -> Source:
         def read(fields: Demand) -> Iterator[Vector]:
-            from urllib.request import Request, urlopen
+            from brimpy.formats.remote.web import download
 
-            request = Request(url, body.encode() or None, method=method)
-            for name in dict(headers):
-                request.add_header(name, ", ".join(value for other, value in headers if other == name))
-            try:
-                response = urlopen(request, timeout=_URL_TIMEOUT_SECONDS)
-            except (OSError, ValueError) as error:
-                raise BrimpyError(f"{url}: {error}") from None
-            with response:
-                yield from registry.read(response, self._with_format(format_name))
+            with as_file(url, download(url, method, headers, body)) as file:
+                yield from registry.read(file, _wanting(fields, self._with_format(format_name)))
 
         return StreamSource(read)
 
@@ -144,10 +141,15 @@ class LocalCatalog(Catalog):
 
 
 def files_source(paths: Iterable[str], options: ReadOptions) -> Source:
-    """The files one after another. `-` is standard input."""
+    """The files and URLs one after another. `-` is standard input."""
 
     def read(fields: Demand) -> Iterator[Vector]:
         for path in paths:
-            yield from registry.read(path, replace(options, fields=None if () in fields else fields))
+            for name in names_behind(path):
+                yield from registry.read(name, _wanting(fields, options))
 
     return StreamSource(read)
+
+
+def _wanting(fields: Demand, options: ReadOptions) -> ReadOptions:
+    return replace(options, fields=None if () in fields else fields)

@@ -17,6 +17,7 @@ import pyarrow as pa
 from brimpy.concurrency import ordered_map
 from brimpy.errors import BrimpyError
 from brimpy.formats.options import BadRecord, ReadOptions
+from brimpy.formats.remote import is_url, open_url
 from brimpy.model.arrays import Mask
 from brimpy.model.combine import BATCH_ROWS, coalesce
 from brimpy.model.vectors import Vector
@@ -169,10 +170,12 @@ def newlines(data: bytes) -> Mask:
 
 @contextmanager
 def open_input(source: Source, options: ReadOptions) -> Iterator[Input]:
-    """Open a path, "-" or a binary stream. Any failure to read it is raised with its name."""
+    """Open a path, a URL, "-" or a binary stream. Any failure to read it is raised with its name."""
     with ExitStack() as cleanup:
         if source == STANDARD_INPUT:
             name, file = "stdin", sys.stdin.buffer
+        elif isinstance(source, str) and is_url(source):
+            name, file = source, cleanup.enter_context(open_url(source))
         elif isinstance(source, str | Path):
             name, file = str(source), cleanup.enter_context(Path(source).open("rb"))
         else:

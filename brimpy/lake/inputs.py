@@ -7,6 +7,7 @@ from brimpy.errors import BrimpyError
 from brimpy.formats import registry
 from brimpy.formats.input import STANDARD_INPUT
 from brimpy.formats.options import ReadOptions
+from brimpy.formats.remote import is_url, names_behind
 from brimpy.model.vectors import Vector
 
 
@@ -17,11 +18,13 @@ def files_in(folder: Path) -> list[Path]:
 
 
 def expand(arguments: Iterable[str]) -> list[str]:
-    """Folders become their files. A name that is not there is an error now, not after the others have been read."""
+    """Folders and S3 prefixes become their files. A name that is not there is an error before any is read."""
     names = []
     for argument in arguments:
         path = Path(argument)
-        if argument == STANDARD_INPUT or (path.exists() and not path.is_dir()):
+        if is_url(argument):
+            names += names_behind(argument)
+        elif argument == STANDARD_INPUT or (path.exists() and not path.is_dir()):
             names.append(argument)
         elif not path.exists():
             raise BrimpyError(f"{argument}: no such file or folder")

@@ -17,6 +17,7 @@ from brimpy.engine.planning.scope import Scope
 from brimpy.engine.sources import Source, SourceOrder
 from brimpy.engine.syntax import tree
 from brimpy.engine.syntax.errors import QueryError
+from brimpy.formats.remote import S3_SCHEME, WEB_SCHEMES
 from brimpy.model import types
 from brimpy.model.types import ArrayType, RecordType, SetType
 from brimpy.model.values import Value
@@ -47,9 +48,15 @@ def plan_source(node: tree.Source, scope: Scope) -> Plan:
             return (Scan(_in_order(catalog.file(_text(node.path, scope), node.format), node.order, scope)),)
         case tree.Get():
             url = _text(node.url, scope)
-            if not url.startswith(("http://", "https://")):
-                raise QueryError(f"{url} is not an http or https URL", node.span)
-            source = catalog.url(url, node.format, node.method or "GET", _headers(node.headers, scope), node.body or "")
+            if url.startswith(WEB_SCHEMES):
+                headers = _headers(node.headers, scope)
+                source = catalog.url(url, node.format, node.method or "GET", headers, node.body or "")
+            elif not url.startswith(S3_SCHEME):
+                raise QueryError(f"{url} is not an http, https or s3 URL", node.span)
+            elif node.method or node.headers or node.body:
+                raise QueryError("method, headers and body are only for http and https", node.span)
+            else:
+                source = catalog.file(url, node.format)
             return (Scan(_in_order(source, node.order, scope)),)
     raise AssertionError(node)
 

@@ -28,6 +28,7 @@ _ESCAPE = r"""\\(?:['"\\bfnrtv]|u[0-9a-fA-F]{4}|u\{[0-9a-fA-F]{1,6}\})"""
 _WORD_CHARACTER = rf"(?:{LETTER}|[_.:/%#@~])"
 _WORD_START = rf"(?:{_WORD_CHARACTER}|{_ESCAPE}|\\[=*+-])"
 _WORD_REST = rf"(?:{_WORD_START}|[0-9])"
+_PATH = r"[\w!@$%^&*=<>,./?:\[\]{}~+-]++"
 _REGEXP = rf"/(?>(?:[^/\\]|\\[\s\S])+)/(?!{_WORD_START})"
 _GLOB = rf"(?={_WORD_START}|\*++{_WORD_REST})(?=(?>{_WORD_REST}*)\*)(?>(?:{_WORD_REST}|\*)+)"
 _COMPARATOR = rf"[=!<>]=|[<>]|in{WORD_END}"
@@ -104,7 +105,8 @@ PATTERNS = {
     **LITERALS,
     "DIGITS": "[0-9]{1,18}(?![0-9])",
     "PRIMITIVE": rf"(?:{'|'.join(PRIMITIVE_TYPES)}){WORD_END}",
-    "PATH": r"[\w!@$%^&*=<>,./?:\[\]{}~+-]++",
+    "PATH": _PATH,
+    "URL": f"(?:s3|https?)://{_PATH}",
     "POOL_WORD": rf"(?:{NAME_CHARACTER}|\.)(?>(?:{NAME_CHARACTER}|[.-])*)",
     "ALIAS": rf"(?!(?i:{_SQL_WORDS}){WORD_END}){NAME}",
     "FUNCTION": rf"(?!{_LITERAL_WORD}|(?:not|select){WORD_END}){NAME}",

@@ -43,6 +43,7 @@ def query_text(options: Namespace, query: str) -> str:
 def add_input_flags(flags: Flags) -> None:
     flags.option("-i", default="auto", help=f"the input's format: {', '.join(registry.READABLE)}")
     flags.option("-csv.delim", type=_delimiter, help="the one character between CSV cells; by default it is detected")
+    flags.option("-csv.decimal", type=_decimal_mark, help="the mark in CSV numbers, . or , (by default it is detected)")
     flags.switch("-skip-bad", help="skip records that cannot be read, and say how many there were")
     flags.switch("-zng.validate", help=_IGNORED)
     for name in ("-zng.threads", "-zng.readmax", "-zng.readsize"):
@@ -52,6 +53,12 @@ def add_input_flags(flags: Flags) -> None:
 def _delimiter(text: str) -> str:
     text = "\t" if text == r"\t" else text
     if len(text) != 1 or text in '"\r\n':
+        raise ValueError(text)
+    return text
+
+
+def _decimal_mark(text: str) -> str:
+    if text not in (".", ","):
         raise ValueError(text)
     return text
 
@@ -68,7 +75,8 @@ def reading(options: Namespace) -> Iterator[ReadOptions]:
             print(f"brimpy: {bad}", file=sys.stderr)
 
     try:
-        yield ReadOptions(options.i, on_bad=skip if options.skip_bad else None, delimiter=options.csv_delim)
+        on_bad = skip if options.skip_bad else None
+        yield ReadOptions(options.i, on_bad=on_bad, delimiter=options.csv_delim, decimal_mark=options.csv_decimal)
     finally:
         if skipped:
             print(f"brimpy: skipped {skipped:,} bad record{'s' if skipped > 1 else ''}", file=sys.stderr)

@@ -33,6 +33,8 @@ class ReadOptions:
     """An outermost JSON array is one value; or its elements; or, if it is large, shorter arrays that add up to it."""
     delimiter: str | None = None
     """What separates a CSV file's cells. By default its first lines decide."""
+    decimal_mark: str | None = None
+    """That of a CSV file's numbers, "." or ",". By default each column's cells decide."""
     live: bool = False
     """Hand on each line as it arrives instead of filling batches."""
 

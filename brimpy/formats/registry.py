@@ -63,12 +63,15 @@ FORMATS = {
 READABLE = sorted(name for name, entry in FORMATS.items() if entry.reads)
 WRITABLE = sorted(name for name, entry in FORMATS.items() if entry.writes)
 
+NOT_RECOGNISED = "the format is not recognised; name it with -i (`-i line` reads any text)"
 _CAPTURE = "this is a packet capture; `brimpy pcap analyze` turns one into logs"
 _NOT_READ = {
     (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE): "the text is UTF-16; save the file as UTF-8",
     (b"\xd4\xc3\xb2\xa1", b"\xa1\xb2\xc3\xd4", b"\x4d\x3c\xb2\xa1", b"\xa1\xb2\x3c\x4d", b"\n\r\r\n"): _CAPTURE,
     (b"PK\x03\x04",): "this is a zip archive or a workbook; unpack it, or save it as CSV",
     (b"BZh9", b"\xfd7zXZ", b"\x04\x22\x4d\x18"): "of compressed files only gzip and zstd are read; decompress it first",
+    (b"```",): "the text is inside a Markdown code fence; remove the lines of backticks",
+    (b"\xd0\xcf\x11\xe0",): "this is an old Excel workbook or other Office file; save it as CSV",
     (b"VNG\0",): "VNG is not read; convert it to ZNG with zq",
 }
 
@@ -106,7 +109,12 @@ def format_of(source: Input) -> str:
     for name, entry in FORMATS.items():
         if re.match(entry.magic, head) if entry.magic else (detect := entry.function("detect")) and detect(head):
             return name
-    # A single column has no delimiter to tell it by.
-    if source.name.lower().endswith(FORMATS["csv"].extension):
-        return "csv"
-    raise BrimpyError("the format is not recognised; name it with -i (`-i line` reads any text)")
+    if named := format_by_name(source.name):
+        return named
+    raise BrimpyError(NOT_RECOGNISED)
+
+
+def format_by_name(name: str) -> str | None:
+    """For a table of one column, which has no delimiter to tell it by."""
+    found = re.search(r"\.([ct]sv)(?:\.\w+)?$", name.lower())
+    return found[1] if found else None

@@ -5,13 +5,14 @@ import os
 import signal
 import threading
 import time
+import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass, field, replace
 from multiprocessing.connection import Connection
 
 from brimpy.concurrency import Cancellation
-from brimpy.errors import BrimpyError, Cancelled
+from brimpy.errors import BrimpyError, Cancelled, Doubt
 from brimpy.formats.options import BadRecord
 from brimpy.lake.lake import Lake
 from brimpy.lake.metadata import Note, valid_text
@@ -123,9 +124,11 @@ def _work(location: str, job: Job, news: Connection, line: Connection) -> None:
 def import_job(lake: Lake, job: Job, listener: Callable[[Progress], None], cancellation: Cancellation) -> Outcome:
     """Files are staged before the captures are read and committed after them, so a cancel leaves neither."""
     outcome = Outcome()
-    with _loading(lake, job, Monitor(job.title, listener, cancellation), outcome) if job.files else nullcontext():
+    loading = _loading(lake, job, Monitor(job.title, listener, cancellation), outcome) if job.files else nullcontext()
+    with warnings.catch_warnings(record=True, action="default", category=Doubt) as caught, loading:
         if job.captures or job.analyze_again:
             _analyze(lake, job, listener, cancellation, outcome)
+    outcome.warnings += [str(warning.message) for warning in caught if warning.category is Doubt]
     return outcome
 
 

@@ -1,6 +1,6 @@
 import pytest
 
-from brimpy.errors import BrimpyError
+from brimpy.errors import BrimpyError, Doubt
 from brimpy.formats import registry
 from tests.support.formats import convert, lines, read, skipping, write
 
@@ -32,6 +32,17 @@ def with_delimiter(delimiter):
         "Traffic report,,\n,,\n" + CLEAN,
         CLEAN + ",,\n",
         CLEAN.replace("host,", "host ,"),
+        "Traffic, by host, in March\n" + CLEAN,
+        "Exported,2024-03-01,12\n" + CLEAN,
+        "Exported by,ann\nRows,2\n" + CLEAN,
+        "Exported by,ann,\nFilter,none,\n" + CLEAN,
+        "Traffic,March,final\n\n" + CLEAN,
+        "# made by a tool, version two\n# hosts,all,sorted\n" + CLEAN,
+        "who,what,\n" + CLEAN,
+        CLEAN.replace("note\n", "note,\n"),
+        CLEAN.replace('"\n', '",\n'),
+        CLEAN.replace("1.5", "1.5 "),
+        with_delimiter(";").replace("1.5", "1,5"),
         "sep=;\n" + with_delimiter(";"),
         "Traffic, by host\n" + with_delimiter(";"),
         CLEAN.replace("host,bytes,note", '"host","bytes","note"'),
@@ -56,8 +67,68 @@ def test_a_file_of_one_column_is_known_by_its_name(tmp_path):
     assert write(registry.read(tmp_path / "bad.CSV")) == b'{ip:"10.0.0.1"}\n'
 
 
-def test_numbers_in_another_locale_are_not_misread():
-    assert lines("a;b\n1.024;3,5\n") == ['{a:"1.024",b:"3,5"}']
+def column(text, **options):
+    return convert(text, "text", **options).replace("\t", " ").splitlines()
+
+
+@pytest.mark.parametrize(
+    ("text", "values"),
+    [
+        ("a;b\n1.024;3,5\n", ["1024 3.5"]),
+        ("a;b\n1.024;3.5\n", ["1.024 3.5"]),
+        ("a;b\nx;1.250.000,5\ny;\u22122\n", ["x 1250000.5", "y -2"]),
+        ("a;b\nx;12\u00a0500,25\ny;1\u202f000\n", ["x 12500.25", "y 1000"]),
+        ("a;b\nx;1'250.5\n", ["x 1250.5"]),
+        ("a\tb\n12.500\t0,25\n", ["12500 0.25"]),
+        ('a,b\nx,"2,000.25"\ny,"12,500"\nz,7\n', ["x 2000.25", "y 12500", "z 7"]),
+        ('a,b\nx,"150,000"\n', ["x 150000"]),
+        ('a,b\nx,"1,234"\n', ["x 1234"]),
+        ('a,b\nx,"-1,5"\n', ["x -1.5"]),
+        ("host;load\n192.168.100.200;0,5\n", ["192.168.100.200 0.5"]),
+        ("dst ports;load\n80,443;0,5\n", ["80,443 0.5"]),
+        ("version,b\n1.250.100,x\n", ["1.250.100 x"]),
+        ('a,b\nx,"1,2,3"\ny,"1,000"\n', ["x 1,2,3", "y 1,000"]),
+    ],
+)
+def test_numbers_as_spreadsheets_show_them(text, values):
+    assert column(text) == values
+
+
+@pytest.mark.parametrize(("mark", "value"), [(".", "64128."), (",", "64.128")])
+def test_what_may_be_a_list_stays_text_until_the_mark_is_named(mark, value):
+    text = "at\tttl\nx\t64\ny\t64,128\n"
+    with pytest.warns(Doubt, match='line 3: ttl: "64,128" is kept as text.*-csv.decimal'):
+        assert lines(text)[1] == '{at:"y",ttl:"64,128"}'
+    assert lines(text, decimal_mark=mark)[1] == f'{{at:"y",ttl:{value}}}'
+
+
+def test_numbers_do_not_depend_on_the_columns_that_are_asked_for():
+    assert lines("a;b\n1.024;3,5\n", fields=[("a",)]) == ["{a:1024.}"]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [("a,b\nx,1\nTotal,1\n", "line 3: this row of totals"), ("a,b\nname,MB\nx,1\ny,2\n", "line 2: .*second header")],
+)
+def test_a_row_that_may_be_no_record_is_kept_and_pointed_out(text, message):
+    with pytest.warns(Doubt, match=message):
+        assert len(lines(text)) == text.count("\n") - 1
+
+
+@pytest.mark.parametrize(
+    "text", ["a,b\nx,n/a\ny,1\nz,2\n", ",a,b\nx,y,z\np,q,r\n", "a,2024\nx,1\ny,2\n", "#a,b\nx,y\nz,w\n"]
+)
+def test_no_record_is_taken_for_the_header(text):
+    assert len(lines(text)) == text.count("\n") - 1
+
+
+@pytest.mark.parametrize("text", ["host,bytes\n", "host\tbytes in", "\ufeffhost;bytes\r\n"])
+def test_a_header_alone_is_an_empty_table(text):
+    assert lines(text) == []
+
+
+def test_text_is_composed_as_in_the_other_formats():
+    assert lines("Gru\u0308n,b\nZu\u0308rich,1\n") == ['{Gr\u00fcn:"Z\u00fcrich",b:1.}']
 
 
 def test_each_cell_has_its_own_type():
@@ -78,6 +149,8 @@ def test_each_cell_has_its_own_type():
         (b'a,b\n"1\n",2\n3\n', "line 4: the line has 1 cells but the header has 2"),
         (b'a,b\n1,"2\n3,4\n', "line 2: a quoted cell has no closing quote"),
         (b"a,b\n1,caf\xe9\n", "line 2: the text is not UTF-8"),
+        (b"10.0.0.1,bad\n10.0.0.2,worse\n", 'line 1: "10.0.0.1" is no name for a column'),
+        (b"a,b\nx,y,z\np,q,r\n", "line 2: the line has 3 cells but the header has 2"),
         (b"a,a\n1,2\n", 'line 1: the header has two columns named "a"'),
         ("a,b\n1,2\n".encode("utf-16"), "UTF-16"),
     ],

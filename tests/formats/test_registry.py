@@ -42,10 +42,10 @@ def test_nothing_is_no_values(text):
     ("data", "message"),
     [
         (b"Dear reader.\n", "not recognised"),
-        (b"Hello, world\n", "no rows"),
+        (b"Hello, world\n", "not recognised"),
         (b'[{"a":1},x]', "line 1"),
         (b"[" * 1000 + b"]" * 1000, "nested more than"),
-        (b"```json\n{}\n```", "not recognised"),
+        (b"```json\n{}\n```", "code fence"),
         (b"\xd4\xc3\xb2\xa1\2\0", "packet capture"),
         (b"PK\3\4", "workbook"),
     ],

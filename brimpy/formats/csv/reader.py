@@ -1,194 +1,191 @@
 """Reading CSV as spreadsheets and people save it."""
 
-import codecs
 import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
-from contextlib import suppress
+from collections.abc import Iterator
+from dataclasses import dataclass, field
 from functools import partial
-from itertools import chain, dropwhile, islice
+from itertools import chain, islice
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
-from brimpy.errors import BrimpyError
-from brimpy.formats import primitives
+from brimpy.errors import BrimpyError, doubt
 from brimpy.formats.columns import assembly, strings
-from brimpy.formats.columns.assembly import Wanted
+from brimpy.formats.csv import layout, numbers
+from brimpy.formats.csv.cells import ColumnReader
+from brimpy.formats.csv.layout import Layout, Row
 from brimpy.formats.input import BLOCK_BYTES, MAX_VALUE_BYTES, Input
 from brimpy.formats.options import ReadOptions
-from brimpy.model import arrays, types
+from brimpy.formats.primitives import excerpt
+from brimpy.formats.registry import NOT_RECOGNISED, format_by_name
 from brimpy.model.combine import BATCH_ROWS
-from brimpy.model.vectors import Column, Records, Vector, mix, nulls
+from brimpy.model.vectors import Records, Vector
 
 csv.field_size_limit(MAX_VALUE_BYTES)
 
-_DELIMITERS = ",\t;|"
-_SAMPLE_ROWS = 20
-_NUMBER = r"-?(?:(?:0|[1-9][0-9]*)(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?"
-"""A leading zero or plus sign marks an identifier, which a float would not keep."""
-_DECIMAL_COMMA = re.compile(r"-?[0-9.]+,[0-9]+")
-_GROUPED_THOUSANDS = r"-?[1-9][0-9]{0,2}\.[0-9]{3}"
-"""Where the comma is the decimal mark, this is no fraction."""
-_NOT_FINITE = "NaN|[-+]Inf"
-_TRUE, _FALSE = ["true", "True", "TRUE"], ["false", "False", "FALSE"]
-_EXACT_DIGITS = 15
-_NULL, _FLOAT, _BOOL, _STRING = range(4)
+MAX_COLUMNS = 100_000
+_SAMPLE_ROWS = 1000
 _UNDECODED = re.compile("[\udc80-\udcff]")
+_TOTAL = re.compile(r"(?:grand )?totals?:?", re.IGNORECASE)
 
-Row = list[str]
+
+@dataclass
+class _Rows:
+    """Rows that are not blank, and the line on which each starts."""
+
+    cells: list[Row] = field(default_factory=list)
+    lines: list[int] = field(default_factory=list)
 
 
 def detect(head: bytes) -> bool:
-    return b"\0" not in head and _delimiter_of(head) is not None
+    return b"\0" not in head.partition(b"\n")[0] and any(layout.find_layout(head).fit)
 
 
 def read(source: Input, options: ReadOptions) -> Iterator[Vector]:
-    head = source.head.removeprefix(codecs.BOM_UTF8)
-    delimiter = options.delimiter or _delimiter_of(head) or ","
-    preface = _preface_length(_first_lines(head), delimiter)
-    rows = dropwhile(lambda numbered: numbered[0] <= preface, _rows(source, delimiter))
-    sample = list(islice(rows, _SAMPLE_ROWS))
-    if not sample:
+    found = layout.find_layout(source.head, options.delimiter)
+    batches = _Splitter(source, found).batches()
+    heading = next(batches, None)
+    if heading is None:
         raise BrimpyError("the CSV file is empty")
-    (line, header), *first_rows = sample[_title_length([row for _, row in sample]) :]
-    if not first_rows and options.format == "auto":
-        raise BrimpyError("the format is not recognised, or this is a CSV header with no rows; name it with -i")
-    names = _names(header, [row for _, row in first_rows])
-    if repeated := [name for name, count in Counter(names).items() if count > 1]:
-        source.reject(line, f"the header has two columns named {primitives.excerpt(repeated[0])}", skippable=False)
-    decimal_comma = delimiter == ";" and any(_DECIMAL_COMMA.fullmatch(cell) for _, row in first_rows for cell in row)
-    records = partial(_records, names, assembly.wanted_of(options.fields), decimal_comma)
-    held: list[Row] = []
-    size = 0
-    for line, row in chain(first_rows, rows):
-        if len(names) <= len(row) <= len(header) and not any(row[len(names) :]):
-            held.append(row)
-            size += sum(map(len, row))
-        else:
-            source.reject(line, f"the line has {len(row)} cells but the header has {len(names)}")
-        if len(held) == BATCH_ROWS or size > BLOCK_BYTES or options.live:
-            yield records(held)
-            held, size = [], 0
-    yield records(held)
+    first = next(batches, _Rows())
+    names = _names(source, heading, first)
+    if not first.cells:
+        return
+    table = _Table(source, names, first, found.delimiter)
+    for rows in chain([first], batches):
+        yield table.records(rows)
+    if len(names) > 1 and _TOTAL.fullmatch(rows.cells[-1][0]):
+        _doubt(source, rows.lines[-1], "this row of totals is read as a record; leave it out of sums")
 
 
-def _split(lines: Iterable[str], delimiter: str) -> Iterator[Row]:
-    return csv.reader(lines, delimiter=delimiter, skipinitialspace=not delimiter.isspace())
+def _doubt(source: Input, line: int, cause: str) -> None:
+    doubt(f"{source.name}: line {line}: {cause}")
 
 
-def _rows(source: Input, delimiter: str) -> Iterator[tuple[int, Row]]:
-    """The rows that are not blank, each with the line on which it starts."""
-    count, suspect, exhausted = 0, False, False
+class _Splitter:
+    def __init__(self, source: Input, found: Layout) -> None:
+        self._source = source
+        self._layout = found
+        self._characters = 0
+        self._has_bad_bytes = self._exhausted = False
 
-    def lines() -> Iterator[str]:
-        nonlocal count, suspect, exhausted
-        for block in source.blocks():
-            for text in io.StringIO(block.decode(errors="surrogateescape"), newline=""):
-                count += 1
-                suspect = suspect or (not text.isascii() and _UNDECODED.search(text) is not None)
-                yield text
-        exhausted = True
+    def _blocks(self) -> Iterator[io.StringIO]:
+        for block in self._source.blocks():
+            text = block.decode(errors="surrogateescape")
+            self._characters += len(text)
+            self._has_bad_bytes |= not text.isascii() and _UNDECODED.search(text) is not None
+            yield io.StringIO(text, newline="")
+        self._exhausted = True
 
-    line = 1
-    try:
-        for row in _split(lines(), delimiter):
-            if exhausted:
-                source.reject(line, "a quoted cell has no closing quote", skippable=count == line)
-            elif suspect:
-                source.reject(line, strings.NOT_UTF8)
-            elif any(map(str.strip, row)):
-                yield line, row
-            line, suspect = count + 1, False
-    except csv.Error as error:
-        source.reject(line, str(error), skippable=False)
+    def batches(self) -> Iterator[_Rows]:
+        """The header alone, and then the rows that have its width."""
+        source, above = self._source, self._layout.lines_above
+        reader = layout.split(islice(chain.from_iterable(self._blocks()), above, None), self._layout.delimiter)
+        held, header, line, most_rows = _Rows(), [], above + 1, 1
+        try:
+            for row in reader:
+                end = above + reader.line_num  # type: ignore[attr-defined]
+                ordinary = len(row) == len(header) > 0 and row[0].strip() and not self._has_bad_bytes
+                if (ordinary and not self._exhausted) or self._admit(row, header, line, end):
+                    held.cells.append(row)
+                    held.lines.append(line)
+                    if len(held.lines) == most_rows or self._characters > 2 * BLOCK_BYTES:
+                        yield held
+                        held, header, self._characters = _Rows(), header or row, 0
+                        most_rows = 1 if source.options.live else BATCH_ROWS
+                line = end + 1
+        except csv.Error as error:
+            source.reject(line, str(error), skippable=False)
+        if held.lines:
+            yield held
 
-
-def _delimiter_of(head: bytes) -> str | None:
-    """The one that gives the most rows the header's width. If none fits any row, one that splits the first line."""
-    lines = _first_lines(head)
-    scores = {}
-    for delimiter in _DELIMITERS:
-        with suppress(csv.Error):
-            table = lines[_preface_length(lines, delimiter) :]
-            rows = list(islice(filter(None, _split(table, delimiter)), _SAMPLE_ROWS))
-            widths = [len(row) for row in rows[_title_length(rows) :]]
-            if widths and widths[0] > 1 and (len(widths) == len(rows) or widths.count(widths[0]) > 1):
-                scores[delimiter] = widths.count(widths[0])
-    return max(scores, key=scores.__getitem__, default=None)
-
-
-def _first_lines(head: bytes) -> list[str]:
-    return io.StringIO(head.decode(errors="replace"), newline="").readlines()
-
-
-def _preface_length(lines: list[str], delimiter: str) -> int:
-    """How many lines are prose, such as "Jan 5, 2024", that a blank line sets apart from a header and its rows.
-
-    In prose a space follows each comma, so where the table has such spaces too there is no telling.
-    """
-    separator = re.compile(re.escape(delimiter) + "(?! )")
-    start = next((number for number, line in enumerate(lines[:_SAMPLE_ROWS]) if separator.search(line)), 0)
-    if not start or lines[start - 1].strip() or not separator.search("".join(lines[start + 1 : start + 2])):
-        return 0
-    return 0 if any(re.fullmatch(_NUMBER, cell) for cell in lines[start].strip().split(delimiter)) else start
+    def _admit(self, row: Row, header: Row, line: int, end: int) -> bool:
+        """Whether a row counts. One that lacks only the header's nameless last columns is given them."""
+        if self._exhausted:
+            self._source.reject(line, "a quoted cell has no closing quote", skippable=end == line and bool(header))
+        elif self._has_bad_bytes and any(map(_UNDECODED.search, row)):
+            self._source.reject(line, strings.NOT_UTF8, skippable=bool(header))
+        elif any(map(str.strip, row)):
+            if not header or not (any(header[len(row) :]) or any(row[len(header) :])):
+                row[:] = (row + header[len(row) :])[: len(header or row)]
+                return True
+            self._source.reject(line, f"the line has {len(row)} cells but the header has {len(header)}")
+        return False
 
 
-def _title_length(rows: list[Row]) -> int:
-    """How many rows stand above the header: those with nothing past their first cell, if a row of names follows."""
-    for number, row in enumerate(rows):
-        if any(row[1:]):
-            return 0 if any(re.fullmatch(_NUMBER, cell) for cell in row) and len(rows[0]) > 1 else number
-    return 0
-
-
-def _names(header: Row, rows: list[Row]) -> Row:
+def _names(source: Input, heading: _Rows, first: _Rows) -> Row:
     """Without the nameless, empty columns that a delimiter at the end of each line makes."""
+    (header,), (line,) = heading.cells, heading.lines
+    refuse = partial(source.reject, line, skippable=False)
+    if len(header) > MAX_COLUMNS:
+        refuse(f"the header has more than {MAX_COLUMNS:,} columns")
     width = len(header)
-    while width > 1 and not header[width - 1] and not any(any(row[width - 1 :]) for row in rows):
+    while width > 1 and not header[width - 1] and not any(row[width - 1] for row in first.cells):
         width -= 1
-    return [name.strip() for name in header[:width]]
+    names = [strings.composed(name.strip()) for name in header[:width]]
+    if repeated := [name for name, count in Counter(names).items() if count > 1]:
+        refuse(f"the header has two columns {f'named {excerpt(repeated[0])}' if repeated[0] else 'without a name'}")
+    if not first.cells:
+        declared = source.options.format != "auto" or format_by_name(source.name)
+        if not declared and not layout.is_bare_header(names, source.head):
+            raise BrimpyError(NOT_RECOGNISED)
+    elif datum := layout.datum_in(names, first.cells[0]):
+        refuse(f"{excerpt(datum)} is no name for a column; add a header, or read the lines with `-i line`")
+    elif len(first.cells) > 2 and layout.heads_values(first.cells[0], first.cells[1:]):
+        _doubt(source, first.lines[0], "this is read as a record, but looks like a second header")
+    return names
 
 
-def _records(names: Row, wanted: Wanted, decimal_comma: bool, rows: list[Row]) -> Vector:
-    columns = zip(names, zip(*rows, strict=False), strict=False)
-    fields = {
-        name: _typed(pa.array(cells, pa.string()), decimal_comma)
-        for name, cells in columns
-        if wanted is None or name in wanted
-    }
-    return Records.uniform(fields, len(rows))
+class _Table:
+    def __init__(self, source: Input, names: Row, first: _Rows, delimiter: str) -> None:
+        self._source = source
+        self._width = len(names)
+        self._lines = first.lines
+        sample = _Grid(first.cells[:_SAMPLE_ROWS])
+        usual = None
+        if delimiter == ";" or numbers.may_be_grouped(sample.cells):
+            usual = numbers.usual_spelling(map(numbers.marked, names, map(sample.column, range(len(names)))), delimiter)
+        elif delimiter == ",":
+            usual = numbers.POINT
+        asked = numbers.SPELLINGS.get(source.options.decimal_mark or "")
+        wanted = assembly.wanted_of(source.options.fields)
+        self._columns = {
+            name: (number, ColumnReader(name, usual, asked, self._doubt))
+            for number, name in enumerate(names)
+            if wanted is None or name in wanted
+        }
+
+    def _doubt(self, row: int, cause: str) -> None:
+        _doubt(self._source, self._lines[row], cause)
+
+    def records(self, rows: _Rows) -> Vector:
+        if len(rows.cells[0]) > self._width:
+            rows = self._without_strays(rows)
+        self._lines = rows.lines
+        grid = _Grid(rows.cells if self._columns else [])
+        fields = {name: reader.typed(grid.column(number)) for name, (number, reader) in self._columns.items()}
+        return Records.uniform(fields, len(rows.lines))
+
+    def _without_strays(self, rows: _Rows) -> _Rows:
+        kept = _Rows()
+        for row, line in zip(rows.cells, rows.lines, strict=True):
+            if any(row[self._width :]):
+                self._source.reject(line, f"the line has {len(row)} cells but the header has {self._width}")
+            else:
+                kept.cells.append(row)
+                kept.lines.append(line)
+        return kept
 
 
-def _typed(cells: pa.Array, decimal_comma: bool) -> Vector:
-    """Each cell as a null, a float, a Boolean or, if none of these would keep what it says, a string."""
-    numeric = np.flatnonzero(strings.matches(cells, f"{_NUMBER}|{_NOT_FINITE}"))
-    texts = cells.take(numeric)
-    numbers = primitives.require_column(types.FLOAT64, texts)
-    faithful = ~_changed(texts, numbers)
-    if decimal_comma:
-        faithful &= ~strings.matches(texts, _GROUPED_THOUSANDS)
-    true, false = (arrays.to_numpy(pc.is_in(cells, pa.array(words))) for words in (_TRUE, _FALSE))
-    kinds = np.select([strings.equals(cells, ""), true | false], [_NULL, _BOOL], _STRING)
-    kinds[numeric[faithful]] = _FLOAT
-    parts = [
-        nulls(types.NULL, int(np.count_nonzero(kinds == _NULL))),
-        Column(types.FLOAT64, numbers.filter(faithful)),
-        Column(types.BOOL, pa.array(true[kinds == _BOOL])),
-        Column(types.STRING, cells.filter(kinds == _STRING)),
-    ]
-    return mix(parts, kinds)
+class _Grid:
+    """Rows of one width, in one array."""
 
+    def __init__(self, rows: list[Row]) -> None:
+        self.cells = pa.array(rows, pa.list_(pa.string())).flatten()
+        self._width = len(rows[0]) if rows else 1
 
-def _changed(texts: pa.Array, numbers: pa.Array) -> arrays.Mask:
-    """Which are whole numbers with more digits than a float keeps, or beyond its range."""
-    values = arrays.to_numpy(numbers)
-    changed = np.zeros(len(values), bool)
-    extreme = np.flatnonzero(np.isinf(values) | (values == 0))
-    changed[extreme] = strings.matches(texts.take(extreme), "[^eE]*[1-9].*")
-    large = np.flatnonzero(np.abs(values) >= 10**_EXACT_DIGITS)
-    changed[large] |= strings.matches(texts.take(large), "-?[0-9]+") & (np.abs(values[large]) >= 2**53)
-    return changed
+    def column(self, number: int) -> pa.Array:
+        return self.cells.take(np.arange(number, len(self.cells), self._width))

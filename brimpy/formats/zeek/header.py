@@ -57,6 +57,10 @@ class Header:
             case "path", [word]:
                 return replace(self, path="" if word == UNSET else word)
             case "fields", _:
+                if text.endswith(" "):
+                    raise BrimpyError(
+                        "the line ends with a space, which Zeek does not write; remove those that were added"
+                    )
                 if len(set(words)) < len(words):
                     raise BrimpyError("#fields names a field twice")
                 return replace(self, fields=tuple(words))

@@ -1,0 +1,126 @@
+"""Finding the table in the first lines of a file: its delimiter, and the header below any titles."""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import islice
+
+_DELIMITERS = "\t;,|"
+_SAMPLE_ROWS = 40
+_ADDRESS_OR_TIME = re.compile(r"\d+\.\d+\.\d+\.\d+|\d{4}-\d\d-\d\d[T ]\d\d:\d\d\S*")
+_VALUE = re.compile(rf"[-+]?[.,]?\d[-\d.,:/]*(?:[eE][-+]?\d+)?|{_ADDRESS_OR_TIME.pattern}")
+_NO_VALUE = re.compile(r"\W*(?:n/?a|nan|none|null|unknown)?\W*", re.IGNORECASE)
+
+Row = list[str]
+
+
+@dataclass(frozen=True)
+class Layout:
+    delimiter: str
+    lines_above: int = 0
+    """How many lines come before the header."""
+    fit: tuple[int, int] = (0, 0)
+    """How many of the first rows have the header's width, and that width. Both are 0 if this is no table."""
+
+
+@dataclass(frozen=True)
+class _Line:
+    number: int
+    cells: Row
+    is_prose: bool
+    """A space follows each delimiter."""
+    after_gap: bool
+
+
+def split(lines: Iterable[str], delimiter: str) -> Iterator[Row]:
+    return csv.reader(lines, delimiter=delimiter, skipinitialspace=not delimiter.isspace())
+
+
+def find_layout(head: bytes, delimiter: str | None = None) -> Layout:
+    """The delimiter that fits best, or else a comma."""
+    lines = io.StringIO(head.decode("utf-8-sig", errors="replace"), newline="").readlines()
+    best = max((_layout(lines, each) for each in delimiter or _DELIMITERS), key=lambda layout: layout.fit)
+    return best if any(best.fit) else Layout(delimiter or ",")
+
+
+def _layout(lines: list[str], delimiter: str) -> Layout:
+    rows = list(islice(_filled_rows(lines, delimiter), _SAMPLE_ROWS))
+    if not rows:
+        return Layout(delimiter)
+    start = _header_index(rows)
+    widths = [len(row.cells) for row in rows[start:]]
+    fitting = widths.count(widths[0])
+    is_table = widths[0] > 1 and (not start or fitting > 1)
+    return Layout(delimiter, rows[start].number, (fitting, widths[0]) if is_table else (0, 0))
+
+
+def _filled_rows(lines: list[str], delimiter: str) -> Iterator[_Line]:
+    reader = split(lines, delimiter)
+    number, after_gap = 0, False
+    with suppress(csv.Error):
+        for row in reader:
+            cells = [cell.strip() for cell in row]
+            if any(cells):
+                is_prose = lines[number].count(delimiter) == lines[number].count(f"{delimiter} ")
+                yield _Line(number, cells, is_prose, after_gap)
+            number, after_gap = reader.line_num, not any(cells)  # type: ignore[attr-defined]
+
+
+def _header_index(rows: list[_Line]) -> int:
+    """The first row is the header unless there are two signs that a later one is: how it looks, and how they do."""
+    width = Counter(len(row.cells) for row in reversed(rows)).most_common(1)[0][0]
+    for index, row in enumerate(rows[1:-1], 1):
+        above, below = rows[:index], rows[index + 1 :]
+        if len(row.cells) != width or not _are_names(row.cells):
+            continue
+        apart = all(len(title.cells) != width or (title.is_prose and not row.is_prose) for title in above)
+        if apart and row.after_gap and not below[0].after_gap:
+            return index
+        titled = row.after_gap or all(_is_title(title, row) for title in above)
+        if titled and heads_values(row.cells, [each.cells for each in below]):
+            return index
+    # Above a table of text, or names that are years, a title is told by having one cell.
+    first = next((index for index, row in enumerate(rows) if any(row.cells[1:])), 0)
+    return 0 if len(rows[0].cells) > 1 and any(map(_VALUE.fullmatch, rows[first].cells)) else first
+
+
+def _is_title(line: _Line, header: _Line) -> bool:
+    return (
+        len(line.cells) != len(header.cells)
+        or (line.is_prose and not header.is_prose)
+        or line.cells[0].startswith("#")
+        or line.cells[0].endswith(":")
+        or line.cells.count("") > header.cells.count("")
+        or any(map(_VALUE.fullmatch, line.cells))
+    )
+
+
+def _are_names(cells: Row) -> bool:
+    """The first may be empty, as above an index, and so may those at the end."""
+    names = cells[not cells[0] :]
+    while names and not names[-1]:
+        names = names[:-1]
+    distinct = len(set(names)) == len(names) > 1
+    return distinct and not any(_VALUE.fullmatch(name) or _NO_VALUE.fullmatch(name) for name in names)
+
+
+def heads_values(cells: Row, below: list[Row]) -> bool:
+    """Whether the cells are all words, although one of their columns holds only numbers, addresses or times."""
+    columns = zip(*(row for row in below[:_SAMPLE_ROWS] if len(row) == len(cells)), strict=True)
+    filled = ([cell for cell in column if not _NO_VALUE.fullmatch(cell)] for column in columns)
+    return _are_names(cells) and any(column and all(map(_VALUE.fullmatch, column)) for column in filled)
+
+
+def datum_in(header: Row, first_row: Row) -> str | None:
+    """A cell that shows the header to be a record like the next: an address or a time above another."""
+    pairs = zip(header, first_row, strict=False)
+    return next((name for name, cell in pairs if all(map(_ADDRESS_OR_TIME.fullmatch, (name, cell)))), None)
+
+
+def is_bare_header(cells: Row, text: bytes) -> bool:
+    """Whether the only line of a file names columns, rather than being a sentence or a record."""
+    return _are_names(cells) and not re.search(rb"[,;] |[{\[]", text)

@@ -1,5 +1,6 @@
 """The `brimpy` program: what is set once for the process, before any command runs."""
 
+import io
 import os
 import sys
 from importlib.abc import MetaPathFinder
@@ -18,6 +19,9 @@ class _WithoutPandas(MetaPathFinder):
 sys.meta_path.insert(0, _WithoutPandas())
 # Nothing here does linear algebra, so NumPy need not start threads for it.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+# A name that the terminal's encoding lacks is no reason to fail a command that has done its work.
+if isinstance(sys.stdout, io.TextIOWrapper) and sys.stdout.errors == "strict":
+    sys.stdout.reconfigure(errors="backslashreplace")
 
 __all__ = ["main"]
 

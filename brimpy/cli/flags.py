@@ -78,7 +78,7 @@ class Flags:
         if name in self._flags:
             return self._flags[name]
         if name in _HELP:
-            print(self.help())
+            print(self.help(), flush=True)
             raise SystemExit(0)
         near = get_close_matches(name, self._flags, n=1, cutoff=0.75)
         advice = f"did you mean {near[0]}?" if near else f"`{self._command} -h` lists them"

@@ -9,12 +9,13 @@ from contextlib import contextmanager, nullcontext
 from importlib import import_module
 from typing import NamedTuple
 
-from brimpy.cli.messages import warn
+from brimpy.cli.messages import HELP_WORDS, print_version, showing_doubts, warn
 from brimpy.errors import BrimpyError, Cancelled
 
 EXIT_FAILED = 1
 EXIT_INTERRUPTED = 130
 EXIT_PIPE_CLOSED = 141
+_VERSION_WORDS = ("version", "-version", "--version")
 
 
 class Command(NamedTuple):
@@ -23,6 +24,7 @@ class Command(NamedTuple):
     module: str
     function: str
     help: str
+    has_commands: bool = False
 
 
 WINDOW = Command("window", "run", "open the window and import the files")
@@ -43,7 +45,7 @@ COMMANDS = {
     "drop": Command("pools", "drop", "delete a pool for good"),
     "compact": Command("commits", "compact", "combine small and overlapping objects"),
     "vacuum": Command("pools", "vacuum", "free the space of deleted data, for good"),
-    "pcap": Command("pcap", "run", "import, analyze and extract from captures"),
+    "pcap": Command("pcap", "run", "import, analyze and extract from captures", has_commands=True),
     "doctor": Command("doctor", "run", "show which tools were found"),
     "rules": Command("doctor", "rules", "list or update Suricata's rules"),
 }
@@ -55,7 +57,9 @@ def usage() -> str:
         f"usage: brimpy [FILE...]           {WINDOW.help}\n"
         "       brimpy [-lake PATH] COMMAND [ARGUMENT...]\n\n"
         f"commands:\n{commands}\n\n"
-        "`brimpy COMMAND -h` describes a command."
+        "`brimpy COMMAND -h` describes a command, and `brimpy -version` prints the version.\n"
+        f"The exit status is 0, or {EXIT_FAILED} after an error, {EXIT_INTERRUPTED} after Ctrl-C "
+        f"and {EXIT_PIPE_CLOSED} if the output's reader has gone."
     )
 
 
@@ -97,30 +101,48 @@ def _stopping_cleanly() -> Iterator[None]:
             signal.signal(number, signal.SIG_DFL)
 
 
-def main(arguments: Sequence[str] | None = None) -> int:
-    words = list(sys.argv[1:] if arguments is None else arguments)
-    if words[:1] in (["-h"], ["-help"], ["--help"], ["help"]):
+def _run(words: list[str]) -> int | None:
+    lake, quiet = _leading_flags(words)
+    if words[:1] == ["help"] and words[1:2] and words[1] in COMMANDS:
+        words = [*words[1:], "-h"]
+    if words and words[0] in HELP_WORDS:
         print(usage())
         return 0
-    lake, quiet = _leading_flags(words)
+    if words and words[0] in _VERSION_WORDS:
+        print_version()
+        return 0
     command = COMMANDS[words.pop(0)] if words and words[0] in COMMANDS else WINDOW
+    # -q belongs to the last word that names a command.
+    named = 1 if command.has_commands else 0
+    words[named:named] = quiet if command is not WINDOW else []
+    with _default_lake(lake), showing_doubts(), nullcontext() if command is WINDOW else _stopping_cleanly():
+        status: int | None = getattr(import_module(f"brimpy.cli.{command.module}"), command.function)(words)
+    return status
+
+
+def _flush_or_discard() -> None:
+    """Python flushes standard output again at exit, and would complain a second time of a closed pipe or full disk."""
     try:
-        with _default_lake(lake), nullcontext() if command is WINDOW else _stopping_cleanly():
-            status: int | None = getattr(import_module(f"brimpy.cli.{command.module}"), command.function)(quiet + words)
         sys.stdout.flush()
-    except BrokenPipeError:
-        # Python flushes standard output again at exit, which would complain a second time.
+    except OSError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    try:
+        status = _run(list(sys.argv[1:] if arguments is None else arguments))
+        sys.stdout.flush()
+        return status or 0
+    except BrokenPipeError:
+        _flush_or_discard()
         return EXIT_PIPE_CLOSED
     except (KeyboardInterrupt, Cancelled):
         return EXIT_INTERRUPTED
     except BrimpyError as error:
         warn(error)
-        return EXIT_FAILED
     except MemoryError:
         warn("out of memory")
-        return EXIT_FAILED
     except OSError as error:
-        warn(f"{error.filename}: {error.strerror}" if error.filename else error)
-        return EXIT_FAILED
-    return status or 0
+        warn(f"{error.filename}: {error.strerror}" if error.filename else error.strerror or error)
+    _flush_or_discard()
+    return EXIT_FAILED

@@ -3,8 +3,10 @@
 import os
 import sys
 from collections.abc import Sequence
+from difflib import get_close_matches
 from pathlib import Path
 
+from brimpy.cli.main import COMMANDS
 from brimpy.errors import BrimpyError
 
 _DISPLAY_VARIABLES = ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")
@@ -14,7 +16,9 @@ def run(words: Sequence[str]) -> int:
     paths = [Path(word) for word in words]
     for path in paths:
         if not path.exists():
-            raise BrimpyError(f"{path} is neither a file nor a command; `brimpy -h` lists the commands")
+            near = get_close_matches(str(path), COMMANDS, n=1)
+            advice = f"did you mean {near[0]}?" if near else "`brimpy -h` lists the commands"
+            raise BrimpyError(f"{path} is neither a file nor a command; {advice}")
     # Qt would abort, with a page about its plug-ins.
     if sys.platform == "linux" and not any(map(os.environ.get, _DISPLAY_VARIABLES)):
         raise BrimpyError("there is no display to open the window on; `brimpy -h` lists the commands that need none")

@@ -1,9 +1,12 @@
 """`brimpy zq`: a query over files, with no lake."""
 
+import warnings
 from collections.abc import Sequence
 
 from brimpy.cli.flags import Flags
+from brimpy.cli.messages import print_version
 from brimpy.cli.streams import add_input_flags, add_output_flags, add_query_flags, write_options
+from brimpy.errors import Doubt
 
 _DESCRIPTION = """\
 Run a Zed query over files, URLs or standard input (-), one after another, and print the results.
@@ -26,10 +29,10 @@ def run(words: Sequence[str]) -> None:
     flags.switch("-version", help="print the version")
     options = flags.parse(words)
     write_options(options)
+    if options.q:
+        warnings.simplefilter("ignore", Doubt)
     if options.version:
-        from importlib.metadata import version
-
-        print(f"Version: {version('brimpy')}")
+        print_version()
     elif options.arguments or options.I:
         # The engine takes most of the time that a small query does, and help should not wait for it.
         from brimpy.cli.file_query import query_files

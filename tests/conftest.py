@@ -57,6 +57,15 @@ def relay(bucket, s3_endpoint, monkeypatch):
 
 
 @pytest.fixture(scope="session")
+def kafka():
+    from tests.support.kafka import Cluster
+
+    cluster = Cluster()
+    yield cluster
+    cluster.close()
+
+
+@pytest.fixture(scope="session")
 def demo_capture(tmp_path_factory):
     from brimpy.pcap.demo.story import write_demo
 

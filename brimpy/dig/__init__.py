@@ -1,0 +1,1 @@
+"""The most common values of fields in a stream of messages."""

@@ -1,0 +1,1 @@
+"""Reading a Kafka topic: `reader` fetches its messages, and `decoding` makes values of them."""

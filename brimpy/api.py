@@ -21,6 +21,7 @@ from brimpy.lake.metadata import Note, PoolKey
 from brimpy.lake.revisions import parse_revision
 from brimpy.model.combine import concat
 from brimpy.model.vectors import Vector
+from brimpy.service.opening import open_lake
 
 if TYPE_CHECKING:
     import pandas
@@ -101,8 +102,8 @@ class Connection:
 
 
 def open(lake: str | Path | None = None) -> Connection:
-    """The lake in a folder; by default the one that the window and the commands use."""
-    return Connection(Lake.open(lake))
+    """The lake in a folder or at a URL; by default the one that the window and the commands use."""
+    return Connection(open_lake(lake))
 
 
 def query(text: str, *files: str | Path, format: str = "auto") -> Result:

@@ -6,11 +6,11 @@ from brimpy.cli.flags import Flags
 from brimpy.cli.messages import warn
 from brimpy.concurrency import Cancellation
 from brimpy.errors import BrimpyError
-from brimpy.lake.lake import Lake
 from brimpy.lake.location import MARKER, storage_at
 from brimpy.pcap.external.doctor import Finding, examine, examine_rules
 from brimpy.pcap.external.rules import update_rules
 from brimpy.pcap.external.settings import settings_store
+from brimpy.service.opening import open_lake, service_url
 
 
 def run(words: list[str]) -> None:
@@ -37,13 +37,13 @@ def rules(words: list[str]) -> None:
 
 def _lake(location: str | None) -> Finding:
     try:
-        storage = storage_at(location)
-        if not storage.exists(MARKER):
+        if not service_url(location) and not (storage := storage_at(location)).exists(MARKER):
             return Finding("Lake", False, f"None at {storage.locate()}. The first import makes it.")
-        pools = len(Lake(storage).pools())
+        lake = open_lake(location)
+        pools = len(lake.pools())
     except (BrimpyError, OSError) as error:
         return Finding("Lake", False, str(error))
-    return Finding("Lake", True, f"{pools} {'pool' if pools == 1 else 'pools'} in {storage.locate()}")
+    return Finding("Lake", True, f"{pools} {'pool' if pools == 1 else 'pools'} in {lake.location}")
 
 
 def _show(findings: Sequence[Finding]) -> None:

@@ -15,12 +15,13 @@ from brimpy.home import home
 from brimpy.lake.lake import Lake
 from brimpy.lake.metadata import Note, Revision
 from brimpy.lake.revisions import parse_revision
+from brimpy.service import opening
 
 _PROGRESS_DELAY_SECONDS = 0.5
 
 
 def add_lake_flags(flags: Flags) -> None:
-    flags.option("-lake", help="the lake's folder (default: $BRIMPY_LAKE, else the user's data folder)")
+    flags.option("-lake", help="the lake's folder or URL (default: $BRIMPY_LAKE, else the user's data folder)")
     flags.switch("-q", help="print no progress and no confirmation")
 
 
@@ -50,7 +51,7 @@ def arguments_of(options: Namespace, fewest: int, most: int | None, wanted: str)
 
 
 def open_lake(options: Namespace) -> Lake:
-    return Lake.open(options.lake)
+    return opening.open_lake(options.lake)
 
 
 def note_of(options: Namespace) -> Note:

@@ -1,28 +1,19 @@
-"""Everything that can be done with a lake."""
+"""Everything that can be done with a lake, whether its files are at hand or a service has them."""
 
-import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import replace
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
+from typing import Any, Protocol, Self
 
 from brimpy.concurrency import Cancellation
-from brimpy.engine.query import compile_filter, run_query
 from brimpy.engine.syntax import tree
-from brimpy.errors import BrimpyError
-from brimpy.formats.zst.checksums import CheckedFile
-from brimpy.lake import vacuum
-from brimpy.lake.catalog import LakeCatalog
-from brimpy.lake.changes import Changes
-from brimpy.lake.files import MissingFile
+from brimpy.formats.zst.checksums import RangeFile
 from brimpy.lake.groups import Tally
-from brimpy.lake.ids import new_id, parse_id
-from brimpy.lake.journal import State, Update
-from brimpy.lake.location import check_format, initialize, storage_at
+from brimpy.lake.location import storage_at
 from brimpy.lake.metadata import (
     DEFAULT_KEY,
     DEFAULT_SEEK_STRIDE,
     DEFAULT_THRESHOLD,
-    MAIN,
     NO_NOTE,
     Attachment,
     Commit,
@@ -30,64 +21,87 @@ from brimpy.lake.metadata import (
     Pool,
     PoolKey,
     Revision,
-    check_name,
 )
 from brimpy.lake.rewriting import Progress
-from brimpy.lake.staging import Staging
-from brimpy.lake.statistics import Statistics, statistics
-from brimpy.lake.storage import Storage
-from brimpy.lake.stores import Stores
-from brimpy.lake.transaction import Change, Transaction, check_name_is_free, check_not_vacuumed, check_note
-from brimpy.lake.views import Moment, View
+from brimpy.lake.statistics import Statistics
+from brimpy.lake.transaction import check_note
+from brimpy.lake.vacuum import Vacuum
 from brimpy.model.vectors import Vector
 
 
-class Lake:
+class Load(Protocol):
+    """Use it as a context manager, from one thread at a time. Leaving it without a commit discards everything."""
+
+    revision: Revision
+    """The branch with what has been shown of this load."""
+    remote: bool
+    """Whether the lake is behind a service, to which a path of this machine means nothing."""
+
+    def __enter__(self) -> Self: ...
+
+    def __exit__(self, *_: object) -> None: ...
+
+    def add(self, batch: Vector) -> None: ...
+
+    def flush(self) -> None:
+        """Make all that was added so far visible through `revision`."""
+
+    def attach(self, name: str, content: bytes | Iterable[bytes] | Path, meta: Mapping[str, Any] | None = None) -> None:
+        """Store a file with the commit, in place of any of that name. `meta` is JSON, and should be small."""
+
+    def detach(self, name: str) -> None: ...
+
+    def replace(self, tag: str) -> None:
+        """Have the commit remove the records that were loaded with this tag."""
+
+    def commit(self, note: Note = NO_NOTE) -> str: ...
+
+
+class Lake(ABC):
     """Any number of threads and processes may use one lake at once. Keep the instance: it caches what never changes."""
 
-    def __init__(self, storage: Storage) -> None:
-        initialize(storage)
-        check_format(storage)
-        self.location = storage.locate()
-        self._stores = Stores(storage)
-        self._journal = self._stores.journal
+    location: str
 
-    @classmethod
-    def open(cls, location: str | Path | None = None) -> "Lake":
-        """The lake at `location`, else `BRIMPY_LAKE`, else in the user's data folder. It is made on first use."""
-        return cls(storage_at(location))
+    @staticmethod
+    def open(location: str | Path | None = None) -> "Lake":
+        """The stored lake at `location`, else `BRIMPY_LAKE`, else in the user's data folder, made on first use.
+
+        `service.opening.open_lake` takes a service's URL too.
+        """
+        from brimpy.lake.stored import StoredLake
+
+        return StoredLake(storage_at(location))
 
     # Reading
 
+    @abstractmethod
     def version(self) -> int:
         """Changes whenever any process changes a pool or branch. Cheap enough to poll."""
-        return self._journal.read().version
 
-    def pools(self) -> list[Pool]:
-        return list(self._journal.read().pools.values())
+    @abstractmethod
+    def pools(self) -> list[Pool]: ...
 
-    def pool(self, name_or_id: str) -> Pool:
-        return self._journal.read().pool(name_or_id)
+    @abstractmethod
+    def pool(self, name_or_id: str) -> Pool: ...
 
-    def find_pool(self, name_or_id: str) -> Pool | None:
-        return self._journal.read().find(name_or_id)
+    @abstractmethod
+    def find_pool(self, name_or_id: str) -> Pool | None: ...
 
+    @abstractmethod
     def log(self, revision: Revision) -> Iterator[Commit]:
         """Newest first."""
-        view = self._view(revision)
-        return self._stores.history.log(view.pool.id, view.commit)
 
-    def statistics(self, revision: Revision) -> Statistics:
-        view = self._view(revision)
-        return statistics(self._stores.objects, view.pool, view.snapshot.oldest_first())
+    @abstractmethod
+    def statistics(self, revision: Revision) -> Statistics: ...
 
+    @abstractmethod
     def attachments(self, revision: Revision) -> list[Attachment]:
         """Oldest first."""
-        return sorted(self._view(revision).snapshot.attachments.values(), key=lambda attachment: attachment.id)
 
-    def open_attachment(self, revision: Revision, attachment: Attachment) -> CheckedFile:
-        return self._stores.objects.attachment(self._view(revision).pool.id, attachment)
+    @abstractmethod
+    def open_attachment(self, revision: Revision, attachment: Attachment) -> RangeFile: ...
 
+    @abstractmethod
     def query(
         self,
         query: str | tree.Pipeline,
@@ -97,90 +111,43 @@ class Lake:
         debug: Callable[[Vector], None] | None = None,
     ) -> Iterator[Vector]:
         """Every pool is read as it is at this call. `revision` is the source of a query that has no `from`."""
-        return run_query(query, LakeCatalog(self._stores, revision, tally), cancellation, debug)
-
-    def _view(self, revision: Revision) -> View:
-        return Moment(self._stores, revision.staging).view(revision)
 
     # Pools and branches
 
+    @abstractmethod
     def create_pool(
         self,
         name: str,
         key: PoolKey = DEFAULT_KEY,
         threshold: int = DEFAULT_THRESHOLD,
         seek_stride: int = DEFAULT_SEEK_STRIDE,
-    ) -> Pool:
-        pool = replace(_new_pool(name, key), threshold=threshold, seek_stride=seek_stride)
+    ) -> Pool: ...
 
-        def decide(state: State) -> Update:
-            check_name_is_free(state, name)
-            return {pool.id: pool}
+    @abstractmethod
+    def rename_pool(self, name_or_id: str, name: str) -> None: ...
 
-        self._journal.write(decide)
-        return pool
-
-    def rename_pool(self, name_or_id: str, name: str) -> None:
-        check_name(name, "pool")
-
-        def decide(state: State) -> Update:
-            pool = state.pool(name_or_id)
-            check_name_is_free(state, name)
-            return {pool.id: replace(pool, name=name)}
-
-        self._journal.write(decide)
-
+    @abstractmethod
     def drop_pool(self, name_or_id: str, if_still: Pool | None = None) -> None:
         """With `if_still`, a pool that is no longer exactly that is left alone."""
-        pool = self.pool(name_or_id)
 
-        def decide(state: State) -> Update:
-            current = state.current(pool)
-            return {pool.id: None} if if_still in (None, current) else {}
+    @abstractmethod
+    def create_branch(self, revision: Revision, name: str) -> None: ...
 
-        # Ending a transaction on a pool that is gone removes its files, even if this process dies first.
-        with Transaction(self._stores, pool):
-            self._journal.write(decide)
-
-    def create_branch(self, revision: Revision, name: str) -> None:
-        check_name(name, "branch")
-
-        def decide(state: State) -> Update:
-            pool = state.pool(revision.pool)
-            if name in pool.branches:
-                raise BrimpyError(f'"{name}": branch already exists')
-            commit = self._stores.history.resolve(pool, revision.ref)
-            check_not_vacuumed(self._stores, pool, self._stores.history.snapshot(pool.id, commit).ids())
-            return {pool.id: replace(pool, branches={**pool.branches, name: commit})}
-
-        self._journal.write(decide)
-
+    @abstractmethod
     def delete_branch(self, revision: Revision) -> None:
         """Its commits can still be named by id until a vacuum."""
-        if revision.ref == MAIN:
-            raise BrimpyError("the main branch cannot be deleted")
-
-        def decide(state: State) -> Update:
-            pool = state.pool(revision.pool)
-            pool.tip(revision.ref)
-            others = {name: tip for name, tip in pool.branches.items() if name != revision.ref}
-            return {pool.id: replace(pool, branches=others)}
-
-        self._journal.write(decide)
 
     # Commits. Each gives the new commit's id.
 
+    @abstractmethod
     def stage(
         self, revision: Revision, create: PoolKey | None = None, tag: str | None = None, preview: bool = False
-    ) -> Staging:
+    ) -> Load:
         """Begin a load.
 
         With `create`, a pool that does not exist is made by the commit. `tag` names the records, so that a later load
-        can replace them. With `preview`, they can be queried through the staging's `revision` as they arrive.
+        can replace them. With `preview`, they can be queried through the load's `revision` as they arrive.
         """
-        if create is not None and self.find_pool(revision.pool) is None:
-            return Staging(self._stores, _new_pool(revision.pool, create), revision.ref, tag, preview, creates=True)
-        return Staging(self._stores, self.pool(revision.pool), revision.ref, tag, preview)
 
     def load(
         self, revision: Revision, batches: Iterable[Vector], note: Note = NO_NOTE, create: PoolKey | None = None
@@ -191,61 +158,33 @@ class Lake:
                 staging.add(batch)
             return staging.commit(note)
 
-    def merge(self, revision: Revision, into: str, note: Note = NO_NOTE, progress: Progress | None = None) -> str:
-        source, message = self._view(revision).commit, f'merged "{revision.ref}" into "{into}"'
-        target = Revision(revision.pool, into)
-        return self._commit(target, lambda changes, tip: changes.merge(tip, source, message), note, progress)
+    @abstractmethod
+    def merge(self, revision: Revision, into: str, note: Note = NO_NOTE, progress: Progress | None = None) -> str: ...
 
-    def revert(self, revision: Revision, commit: str, note: Note = NO_NOTE, progress: Progress | None = None) -> str:
-        pool = self.pool(revision.pool)
-        if not (commit_id := parse_id(commit) and self._stores.history.resolve(pool, commit)):
-            raise BrimpyError(f"{commit}: not a commit's id")
-        undone = self._stores.history.commit(pool.id, commit_id)
-        return self._commit(revision, lambda changes, tip: changes.revert(tip, undone), note, progress)
+    @abstractmethod
+    def revert(
+        self, revision: Revision, commit: str, note: Note = NO_NOTE, progress: Progress | None = None
+    ) -> str: ...
 
+    @abstractmethod
     def delete_where(
         self, revision: Revision, text: str, note: Note = NO_NOTE, progress: Progress | None = None
-    ) -> str:
-        condition = compile_filter(text)
-        if condition.stateful:
-            raise BrimpyError("the condition must judge each record on its own, so it cannot use an aggregate")
-        return self._commit(revision, lambda changes, tip: changes.delete_where(tip, condition, text), note, progress)
+    ) -> str: ...
 
-    def delete_objects(self, revision: Revision, ids: Sequence[str], note: Note = NO_NOTE) -> str:
-        if not ids:
-            raise BrimpyError("no data object IDs specified")
-        return self._commit(revision, lambda changes, tip: changes.delete_objects(tip, ids), note, None)
+    @abstractmethod
+    def delete_objects(self, revision: Revision, ids: Sequence[str], note: Note = NO_NOTE) -> str: ...
 
+    @abstractmethod
     def compact(
         self, revision: Revision, ids: Sequence[str] = (), note: Note = NO_NOTE, progress: Progress | None = None
     ) -> str:
         """Combine the given objects, or else all that are small or overlap."""
-        return self._commit(revision, lambda changes, tip: changes.compact(tip, ids), note, progress)
-
-    def _commit(
-        self, revision: Revision, change: Callable[[Changes, str | None], Change], note: Note, progress: Progress | None
-    ) -> str:
-        with Transaction(self._stores, self.pool(revision.pool)) as transaction:
-            changes = Changes(transaction, progress)
-            while True:
-                version = self.version()
-                try:
-                    return transaction.commit(revision.ref, lambda tip: change(changes, tip), note)
-                except MissingFile:
-                    # The branch may have moved on meanwhile, and what was being read been vacuumed.
-                    if self.version() == version:
-                        raise
 
     # Vacuum
 
-    def plan_vacuum(self, revision: Revision) -> vacuum.Vacuum:
+    @abstractmethod
+    def plan_vacuum(self, revision: Revision) -> Vacuum:
         """What `vacuum` would remove, and which history that costs."""
-        return vacuum.plan(self._stores, self.pool(revision.pool), revision.ref)
 
-    def vacuum(self, plan: vacuum.Vacuum) -> list[str]:
-        return vacuum.run(self._stores, plan)
-
-
-def _new_pool(name: str, key: PoolKey) -> Pool:
-    check_name(name, "pool")
-    return Pool(new_id(), name, key, time.time_ns())
+    @abstractmethod
+    def vacuum(self, plan: Vacuum) -> list[str]: ...

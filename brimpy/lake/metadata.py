@@ -19,6 +19,10 @@ DEFAULT_SEEK_STRIDE = 65536
 _DOTTED_NAMES = re.compile(r"[\w$@-]+(\.[\w$@-]+)*")
 
 
+class NotFound(BrimpyError):
+    """There is no such pool, branch or commit."""
+
+
 class NothingToCommit(BrimpyError):
     """The change would leave the branch as it is."""
 
@@ -86,7 +90,7 @@ class Pool:
     def tip(self, branch: str) -> str | None:
         """The branch's latest commit; None before its first."""
         if branch not in self.branches:
-            raise BrimpyError(f'"{branch}": branch not found in pool "{self.name}"')
+            raise NotFound(f'"{branch}": branch not found in pool "{self.name}"')
         return self.branches[branch]
 
 
@@ -200,6 +204,24 @@ class Commit:
     removed: tuple[str, ...]
     attached: tuple[Attachment, ...]
     detached: tuple[str, ...]
+
+    @classmethod
+    def from_json(cls, body: Any) -> Self:
+        parts = {
+            "note": Note(**body["note"]),
+            "added": tuple(DataObject.from_json(each) for each in body["added"]),
+            "removed": tuple(body["removed"]),
+            "attached": tuple(Attachment(**each) for each in body["attached"]),
+            "detached": tuple(body["detached"]),
+        }
+        return cls(**body | parts)
+
+    def to_json(self) -> dict[str, Any]:
+        return vars(self) | {
+            "note": vars(self.note),
+            "added": [each.to_json() for each in self.added],
+            "attached": [vars(each) for each in self.attached],
+        }
 
     @property
     def brought(self) -> list[str]:

@@ -52,7 +52,9 @@ class Staged:
 
 
 class Staging:
-    """Use it as a context manager, from one thread at a time. Leaving it without a commit discards everything."""
+    """The `Load` of a stored lake."""
+
+    remote = False
 
     def __init__(
         self,
@@ -95,17 +97,15 @@ class Staging:
             self._write_behind(self._buffer.drain())
 
     def flush(self) -> None:
-        """Make all that was added so far visible through `revision`."""
         self._write_behind(self._buffer.drain())
         self._wait()
         self._show()
 
     def attach(self, name: str, content: bytes | Iterable[bytes] | Path, meta: Mapping[str, Any] | None = None) -> None:
-        """Store a file with the commit, in place of any of that name. `meta` is JSON, and should be small."""
         pool_id, identifier, summer = self._transaction.pool.id, self._transaction.new_id(), Summer()
 
         def summed() -> Iterator[bytes]:
-            for chunk in _chunks_of(content):
+            for chunk in chunks_of(content):
                 summer.add(chunk)
                 yield chunk
 
@@ -122,7 +122,6 @@ class Staging:
         self._staged.detached.append(name)
 
     def replace(self, tag: str) -> None:
-        """Have the commit remove the records that were loaded with this tag."""
         self._wait()
         self._staged.replaced.append(tag)
 
@@ -192,7 +191,7 @@ def read_staged(stores: Stores, staging_id: str) -> tuple[Pool, Staged] | None:
     return lease.pool, Staged(**body | {"new": snapshot_from_json(body["new"])})
 
 
-def _chunks_of(content: bytes | Iterable[bytes] | Path) -> Iterator[bytes]:
+def chunks_of(content: bytes | Iterable[bytes] | Path) -> Iterator[bytes]:
     if isinstance(content, Path):
         with content.open("rb") as file:
             yield from _chunks(file)

@@ -14,10 +14,9 @@ from functools import lru_cache
 from pathlib import Path
 
 from brimpy.errors import BrimpyError
-from brimpy.formats.zst.checksums import CheckedFile
-from brimpy.lake.lake import Lake
+from brimpy.formats.zst.checksums import RangeFile
+from brimpy.lake.lake import Lake, Load
 from brimpy.lake.metadata import Attachment, Note, Revision, valid_text
-from brimpy.lake.staging import Staging
 from brimpy.pcap import index
 from brimpy.pcap.progress import Monitor
 from brimpy.pcap.reading.capture import Capture, fingerprint_of, uncompressed
@@ -53,13 +52,13 @@ class StoredCapture:
         """Those whose records the pool has."""
         return {name.removeprefix(_ANALYZER) for name in self.parts if name.startswith(_ANALYZER)}
 
-    def open_part(self, name: str) -> CheckedFile:
+    def open_part(self, name: str) -> RangeFile:
         return self.lake.open_attachment(self.revision, self.parts[name])
 
     def layout(self) -> Layout:
         return Layout.from_json(self.open_part(_LAYOUT).read())
 
-    def open_content(self) -> CheckedFile:
+    def open_content(self) -> RangeFile:
         return self.open_part(_CONTENT)
 
     def is_available(self) -> bool:
@@ -101,7 +100,7 @@ class StoredCapture:
     def _starts_like(self, capture: Capture) -> bool:
         return self.packets > 0 and self.first == capture.layout.first
 
-    def withdraw(self, staging: Staging) -> None:
+    def withdraw(self, staging: Load) -> None:
         """The commit takes this capture and its records out of the pool."""
         for analyzer in self.analyzers:
             staging.replace(analyzer_tag(self.fingerprint, analyzer))
@@ -141,7 +140,7 @@ def _stored(fingerprint: str, parts: dict[str, Attachment], lake: Lake, revision
     return StoredCapture(fingerprint, path, *extent, lake, revision, parts)
 
 
-def attach_index(staging: Staging, capture: Capture, folder: Path) -> None:
+def attach_index(staging: Load, capture: Capture, folder: Path) -> None:
     prefix, layout = f"{_PREFIX}{capture.fingerprint}/", capture.layout
     facts = {"packets": layout.packets, "first": layout.first, "last": layout.last, "link_types": layout.link_types}
     staging.attach(prefix + _LAYOUT, layout.to_json(), {"size": capture.size, **facts})
@@ -149,7 +148,7 @@ def attach_index(staging: Staging, capture: Capture, folder: Path) -> None:
         staging.attach(prefix + part, folder / part)
 
 
-def attach_source(staging: Staging, capture: Capture, source: Path) -> None:
+def attach_source(staging: Load, capture: Capture, source: Path) -> None:
     """Record the file that the user gave, with a copy of its content if that had to be decompressed."""
     _attach_source(staging, capture.fingerprint, source, capture.path, capture.file.status)
 
@@ -176,7 +175,7 @@ def relink(lake: Lake, revision: Revision, path: Path) -> StoredCapture:
     raise BrimpyError(f"{path} is not one of the pool's captures: its content differs from what was imported")
 
 
-def _attach_source(staging: Staging, fingerprint: str, source: Path, content: Path, status: os.stat_result) -> None:
+def _attach_source(staging: Load, fingerprint: str, source: Path, content: Path, status: os.stat_result) -> None:
     if content != source:
         staging.attach(f"{_PREFIX}{fingerprint}/{_CONTENT}", content)
     # A path is bytes, which need not be text.

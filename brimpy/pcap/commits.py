@@ -6,9 +6,8 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from brimpy.errors import BrimpyError
-from brimpy.lake.lake import Lake
+from brimpy.lake.lake import Lake, Load
 from brimpy.lake.metadata import Note, PoolKey, Revision, valid_text
-from brimpy.lake.staging import Staging
 from brimpy.model.vectors import Vector
 from brimpy.pcap.builtin import BuiltinAnalysis
 from brimpy.pcap.catalog import StoredCapture, analyzer_tag, attach_index, attach_source, captures
@@ -100,12 +99,12 @@ class Committer:
     def _our_files(self) -> FileIds:
         return file_ids(self.lake.query(_OUR_FILES, self.revision, self.monitor.cancellation))
 
-    def _add(self, staging: Staging, batches: Iterable[Vector]) -> None:
+    def _add(self, staging: Load, batches: Iterable[Vector]) -> None:
         for batch in batches:
             self.monitor.cancellation.check()
             staging.add(batch)
 
-    def _replace_starts(self, staging: Staging) -> None:
+    def _replace_starts(self, staging: Load) -> None:
         for earlier in self.known():
             if earlier.is_start_of(self.capture):
                 earlier.withdraw(staging)
@@ -114,7 +113,7 @@ class Committer:
                 )
 
     @contextmanager
-    def _staging(self, analyzer: str) -> Iterator[Staging]:
+    def _staging(self, analyzer: str) -> Iterator[Load]:
         """Commits when the block ends."""
         tag, is_new = analyzer_tag(self.capture.fingerprint, analyzer), not self.stored()
         with self.lake.stage(self.revision, PoolKey(), tag, preview=analyzer == BUILTIN) as staging:

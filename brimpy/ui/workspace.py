@@ -12,6 +12,7 @@ from brimpy.errors import BrimpyError
 from brimpy.lake.lake import Lake
 from brimpy.lake.metadata import Pool
 from brimpy.pcap.external.settings import AnalyzerSettings, settings_store
+from brimpy.service.opening import open_lake
 from brimpy.store import JsonStore
 from brimpy.ui import theme
 from brimpy.ui.notices import Activity, Notices
@@ -87,7 +88,7 @@ class Workspace(QObject):
         self.analyzers = Document(self, settings_store(self._warn_from_any_thread), AnalyzerSettings())
         self.settings.read_now()
         self.session.read_now()
-        self.lake = LazyLake(self.settings.value.lake)
+        self.lake = LazyLake(self.settings.value.lake, open_lake)
         self.pools: list[Pool] = []
         self.staging: dict[str, str | None] = {}
         """For each pool that an import is filling, where its records so far are."""
@@ -173,7 +174,7 @@ class Workspace(QObject):
     def _apply_settings(self) -> None:
         theme.apply(self.settings.value.appearance)
         if self.settings.value.lake != self.lake.location:
-            self.lake, self.pools, self._version = LazyLake(self.settings.value.lake), [], None
+            self.lake, self.pools, self._version = LazyLake(self.settings.value.lake, open_lake), [], None
             self.lake_changed.emit()
             self.check_lake()
         self.look_changed.emit()

@@ -1,8 +1,9 @@
 """A search bound to a lake: what background work is given to run."""
 
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import takewhile
 
 from brimpy.concurrency import Cancellation
@@ -22,14 +23,16 @@ from brimpy.workbench.search import Search
 class LazyLake:
     """Opens the lake on first use, so that doing so, or failing to, happens in the background."""
 
-    def __init__(self, location: str) -> None:
+    def __init__(self, location: str, opener: Callable[[str], Lake] = Lake.open) -> None:
         self.location = location
+        self.open = partial(opener, location)
+        """Opens it afresh. This can be sent to another process."""
         self._lake: Lake | None = None
         self._lock = threading.Lock()
 
     def get(self) -> Lake:
         with self._lock:
-            self._lake = self._lake or Lake.open(self.location or None)
+            self._lake = self._lake or self.open()
             return self._lake
 
 

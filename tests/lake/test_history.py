@@ -6,6 +6,7 @@ from brimpy.lake import compaction, history, journal
 from brimpy.lake.lake import Lake
 from brimpy.lake.location import storage_at
 from brimpy.lake.metadata import NothingToCommit, Revision
+from brimpy.lake.stored import StoredLake
 from tests.support.lakes import POOL, ask, load, stored_files
 
 BRANCH = Revision("p", "b")
@@ -82,7 +83,7 @@ def test_many_small_loads_stay_few_objects_and_open_in_few_reads(lake):
     storage, reads = storage_at(lake.location), []
     read = storage.read
     storage.read = lambda key, *span: reads.append(key) or read(key, *span)
-    assert ask(Lake(storage), "yield n") == [str(n) for n in range(100)]
+    assert ask(StoredLake(storage), "yield n") == [str(n) for n in range(100)]
     assert sum("journal" in key for key in reads) <= journal.CHECKPOINT_EVERY
     assert sum("commits" in key for key in reads) <= history.CHECKPOINT_EVERY
 
@@ -147,7 +148,7 @@ def test_nothing_can_be_taken_up_again_once_a_vacuum_is_removing_it(lake):
         delete(key)
 
     storage.delete = race_then_delete
-    Lake(storage).vacuum(lake.plan_vacuum(POOL))
+    StoredLake(storage).vacuum(lake.plan_vacuum(POOL))
     assert refusals
     assert keys(lake) == []
 

@@ -5,6 +5,7 @@ import io
 import json
 import struct
 import zlib
+from abc import abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Self
@@ -83,21 +84,54 @@ class Summer:
         return Checksums(self._size, bytes(self._sums) + (_SUM.pack(self._sum) if self._size % BLOCK else b""))
 
 
-class CheckedFile(io.RawIOBase):
+class RangeFile(io.RawIOBase):
+    """A seekable view of bytes that are fetched a range at a time."""
+
+    def __init__(self, name: str, size: int) -> None:
+        self.name = name
+        self.size = size
+        self._position = 0
+
+    @abstractmethod
+    def read_range(self, offset: int, length: int) -> bytes:
+        """Up to `length` bytes from `offset`. Safe to call from several threads."""
+
+    def read(self, size: int | None = -1, /) -> bytes:
+        data = self.read_range(self._position, self.size if size is None or size < 0 else size)
+        self._position += len(data)
+        return data
+
+    def readinto(self, buffer: Any, /) -> int:
+        target = memoryview(buffer).cast("B")
+        data = self.read(len(target))
+        target[: len(data)] = data
+        return len(data)
+
+    def seek(self, offset: int, whence: int = io.SEEK_SET, /) -> int:
+        origins = {io.SEEK_SET: 0, io.SEEK_CUR: self._position, io.SEEK_END: self.size}
+        self._position = origins[whence] + offset
+        return self._position
+
+    def readable(self) -> bool:
+        return True
+
+    def seekable(self) -> bool:
+        return True
+
+
+class CheckedFile(RangeFile):
     """A seekable view of stored bytes that raises instead of returning damaged ones."""
 
     def __init__(self, name: str, fetch: Callable[[int, int], bytes], checksums: Checksums) -> None:
-        self.name = name
+        super().__init__(name, checksums.size)
         self.checksums = checksums
         self._fetch = fetch
-        self._position = 0
 
     def reopen(self) -> "CheckedFile":
         """The same bytes with a position of their own, for another thread."""
         return CheckedFile(self.name, self._fetch, self.checksums)
 
     def read_range(self, offset: int, length: int) -> bytes:
-        """Up to `length` bytes from `offset`. Safe to call from several threads."""
         stop = min(offset + length, self.checksums.size)
         if stop <= offset:
             return b""
@@ -110,25 +144,3 @@ class CheckedFile(io.RawIOBase):
         if zlib.crc32(data, self.checksums.before(first)) != self.checksums.before(last):
             raise DamageError(f"{self.name} is damaged: bytes {start} to {start + wanted} fail their checksum")
         return data[offset - start : stop - start]
-
-    def read(self, size: int | None = -1, /) -> bytes:
-        data = self.read_range(self._position, self.checksums.size if size is None or size < 0 else size)
-        self._position += len(data)
-        return data
-
-    def readinto(self, buffer: Any, /) -> int:
-        target = memoryview(buffer).cast("B")
-        data = self.read(len(target))
-        target[: len(data)] = data
-        return len(data)
-
-    def seek(self, offset: int, whence: int = io.SEEK_SET, /) -> int:
-        origins = {io.SEEK_SET: 0, io.SEEK_CUR: self._position, io.SEEK_END: self.checksums.size}
-        self._position = origins[whence] + offset
-        return self._position
-
-    def readable(self) -> bool:
-        return True
-
-    def seekable(self) -> bool:
-        return True

@@ -89,7 +89,19 @@ def test_table_and_text():
     assert convert(text + " true", "text") == "long\t1970-01-01T00:00:00Z\né\t-\n1,2\nT\n"
 
 
-def test_a_log_is_the_same_however_its_lines_are_shared_out_for_parsing(monkeypatch):
+@pytest.mark.parametrize("size", range(1, 12))
+def test_a_log_is_the_same_however_its_lines_are_shared_out_for_parsing(size, monkeypatch):
     text = "#separator \\x09\n#fields\tn\ts\n#types\tint\tstring\n1\ta\r\n\n\n2\t-\n3\tc\n\n"
-    monkeypatch.setattr("brimpy.formats.zeek.reader._PART_BYTES", 1)
+    monkeypatch.setattr("brimpy.formats.zeek.reader._PART_BYTES", size)
     assert lines(text) == ['{n:1,s:"a"}', "{n:2,s:null(string)}", '{n:3,s:"c"}']
+
+
+@pytest.mark.parametrize("ending", ["", "\n", "\n2\t-\n"])
+def test_a_line_may_be_longer_than_a_part(ending):
+    long = "x" * 600_000
+    assert lines(f"#fields\tn\ts\n#types\tint\tstring\n1\t{long}{ending}")[0] == f'{{n:1,s:"{long}"}}'
+
+
+def test_lists_that_are_all_empty():
+    text = "#fields\ta\tb\tc\n#types\tset[time]\tvector[addr]\tvector[bool]\n(empty)\t-,-\t(empty)\n"
+    assert lines(text) == ["{a:|[]|(|[time]|),b:[null(ip),null(ip)],c:[]([bool])}"]

@@ -22,12 +22,14 @@ from brimpy.model.collections import normalized
 from brimpy.model.combine import split
 from brimpy.model.types import ArrayType, SetType, Type
 from brimpy.model.values import Value, constant
-from brimpy.model.vectors import EMPTY, Column, Records, Vector
+from brimpy.model.vectors import EMPTY, Column, Records, Vector, nulls
 
 _PARSED_BY_ARROW = {types.BOOL, types.FLOAT64, *types.INTEGERS}
 _TRUE, _FALSE = ["T", "t", "true", "True", "TRUE", "1"], ["F", "f", "false", "False", "FALSE", "0"]
-_PART_BYTES = 1 << 20
-_BEFORE_A_LINE = re.compile(rb"\n(?=[^\r\n])")
+_PART_BYTES = 1 << 18
+_LINE_BREAK = re.compile(b"\n")
+_NO_COLUMN = {"\n": pa.null()}
+"""Asked for no columns, Arrow gives them all. One that cannot be there costs nothing."""
 _ARROW_COLUMN = re.compile(r"column #(\d+)")
 
 
@@ -115,15 +117,13 @@ def _records(text: memoryview, header: Header, options: ReadOptions) -> Vector:
     }
     if not re.search(rb"[^\r\n]" if len(header.fields) == 1 else rb"[^ \r\n]", text):
         return EMPTY
-    columns = wanted or {header.fields[0]: types.STRING}
-    table = pa.concat_tables(_split_lines(part, header, columns) for part in _parts(text))
+    table = _split_lines(text, header, wanted).combine_chunks()
     fields: dict[str, Vector] = {}
     if header.path and "_path" not in header.fields:
         fields["_path"] = constant(Value(types.STRING, header.path), len(table))
     for name, zed_type in wanted.items():
-        chunks = table[name].chunks
         try:
-            fields[name] = _column(zed_type, chunks[0] if len(chunks) == 1 else pa.concat_arrays(chunks), header)
+            fields[name] = _column(zed_type, table[name].chunk(0), header)
         except BrimpyError as error:
             raise BrimpyError(f"{name}: {error}") from None
     return assembly.nested(Records.uniform(fields, len(table)))
@@ -133,13 +133,11 @@ def _overlap(name: str, path: str) -> bool:
     return not path or f"{name}.".startswith(f"{path}.") or path.startswith(f"{name}.")
 
 
-def _parts(text: memoryview) -> Iterator[memoryview]:
-    """Arrow passes over the text once for each column, which is faster while it stays in the processor's cache."""
-    start = 0
-    while found := _BEFORE_A_LINE.search(text, start + _PART_BYTES):
-        yield text[start : found.end()]
-        start = found.end()
-    yield text[start:]
+def _part_size(text: memoryview) -> int:
+    """Arrow passes over a part once for each column, so it should fit the processor's cache. But a line must too."""
+    starts = range(0, len(text), _PART_BYTES)
+    fits = all(_LINE_BREAK.search(text, start, start + _PART_BYTES) for start in starts[:-1])
+    return _PART_BYTES if fits else len(text) + 1
 
 
 def _split_lines(text: memoryview, header: Header, wanted: dict[str, Type]) -> pa.Table:
@@ -147,11 +145,12 @@ def _split_lines(text: memoryview, header: Header, wanted: dict[str, Type]) -> p
     try:
         return pyarrow.csv.read_csv(
             pa.BufferReader(text),
-            pyarrow.csv.ReadOptions(use_threads=False, block_size=len(text) + 1, column_names=header.fields),
+            pyarrow.csv.ReadOptions(use_threads=False, block_size=_part_size(text), column_names=header.fields),
             pyarrow.csv.ParseOptions(delimiter=header.separator, quote_char=False),
             pyarrow.csv.ConvertOptions(
-                column_types=forms,
-                include_columns=list(forms),
+                column_types=forms or _NO_COLUMN,
+                include_columns=list(forms or _NO_COLUMN),
+                include_missing_columns=True,
                 null_values=[header.unset_field],
                 true_values=_TRUE,
                 false_values=_FALSE,
@@ -174,6 +173,8 @@ def _explain(text: memoryview, header: Header, complaint: str) -> str:
 
 
 def _column(zed_type: Type, raw: pa.Array, header: Header) -> Column:
+    if raw.null_count == len(raw):
+        return nulls(zed_type, len(raw))
     if not isinstance(zed_type, ArrayType | SetType):
         return Column(zed_type, _primitives(zed_type.under, raw))
     lists = pc.split_pattern(strings.with_nulls(raw, strings.equals(raw, header.empty_field)), header.set_separator)
@@ -186,8 +187,6 @@ def _column(zed_type: Type, raw: pa.Array, header: Header) -> Column:
 def _primitives(primitive: Type, raw: pa.Array) -> pa.Array:
     if raw.type != pa.binary():
         return raw
-    if raw.null_count == len(raw):
-        return pa.nulls(len(raw), primitive.arrow)
     if primitive is types.STRING:
         return parse_strings(raw)
     texts = strings.as_utf8(raw)

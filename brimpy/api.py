@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
 
+from brimpy.engine.json_arrays import streaming_arrays
 from brimpy.engine.query import needs_input, plan_query, run_query
 from brimpy.engine.sources import ONE_NULL, LocalCatalog, files_source
 from brimpy.engine.spool import Spool
@@ -95,9 +96,12 @@ class Connection:
         """`use` is the `pool` or `pool@branch` that a query with no `from` reads."""
         return Result(self.lake.query(text, parse_revision(self.lake, use) if use else None))
 
-    def load(self, use: str, *files: str | Path, orderby: str = "ts:desc", message: str = "") -> str:
+    def load(
+        self, use: str, *files: str | Path, orderby: str = "ts:desc", message: str = "", json_elements: bool = False
+    ) -> str:
         """Commit files and folders to `pool` or `pool@branch`, and give the commit's id. A new pool gets `orderby`."""
-        batches = read_all(expand(os.fspath(file) for file in files), ReadOptions())
+        options = ReadOptions(json_arrays="elements" if json_elements else "whole")
+        batches = read_all(expand(os.fspath(file) for file in files), options)
         return self.lake.load(parse_revision(self.lake, use), batches, Note(message), PoolKey.parse(orderby))
 
 
@@ -108,7 +112,7 @@ def open(lake: str | Path | None = None) -> Connection:
 
 def query(text: str, *files: str | Path, format: str = "auto") -> Result:
     """Run a query over files, as `brimpy zq` does."""
-    options = ReadOptions(format=format)
+    options = streaming_arrays(text, ReadOptions(format=format))
     source = files_source([os.fspath(file) for file in files], options) if files else None
     if source is None and not needs_input(plan_query(text, LocalCatalog())):
         source = ONE_NULL

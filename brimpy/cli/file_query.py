@@ -5,19 +5,17 @@ import sys
 from argparse import Namespace
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import Literal
 
 from brimpy.cli.messages import warn
 from brimpy.cli.streams import query_text, reading, write_output
 from brimpy.engine.expressions.base import Demand
+from brimpy.engine.json_arrays import streaming_arrays
 from brimpy.engine.operators.branches import reads_input
 from brimpy.engine.query import needs_input, plan_query, run_query
 from brimpy.engine.sources import ONE_NULL, LocalCatalog, StreamSource
-from brimpy.engine.syntax import tree
 from brimpy.engine.syntax.errors import QueryError
 from brimpy.engine.syntax.parser import parse
 from brimpy.engine.syntax.printer import to_text
-from brimpy.engine.syntax.traversal import field_path
 from brimpy.errors import BrimpyError
 from brimpy.formats import registry
 from brimpy.formats.input import STANDARD_INPUT
@@ -37,9 +35,10 @@ def query_files(options: Namespace) -> None:
         print(to_text(parse(text)))
         return
     with reading(options) as read_options:
-        read_options = replace(read_options, live=options.unbuffered)
-        inputs = _Inputs(names, replace(read_options, json_arrays=_array_handling(text, names)), options)
-        source = inputs.source(text) if names else _no_input(text, options)
+        source = None if names else _no_input(text, options)
+        read_options = streaming_arrays(text, replace(read_options, live=options.unbuffered))
+        inputs = _Inputs(names, read_options, options)
+        source = source or inputs.source(text)
         write_output(run_query(text, LocalCatalog(source, read_options), debug=print_debug), options)
     if options.s:
         print(f"{{bytes_read:{inputs.bytes_read},records_read:{inputs.records_read}}}", file=sys.stderr)
@@ -60,14 +59,6 @@ def _no_input(text: str, options: Namespace) -> StreamSource:
     if needs_input(plan):
         raise BrimpyError(f"{no_file}the query has no input: name a file or -, or start it with `file` or `yield`")
     return ONE_NULL
-
-
-def _array_handling(text: str, names: list[str]) -> Literal["whole", "parts"]:
-    """`over this` gives the same values for a long array as for the parts of it."""
-    match parse(text).operators if names else ():
-        case (tree.Over(values=(value,), variables=(), body=None), *_) if field_path(value) == ():
-            return "parts"
-    return "whole"
 
 
 def print_debug(values: Vector) -> None:

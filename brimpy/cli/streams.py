@@ -44,6 +44,7 @@ def add_input_flags(flags: Flags) -> None:
     flags.option("-i", default="auto", help=f"the input's format: {', '.join(registry.READABLE)}")
     flags.option("-csv.delim", type=_delimiter, help="the one character between CSV cells; by default it is detected")
     flags.option("-csv.decimal", type=_decimal_mark, help="the mark in CSV numbers, . or , (by default it is detected)")
+    flags.switch("-json.elements", help="read each element of an outermost JSON array as a value, whatever its size")
     flags.switch("-skip-bad", help="skip records that cannot be read, and say how many there were")
     flags.switch("-zng.validate", help=_IGNORED)
     for name in ("-zng.threads", "-zng.readmax", "-zng.readsize"):
@@ -75,8 +76,13 @@ def reading(options: Namespace) -> Iterator[ReadOptions]:
             print(f"brimpy: {bad}", file=sys.stderr)
 
     try:
-        on_bad = skip if options.skip_bad else None
-        yield ReadOptions(options.i, on_bad=on_bad, delimiter=options.csv_delim, decimal_mark=options.csv_decimal)
+        yield ReadOptions(
+            options.i,
+            on_bad=skip if options.skip_bad else None,
+            json_arrays="elements" if options.json_elements else "whole",
+            delimiter=options.csv_delim,
+            decimal_mark=options.csv_decimal,
+        )
     finally:
         if skipped:
             print(f"brimpy: skipped {skipped:,} bad record{'s' if skipped > 1 else ''}", file=sys.stderr)

@@ -19,9 +19,19 @@ DATA_PAGE_VERSION = "1.0"
 
 def read(source: Input, options: ReadOptions) -> Iterator[Vector]:
     with arrow_errors("cannot read the Parquet file"):
-        file = pq.ParquetFile(source.seekable(), page_checksum_verification=True, pre_buffer=False)
+        content = source.seekable()
+        file = pq.ParquetFile(content, page_checksum_verification=True, pre_buffer=False)
+        _check_old_timestamps(file, content)
         for batch in file.iter_batches(BATCH_ROWS, columns=_wanted(file.schema_arrow.names, options)):
             yield from_batch(batch)
+
+
+def _check_old_timestamps(file: pq.ParquetFile, content: BinaryIO) -> None:
+    """Spark and Hive write INT96. Read as nanoseconds, the year 9999 would wrap round to 1816 with no error."""
+    if paths := [column.path for column in file.schema if column.physical_type == "INT96"]:
+        coarse = pq.ParquetFile(content, coerce_int96_timestamp_unit="ms", pre_buffer=False)
+        for batch in coarse.iter_batches(BATCH_ROWS, columns=paths):
+            from_batch(batch)
 
 
 def _wanted(names: list[str], options: ReadOptions) -> list[str] | None:

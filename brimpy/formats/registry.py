@@ -40,7 +40,7 @@ class Format:
 _ZNG_LENGTH = rb"[\x80-\xff]{0,4}[\x00-\x7f]"
 _ZNG = rb"\xff+\Z|\xff*(?:[\0-\x0f]%b[\0-\x07]|[\x10-\x1f]%b[\0-\x1d]|[\x20-\x2f]%b[\0-\x04]|[\x40-\x6f]%b\0)"
 """A first frame of types, of primitive values, of control, or compressed. Each has a byte that text does not."""
-_ZEEK = rb"\s*(?:#[^\n]*\n\s*)*?#(?:separator \\x|types[\t ])"
+_ZEEK = rb"\s*(?:#[^\n]*\n\s*)*?#(?:separator \S|fields\t|types[\t ])"
 _ZJSON = rb'\s*\{\s*"type"\s*:\s*\{\s*"kind"\s*:\s*"(?:primitive"\s*,\s*"name|[a-z]+"\s*,\s*"id)"'
 
 FORMATS = {
@@ -64,16 +64,18 @@ READABLE = sorted(name for name, entry in FORMATS.items() if entry.reads)
 WRITABLE = sorted(name for name, entry in FORMATS.items() if entry.writes)
 
 NOT_RECOGNISED = "the format is not recognised; name it with -i (`-i line` reads any text)"
-_CAPTURE = "this is a packet capture; `brimpy pcap analyze` turns one into logs"
+_CAPTURE = rb"\xd4\xc3\xb2\xa1|\xa1\xb2\xc3\xd4|\x4d\x3c\xb2\xa1|\xa1\xb2\x3c\x4d|\n\r\r\n"
 _NOT_READ = {
-    (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE): "the text is UTF-16; save the file as UTF-8",
-    (b"\xd4\xc3\xb2\xa1", b"\xa1\xb2\xc3\xd4", b"\x4d\x3c\xb2\xa1", b"\xa1\xb2\x3c\x4d", b"\n\r\r\n"): _CAPTURE,
-    (b"PK\x03\x04",): "this is a zip archive or a workbook; unpack it, or save it as CSV",
-    (b"BZh9", b"\xfd7zXZ", b"\x04\x22\x4d\x18"): "of compressed files only gzip and zstd are read; decompress it first",
-    (b"```",): "the text is inside a Markdown code fence; remove the lines of backticks",
-    (b"\xd0\xcf\x11\xe0",): "this is an old Excel workbook or other Office file; save it as CSV",
-    (b"VNG\0",): "VNG is not read; convert it to ZNG with zq",
+    rb"\xff\xfe|\xfe\xff|(?:[ -~]\0){4}": "the text is UTF-16; save the file as UTF-8",
+    _CAPTURE: "this is a packet capture; `brimpy pcap analyze` turns one into logs",
+    rb"PK\x03\x04|\xd0\xcf\x11\xe0": "this is a zip archive or a workbook; unpack it, or save it as CSV",
+    rb"(?s:.{256})\0ustar": "this is a tar archive; unpack it",
+    rb"BZh\d1AY|\xfd7zXZ|\x04\x22\x4d\x18": "of compressed files only gzip and zstd are read; decompress it first",
+    rb"\x1f\x8b\x08|\x28\xb5\x2f\xfd": "the file was compressed twice; decompress it once",
+    rb"```": "the text is inside a Markdown code fence; remove the lines of backticks",
+    rb"VNG\0": "VNG is not read; convert it to ZNG with zq",
 }
+"""Patterns for how a file begins."""
 
 
 def read(source: Source, options: ReadOptions = ReadOptions()) -> Iterator[Vector]:  # noqa: B008
@@ -102,8 +104,8 @@ def format_of(source: Input) -> str:
         if asked not in READABLE:
             raise BrimpyError(f"cannot read the format {asked!r}; there are {', '.join(READABLE)}")
         return asked
-    for magics, message in _NOT_READ.items():
-        if source.head.startswith(magics):
+    for magic, message in _NOT_READ.items():
+        if re.match(magic, source.head):
             raise BrimpyError(message)
     head = source.head.removeprefix(codecs.BOM_UTF8)
     for name, entry in FORMATS.items():

@@ -3,12 +3,13 @@
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from brimpy.errors import BrimpyError
+from brimpy.errors import BrimpyError, doubt
 from brimpy.formats import registry
 from brimpy.formats.input import STANDARD_INPUT
 from brimpy.formats.options import ReadOptions
 from brimpy.formats.remote import is_url, names_behind
-from brimpy.model.vectors import Vector
+from brimpy.model.types import ArrayType, RecordType, UnionType
+from brimpy.model.vectors import Column, Vector
 
 
 def files_in(folder: Path) -> list[Path]:
@@ -37,4 +38,14 @@ def expand(arguments: Iterable[str]) -> list[str]:
 
 def read_all(names: Iterable[str], options: ReadOptions) -> Iterator[Vector]:
     for name in names:
-        yield from registry.read(name, options)
+        for number, batch in enumerate(registry.read(name, options)):
+            if not number and _is_one_array_of_records(batch):
+                doubt(f"{name}: an array is loaded as one value; to load its records instead, give -json.elements")
+            yield batch
+
+
+def _is_one_array_of_records(batch: Vector) -> bool:
+    if len(batch) != 1 or not isinstance(batch, Column) or not isinstance(batch.type, ArrayType):
+        return False
+    inner = batch.type.inner
+    return all(isinstance(kind, RecordType) for kind in (inner.children if isinstance(inner, UnionType) else [inner]))

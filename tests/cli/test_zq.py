@@ -107,3 +107,30 @@ def test_small_jobs_leave_heavy_libraries_alone(zq, words, unused):
         f"import sys; from brimpy.cli.main import main; main(['zq', *{words}]); sys.exit({unused!r} in sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", script], capture_output=True).returncode == 0
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        ["over this | sum(n)", "big.json"],
+        ["file big.json | over this | sum(n)"],
+        ["-json.elements", "sum(n)", "big.json"],
+    ],
+)
+def test_an_array_need_not_fit_in_one_value(zq, words, monkeypatch):
+    for name, size in (
+        ("input.BLOCK_BYTES", 500),
+        ("notation.reader.BLOCK_BYTES", 500),
+        ("notation.reader.MAX_VALUE_BYTES", 200_000),
+    ):
+        monkeypatch.setattr(f"brimpy.formats.{name}", size)
+    Path("big.json").write_text("[" + ",\n".join([f'{{"n":1,"s":"{"x" * 5000}"}}'] * 60) + "]")
+    assert zq("-z", *words) == "60\n"
+    assert "-json.elements" in zq("-z", "len(this) > 0", "big.json", status=1)
+
+
+def test_a_doubt_is_shown_as_a_message(zq):
+    assert zq("-z", "count()", "-", stdin="a,b\nx,1\nTotal,1\n") == "2(uint64)\n"
+    assert zq.errors.startswith("brimpy: stdin: line 3: this row of totals")
+    zq("-q", "-z", "count()", "-", stdin="a,b\nx,1\nTotal,1\n")
+    assert zq.errors == ""

@@ -34,9 +34,9 @@ def stream_of(table):
     return sink.getvalue()
 
 
-def parquet_of(table):
+def parquet_of(table, **options):
     sink = io.BytesIO()
-    pq.write_table(table, sink)
+    pq.write_table(table, sink, **options)
     return sink.getvalue()
 
 
@@ -124,3 +124,16 @@ def test_a_cut_file_is_an_error(name):
 def test_a_time_beyond_nanoseconds_is_refused_not_wrapped():
     with pytest.raises(BrimpyError, match="does not fit"):
         read(parquet_of(pa.table({"t": [datetime(9999, 1, 1)]})))
+
+
+def test_a_decimal_keeps_its_scale():
+    assert read(parquet_of(pa.table({"v": [Decimal("-12.34"), None]}))) == ["{v:-12.34}", "{v:null(float64)}"]
+
+
+def test_sparks_timestamps_do_not_wrap_round():
+    def in_year(year):
+        return parquet_of(pa.table({"v": [datetime(year, 1, 1)]}), use_deprecated_int96_timestamps=True)
+
+    assert read(in_year(2024)) == ["{v:2024-01-01T00:00:00Z}"]
+    with pytest.raises(BrimpyError, match="1678 to 2261"):
+        read(in_year(9999))

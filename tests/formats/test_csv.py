@@ -43,6 +43,8 @@ def with_delimiter(delimiter):
         CLEAN.replace('"\n', '",\n'),
         CLEAN.replace("1.5", "1.5 "),
         with_delimiter(";").replace("1.5", "1,5"),
+        CLEAN.replace('""hi""', r"\"hi\""),
+        CLEAN.replace("db,", "\ufeffhost,bytes,note\ndb,"),
         "sep=;\n" + with_delimiter(";"),
         "Traffic, by host\n" + with_delimiter(";"),
         CLEAN.replace("host,bytes,note", '"host","bytes","note"'),
@@ -108,7 +110,11 @@ def test_numbers_do_not_depend_on_the_columns_that_are_asked_for():
 
 @pytest.mark.parametrize(
     ("text", "message"),
-    [("a,b\nx,1\nTotal,1\n", "line 3: this row of totals"), ("a,b\nname,MB\nx,1\ny,2\n", "line 2: .*second header")],
+    [
+        ("1,2\n3,4\n", "line 1: .*looks like a record"),
+        ("a,b\nx,1\nTotal,1\n", "line 3: this row of totals"),
+        ("a,b\nname,MB\nx,1\ny,2\n", "line 2: .*second header"),
+    ],
 )
 def test_a_row_that_may_be_no_record_is_kept_and_pointed_out(text, message):
     with pytest.warns(Doubt, match=message):
@@ -125,6 +131,14 @@ def test_no_record_is_taken_for_the_header(text):
 @pytest.mark.parametrize("text", ["host,bytes\n", "host\tbytes in", "\ufeffhost;bytes\r\n"])
 def test_a_header_alone_is_an_empty_table(text):
     assert lines(text) == []
+
+
+def test_tab_separated_cells_need_not_be_quoted():
+    assert column('a\tb\n"hi" there\t1\n"x\t2\n') == ['"hi" there 1', '"x 2']
+
+
+def test_a_path_may_end_in_a_backslash():
+    assert lines('a,b\n"C:\\",1\n') == [r'{a:"C:\\",b:1.}']
 
 
 def test_text_is_composed_as_in_the_other_formats():
@@ -151,6 +165,7 @@ def test_each_cell_has_its_own_type():
         (b"a,b\n1,caf\xe9\n", "line 2: the text is not UTF-8"),
         (b"10.0.0.1,bad\n10.0.0.2,worse\n", 'line 1: "10.0.0.1" is no name for a column'),
         (b"a,b\nx,y,z\np,q,r\n", "line 2: the line has 3 cells but the header has 2"),
+        (b'Report\n{"a":1,"b":2}\n{"a":1,"b":2}\n', "not recognised"),
         (b"a,a\n1,2\n", 'line 1: the header has two columns named "a"'),
         ("a,b\n1,2\n".encode("utf-16"), "UTF-16"),
     ],

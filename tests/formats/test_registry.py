@@ -47,6 +47,9 @@ def test_nothing_is_no_values(text):
         (b"[" * 1000 + b"]" * 1000, "nested more than"),
         (b"```json\n{}\n```", "code fence"),
         (b"\xd4\xc3\xb2\xa1\2\0", "packet capture"),
+        (b"conn.log".ljust(257, b"\0") + b"ustar", "tar archive"),
+        (gzip.compress(gzip.compress(b"1", mtime=0), mtime=0), "compressed twice"),
+        ('{"a":1}'.encode("utf-16-le"), "UTF-16"),
         (b"PK\3\4", "workbook"),
     ],
 )

@@ -3,24 +3,32 @@
 import csv
 import io
 import re
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
+from typing import TYPE_CHECKING, Literal
+
+if TYPE_CHECKING:
+    from _csv import Reader
 
 _DELIMITERS = "\t;,|"
 _SAMPLE_ROWS = 40
 _ADDRESS_OR_TIME = re.compile(r"\d+\.\d+\.\d+\.\d+|\d{4}-\d\d-\d\d[T ]\d\d:\d\d\S*")
 _VALUE = re.compile(rf"[-+]?[.,]?\d[-\d.,:/]*(?:[eE][-+]?\d+)?|{_ADDRESS_OR_TIME.pattern}")
+_JSON = re.compile(r'[\s\[]*\{\s*"')
 _NO_VALUE = re.compile(r"\W*(?:n/?a|nan|none|null|unknown)?\W*", re.IGNORECASE)
 
 Row = list[str]
+Quoting = Literal["doubled", "escaped", "none"]
+"""How a quote is written inside a quoted cell: twice, after a backslash, or no cell is quoted."""
 
 
 @dataclass(frozen=True)
 class Layout:
     delimiter: str
+    quoting: Quoting = "doubled"
     lines_above: int = 0
     """How many lines come before the header."""
     fit: tuple[int, int] = (0, 0)
@@ -36,8 +44,29 @@ class _Line:
     after_gap: bool
 
 
-def split(lines: Iterable[str], delimiter: str) -> Iterator[Row]:
-    return csv.reader(lines, delimiter=delimiter, skipinitialspace=not delimiter.isspace())
+def split(lines: Iterable[str], delimiter: str, quoting: Quoting, strict: bool = False) -> "Reader":
+    return csv.reader(
+        lines,
+        delimiter=delimiter,
+        skipinitialspace=not delimiter.isspace(),
+        quoting=csv.QUOTE_NONE if quoting == "none" else csv.QUOTE_MINIMAL,
+        escapechar="\\" if quoting == "escaped" else None,
+        strict=strict,
+    )
+
+
+def _quoting(lines: list[str], delimiter: str) -> Quoting:
+    """Text that follows a closing quote shows that the file does not double its quotes."""
+
+    def is_broken(quoting: Quoting) -> bool:
+        reader = split([*lines, "\n"], delimiter, quoting, strict=True)
+        with suppress(csv.Error):
+            deque(reader, maxlen=0)
+        return reader.line_num <= len(lines)
+
+    if not is_broken("doubled"):
+        return "doubled"
+    return "escaped" if not is_broken("escaped") else "none" if delimiter == "\t" else "doubled"
 
 
 def find_layout(head: bytes, delimiter: str | None = None) -> Layout:
@@ -48,18 +77,19 @@ def find_layout(head: bytes, delimiter: str | None = None) -> Layout:
 
 
 def _layout(lines: list[str], delimiter: str) -> Layout:
-    rows = list(islice(_filled_rows(lines, delimiter), _SAMPLE_ROWS))
+    quoting = _quoting(lines, delimiter)
+    rows = list(islice(_filled_rows(lines, delimiter, quoting), _SAMPLE_ROWS))
     if not rows:
         return Layout(delimiter)
     start = _header_index(rows)
     widths = [len(row.cells) for row in rows[start:]]
     fitting = widths.count(widths[0])
-    is_table = widths[0] > 1 and (not start or fitting > 1)
-    return Layout(delimiter, rows[start].number, (fitting, widths[0]) if is_table else (0, 0))
+    is_table = widths[0] > 1 and (not start or fitting > 1) and not _JSON.match(lines[rows[start].number])
+    return Layout(delimiter, quoting, rows[start].number, (fitting, widths[0]) if is_table else (0, 0))
 
 
-def _filled_rows(lines: list[str], delimiter: str) -> Iterator[_Line]:
-    reader = split(lines, delimiter)
+def _filled_rows(lines: list[str], delimiter: str, quoting: Quoting) -> Iterator[_Line]:
+    reader = split(lines, delimiter, quoting)
     number, after_gap = 0, False
     with suppress(csv.Error):
         for row in reader:
@@ -67,7 +97,7 @@ def _filled_rows(lines: list[str], delimiter: str) -> Iterator[_Line]:
             if any(cells):
                 is_prose = lines[number].count(delimiter) == lines[number].count(f"{delimiter} ")
                 yield _Line(number, cells, is_prose, after_gap)
-            number, after_gap = reader.line_num, not any(cells)  # type: ignore[attr-defined]
+            number, after_gap = reader.line_num, not any(cells)
 
 
 def _header_index(rows: list[_Line]) -> int:
@@ -112,13 +142,17 @@ def heads_values(cells: Row, below: list[Row]) -> bool:
     """Whether the cells are all words, although one of their columns holds only numbers, addresses or times."""
     columns = zip(*(row for row in below[:_SAMPLE_ROWS] if len(row) == len(cells)), strict=True)
     filled = ([cell for cell in column if not _NO_VALUE.fullmatch(cell)] for column in columns)
-    return _are_names(cells) and any(column and all(map(_VALUE.fullmatch, column)) for column in filled)
+    return _are_names(cells) and any(column and are_values(column) for column in filled)
 
 
 def datum_in(header: Row, first_row: Row) -> str | None:
     """A cell that shows the header to be a record like the next: an address or a time above another."""
     pairs = zip(header, first_row, strict=False)
     return next((name for name, cell in pairs if all(map(_ADDRESS_OR_TIME.fullmatch, (name, cell)))), None)
+
+
+def are_values(cells: Row) -> bool:
+    return all(map(_VALUE.fullmatch, cells))
 
 
 def is_bare_header(cells: Row, text: bytes) -> bool:

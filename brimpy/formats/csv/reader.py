@@ -83,13 +83,17 @@ class _Splitter:
     def batches(self) -> Iterator[_Rows]:
         """The header alone, and then the rows that have its width."""
         source, above = self._source, self._layout.lines_above
-        reader = layout.split(islice(chain.from_iterable(self._blocks()), above, None), self._layout.delimiter)
-        held, header, line, most_rows = _Rows(), [], above + 1, 1
+        lines = islice(chain.from_iterable(self._blocks()), above, None)
+        reader = layout.split(lines, self._layout.delimiter, self._layout.quoting)
+        header: Row = []
+        held, line, most_rows = _Rows(), above + 1, 1
         try:
             for row in reader:
-                end = above + reader.line_num  # type: ignore[attr-defined]
-                ordinary = len(row) == len(header) > 0 and row[0].strip() and not self._has_bad_bytes
-                if (ordinary and not self._exhausted) or self._admit(row, header, line, end):
+                end = above + reader.line_num
+                ordinary = len(row) == len(header) > 0 and row[0].strip() and row[-1] != header[-1]
+                if (ordinary and not self._has_bad_bytes and not self._exhausted) or self._admit(
+                    row, header, line, end
+                ):
                     held.cells.append(row)
                     held.lines.append(line)
                     if len(held.lines) == most_rows or self._characters > 2 * BLOCK_BYTES:
@@ -108,12 +112,17 @@ class _Splitter:
             self._source.reject(line, "a quoted cell has no closing quote", skippable=end == line and bool(header))
         elif self._has_bad_bytes and any(map(_UNDECODED.search, row)):
             self._source.reject(line, strings.NOT_UTF8, skippable=bool(header))
-        elif any(map(str.strip, row)):
+        elif any(map(str.strip, row)) and not _repeats(row, header):
             if not header or not (any(header[len(row) :]) or any(row[len(header) :])):
                 row[:] = (row + header[len(row) :])[: len(header or row)]
                 return True
             self._source.reject(line, f"the line has {len(row)} cells but the header has {len(header)}")
         return False
+
+
+def _repeats(row: Row, header: Row) -> bool:
+    """Files that were joined end to end each bring their header, and perhaps a byte-order mark."""
+    return len(header) > 1 and row[1:] == header[1:] and row[0].removeprefix("\ufeff").strip('"') == header[0]
 
 
 def _names(source: Input, heading: _Rows, first: _Rows) -> Row:
@@ -126,14 +135,16 @@ def _names(source: Input, heading: _Rows, first: _Rows) -> Row:
     while width > 1 and not header[width - 1] and not any(row[width - 1] for row in first.cells):
         width -= 1
     names = [strings.composed(name.strip()) for name in header[:width]]
+    if first.cells and (datum := layout.datum_in(names, first.cells[0])):
+        refuse(f"{excerpt(datum)} is no name for a column; add a header, or read the lines with `-i line`")
     if repeated := [name for name, count in Counter(names).items() if count > 1]:
         refuse(f"the header has two columns {f'named {excerpt(repeated[0])}' if repeated[0] else 'without a name'}")
     if not first.cells:
         declared = source.options.format != "auto" or format_by_name(source.name)
         if not declared and not layout.is_bare_header(names, source.head):
             raise BrimpyError(NOT_RECOGNISED)
-    elif datum := layout.datum_in(names, first.cells[0]):
-        refuse(f"{excerpt(datum)} is no name for a column; add a header, or read the lines with `-i line`")
+    elif layout.are_values(names):
+        _doubt(source, line, "this is read as the header, but looks like a record")
     elif len(first.cells) > 2 and layout.heads_values(first.cells[0], first.cells[1:]):
         _doubt(source, first.lines[0], "this is read as a record, but looks like a second header")
     return names

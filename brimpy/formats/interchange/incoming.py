@@ -109,7 +109,10 @@ def _temporal(array: pa.Array) -> Column:
 
 
 def _decimal(array: pa.Array) -> Column:
-    """The digits as one integer in 64-bit words, the highest first."""
+    """A whole number as 64-bit words, the highest first. Those have no place for a scale, so any other is a float."""
+    if array.type.scale:
+        # Arrow's own cast to a float is not always the nearest.
+        return Column(types.FLOAT64, array.cast(pa.string()).cast(pa.float64()))
     if array.type.bit_width < pa.decimal128(1).bit_width:
         array = array.cast(pa.decimal128(array.type.precision, array.type.scale))
     words = arrays.byte_matrix(array).view("<u8")[:, ::-1]

@@ -66,7 +66,9 @@ class _Reader:
             yield tape
             unfinished = len(tape.data) - tape.consumed
             if unfinished >= MAX_VALUE_BYTES:
-                raise BrimpyError(f"{TOO_LARGE}; to read a larger JSON array, begin the query with `over this`")
+                raise BrimpyError(
+                    f"{TOO_LARGE}; to read a larger JSON array, give -json.elements or begin with `over this`"
+                )
             held = [tape.data[tape.consumed :]] if unfinished else []
             if place is not None or (self._arrays == "parts" and unfinished > BLOCK_BYTES):
                 place = tape.place

@@ -21,7 +21,9 @@ _SIMPLE_TYPES: dict[str, Type] = {
     "subnet": types.NET,
     "time": types.TIME,
 }
-_CONTAINERS = {"set": SetType, "vector": ArrayType}
+_READ_TYPES = _SIMPLE_TYPES | dict.fromkeys(("file", "func", "pattern"), types.STRING)
+_CONTAINERS = {"set": SetType, "vector": ArrayType, "table": SetType}
+"""Bro called a set a table."""
 _SPELLINGS = {
     **dict.fromkeys(types.INTEGERS, "int"),
     **dict.fromkeys(types.FLOATS, "double"),
@@ -45,14 +47,17 @@ class Header:
         text = line.decode(errors="backslashreplace").rstrip("\r\n").removeprefix("#")
         if "\r" in text:
             raise BrimpyError("the lines end with carriage returns alone; save the file with line feeds")
-        directive, *words = text.split(self.separator if self.separator in text else " ")
+        is_spaced = text.startswith("separator ") or self.separator not in text
+        directive, *words = text.split(" " if is_spaced else self.separator)
         match directive, words:
             case "separator", [word]:
                 separator = unescape(word.encode())
                 if len(separator.encode()) != 1 or separator in "\r\n":
                     raise BrimpyError(f"the separator {excerpt(separator)} is not one character")
                 return replace(self, separator=separator)
-            case "set_separator" | "empty_field" | "unset_field" | "open", [word] if word:
+            case "set_separator" | "empty_field" | "unset_field" | "open", [word] if word or directive.endswith(
+                "_field"
+            ):
                 return replace(self, **{directive: word})  # type: ignore[arg-type]
             case "path", [word]:
                 return replace(self, path="" if word == UNSET else word)
@@ -61,6 +66,8 @@ class Header:
                     raise BrimpyError(
                         "the line ends with a space, which Zeek does not write; remove those that were added"
                     )
+                if is_spaced and "  " in text:
+                    raise BrimpyError("the tabs have become spaces, as when text is copied from a terminal")
                 if len(set(words)) < len(words):
                     raise BrimpyError("#fields names a field twice")
                 return replace(self, fields=tuple(words))
@@ -77,9 +84,9 @@ class Header:
 
 def parse_type(text: str) -> Type:
     container, _, inner = text.strip().removesuffix("]").rpartition("[")
-    if inner not in _SIMPLE_TYPES or (container and container not in _CONTAINERS):
+    if inner not in _READ_TYPES or (container and container not in _CONTAINERS):
         raise BrimpyError(f"{excerpt(text)} is not a type that Zeek logs")
-    return _CONTAINERS[container](_SIMPLE_TYPES[inner]) if container else _SIMPLE_TYPES[inner]
+    return _CONTAINERS[container](_READ_TYPES[inner]) if container else _READ_TYPES[inner]
 
 
 def format_type(zed_type: Type) -> str:

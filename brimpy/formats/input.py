@@ -12,10 +12,10 @@ from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple, TypeVar
 
 import numpy as np
-import pyarrow as pa
 
 from brimpy.concurrency import ordered_map
 from brimpy.errors import BrimpyError
+from brimpy.formats.compression import decompressed, is_compressed
 from brimpy.formats.options import BadRecord, ReadOptions
 from brimpy.formats.remote import is_url, open_url
 from brimpy.model.arrays import Mask
@@ -31,12 +31,6 @@ TOO_LARGE = f"a value is larger than the limit of {MAX_VALUE_BYTES >> 30} GiB"
 HEAD_BYTES = FIRST_BLOCK_BYTES = LINE_SEARCH_BYTES = 64 * 1024
 BLOCK_BYTES = 8 * 1024 * 1024
 STANDARD_INPUT = "-"
-
-_COMPRESSIONS = {
-    b"\x1f\x8b": "gzip",
-    b"\x28\xb5\x2f\xfd": "zstd",
-    b"\x50\x2a\x4d\x18": "zstd",  # The skippable frame with which pzstd begins.
-}
 
 
 class Problem(NamedTuple):
@@ -83,9 +77,8 @@ class Input:
         self._file = file if file.seekable() and file.tell() == 0 else None
         self.head = file.readline(HEAD_BYTES) if options.live else file.read(HEAD_BYTES)
         self.stream = io.BufferedReader(_Resumed(self.head, file, options.progress), HEAD_BYTES)
-        compression = next((name for magic, name in _COMPRESSIONS.items() if self.head.startswith(magic)), None)
-        if compression:
-            content = pa.CompressedInputStream(self.stream, compression)
+        if is_compressed(self.head):
+            content = cleanup.enter_context(decompressed(self.stream, self.head, ahead=file.seekable()))
             self._file = None
             self.head = content.read(HEAD_BYTES)
             self.stream = io.BufferedReader(_Resumed(self.head, content, None), HEAD_BYTES)

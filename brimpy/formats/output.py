@@ -3,18 +3,23 @@
 import os
 import shutil
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import BinaryIO
 
 from brimpy.errors import BrimpyError
 from brimpy.formats import registry
+from brimpy.formats.compression import COMPRESSORS
 from brimpy.formats.options import WriteOptions
 from brimpy.model.vectors import Vector
 
 
 def write_file(batches: Iterable[Vector], path: Path, options: WriteOptions) -> None:
-    with replacing(path) as sink:
+    """A name that ends in `.gz` or `.zst` gets a compressed file, unless that is the format's own extension."""
+    registry.check_writable(options.format)
+    suffix = path.suffix.lower()
+    compressor = None if suffix == registry.FORMATS[options.format].extension else COMPRESSORS.get(suffix)
+    with replacing(path) as file, compressor(file) if compressor else nullcontext(file) as sink:
         registry.write(batches, sink, options)
 
 

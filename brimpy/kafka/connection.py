@@ -4,13 +4,14 @@ import logging
 import re
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
+from typing import Any
 
 from brimpy.errors import BrimpyError
 from brimpy.extras import needing_extra
 from brimpy.kafka.topics import EARLIEST, LATEST, Topic
 
 with needing_extra("kafka", "Kafka"):
-    from confluent_kafka import Consumer, KafkaError, KafkaException, Message, TopicPartition
+    from confluent_kafka import Consumer, KafkaError, KafkaException, TopicPartition
 
 _REQUEST_SECONDS = 30
 _CONNECTING_SECONDS = (0.5, 1.5, 4, 8)
@@ -98,7 +99,8 @@ class Connection:
         with self._explaining():
             self._consumer.incremental_unassign([TopicPartition(self._topic.name, partition)])
 
-    def fetch(self, most: int, seconds: float) -> list[Message]:
+    def fetch(self, most: int, seconds: float) -> list[Any]:
+        """The library's messages. Its types allow them no partition or offset, which fetched ones always have."""
         with self._explaining():
             fetched = self._consumer.consume(most, seconds)
         self._down = self._down and not fetched

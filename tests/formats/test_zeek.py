@@ -1,6 +1,6 @@
 import pytest
 
-from brimpy.errors import BrimpyError
+from brimpy.errors import BrimpyError, Doubt
 from tests.support.formats import convert, lines, read, skipping
 
 PREAMBLE = "#separator \\x09\n#set_separator\t,\n#empty_field\t(empty)\n#unset_field\t-\n"
@@ -59,7 +59,7 @@ def test_a_first_field_never_reads_as_a_directive():
         ("1\t99999999999.0\n", "line 8: at: .* is beyond what a time can hold"),
         ("1\t1.0\n2\t17000", "line 9: the last line is cut short"),
         ("#close\r1\t1.0\r", "line 8: the lines end with carriage returns"),
-        ("#types\tcount\tfunc\n", 'line 8: "func" is not a type'),
+        ("#types\tcount\tblob\n", 'line 8: "blob" is not a type'),
         ("#fields\tn\n1\n", "line 9: the header has 1 #fields but 2 #types"),
     ],
 )
@@ -105,3 +105,8 @@ def test_a_line_may_be_longer_than_a_part(ending):
 def test_lists_that_are_all_empty():
     text = "#fields\ta\tb\tc\n#types\tset[time]\tvector[addr]\tvector[bool]\n(empty)\t-,-\t(empty)\n"
     assert lines(text) == ["{a:|[]|(|[time]|),b:[null(ip),null(ip)],c:[]([bool])}"]
+
+
+def test_a_whole_last_line_needs_no_line_break():
+    with pytest.warns(Doubt, match="the last line has no line break"):
+        assert lines(COUNTS + "1\t1.000000\n2\t2.000000") == lines(COUNTS + "1\t1.000000\n2\t2.000000\n")

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from brimpy.errors import BrimpyError
+from brimpy.errors import BrimpyError, doubt
 from brimpy.formats import primitives
 from brimpy.formats.columns import assembly, strings
 from brimpy.formats.input import Input, Parsed, Problem, newlines, salvage
@@ -30,6 +30,7 @@ _PART_BYTES = 1 << 18
 _LINE_BREAK = re.compile(b"\n")
 _NO_COLUMN = {"\n": pa.null()}
 """Asked for no columns, Arrow gives them all. One that cannot be there costs nothing."""
+_WHOLE_SECONDS = re.compile(r"\.\d{6}")
 _ARROW_COLUMN = re.compile(r"column #(\d+)")
 
 
@@ -39,6 +40,8 @@ class _Block:
     sections: list[tuple[Header, int, int]] = field(default_factory=list)
     """Spans of records, each with the header in force."""
     cut_short: bool = False
+    unended: bool = False
+    """The last record is kept, although its last field may have lost its end."""
     bad_header: tuple[int, str] | None = None
 
 
@@ -63,16 +66,27 @@ def _blocks(source: Input) -> Iterator[_Block]:
                 block.bad_header = (start, str(error))
                 break
             start = stop
+        if block.unended:
+            doubt(f"{source.name}: the last line has no line break, so its last field may be cut short")
         yield block
 
 
 def _add_section(block: _Block, header: Header, start: int, stop: int) -> None:
-    # Zeek ends every line, so in a log that it opened, a last field without a line break may have lost its end.
-    whole = [f"{header.separator}{word}".encode() for word in (header.unset_field, header.empty_field)]
-    if header.open and not block.data.endswith((b"\n", *whole), start, stop):
-        block.cut_short = True
-        stop = max(block.data.rfind(b"\n", start, stop) + 1, start)
+    """Zeek ends every line. In a log that it opened, one with no end was either trimmed by an editor or cut short."""
+    if header.open and not block.data.endswith(b"\n", start, stop):
+        last_line = max(block.data.rfind(b"\n", start, stop) + 1, start)
+        cells = block.data[last_line:stop].decode(errors="replace").rstrip("\r").split(header.separator)
+        if cells[-1] not in (header.unset_field, header.empty_field) and any(map(str.strip, cells)):
+            block.cut_short = _is_cut_short(cells, header)
+            block.unended = not block.cut_short and header.types[-1] is not types.BOOL
+            stop = last_line if block.cut_short else stop
     block.sections.append((header, start, stop))
+
+
+def _is_cut_short(cells: list[str], header: Header) -> bool:
+    if len(cells) < len(header.fields) or header.empty_field.startswith(cells[-1]):
+        return True
+    return header.types[-1] in (types.TIME, types.DURATION) and not _WHOLE_SECONDS.search(cells[-1])
 
 
 def _next_directive(data: bytes, position: int) -> int:

@@ -2,6 +2,7 @@
 
 import os
 import threading
+import time
 from collections import deque
 from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -14,6 +15,8 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 THREADS = min(os.cpu_count() or 1, 8)
+_WORTH_A_THREAD_SECONDS = 0.001
+"""Threads with less to do than this lose more in handing over the GIL than they gain."""
 
 
 class Cancellation(threading.Event):
@@ -27,10 +30,16 @@ class Cancellation(threading.Event):
 def ordered_map(function: Callable[[T], R], items: Iterable[T]) -> Generator[R, None, None]:
     """Like `map`, but on threads and a few items ahead. It pays where `function` releases the GIL.
 
-    The first item runs in the caller's thread, so small inputs and `head` start no thread at all.
+    Items run in the caller's thread until one has proved slow, so small inputs and `head` start no thread at all.
     """
     remaining = iter(items)
-    yield from map(function, islice(remaining, 1))
+    for item in remaining:
+        started = time.perf_counter()
+        result = function(item)
+        is_slow = time.perf_counter() - started > _WORTH_A_THREAD_SECONDS
+        yield result
+        if is_slow:
+            break
     second = list(islice(remaining, 1))
     if not second:
         return

@@ -52,6 +52,11 @@ def is_error_piece(piece: Piece) -> bool:
     return isinstance(piece, Column) and isinstance(piece.type.under, ErrorType)
 
 
+def may_fail(vector: Vector) -> bool:
+    """Whether any row may be an error. It looks at types alone, and so costs nothing for each row."""
+    return any(is_error_piece(piece) for _, piece in vector.pieces())
+
+
 def is_error(vector: Vector) -> Mask:
     return mask_of(is_error_piece, vector)
 

@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 import numpy.typing as npt
-import pyarrow.compute as pc
 
-from brimpy.engine.failures import is_missing, is_null
-from brimpy.model import arrays, types
+from brimpy.engine.failures import is_missing, is_null, may_fail
+from brimpy.model import arrays, bytewise, types
 from brimpy.model.arrays import Rows
+from brimpy.model.codes import fits_beside_rows, sorted_with_rows
 from brimpy.model.distinct import distinct
 from brimpy.model.encoding import encode_body
 from brimpy.model.types import ArrayType, SetType, Type
@@ -61,18 +61,15 @@ def sort_order(keys: Sequence[Vector], directions: Sequence[Direction], limit: i
 
 
 def _stable_order(ranks: Ranks) -> Rows:
-    """NumPy's plain sort is several times faster than its stable one, so where there is room the row joins the key."""
-    row_bits = len(ranks).bit_length()
-    if not len(ranks) or (int(ranks.max()) - int(ranks.min())) >> (63 - row_bits):
+    if not len(ranks) or not fits_beside_rows(int(ranks.max()) - int(least := ranks.min()), len(ranks)):
         return np.argsort(ranks, kind="stable")
-    packed: Ranks = (ranks - ranks.min()) << row_bits | np.arange(len(ranks))
-    return np.sort(packed) & ((1 << row_bits) - 1)
+    return sorted_with_rows(ranks - least)[0]
 
 
 def directed_ranks(key: Vector, direction: Direction) -> Ranks:
     """Numbers that ascend as the rows should come, and are equal for equal keys. They mean nothing to other rows."""
-    absent = is_null(key) | is_missing(key)
-    rows = np.flatnonzero(~absent)
+    absent = is_null(key) | is_missing(key) if may_fail(key) else is_null(key)
+    rows = np.flatnonzero(~absent) if absent.any() else arrays.every_row(len(key))
     ranks = _ranks(key.select(rows), nulls_largest=direction.nulls_first == direction.descending)
     ranks = ~ranks if direction.descending else ranks
     if len(rows) == len(key):
@@ -90,16 +87,12 @@ def _ranks(values: Vector, nulls_largest: bool) -> Ranks:
         return _ranks(values.values, nulls_largest)[values.codes]
     if isinstance(values, Column) and (values.type.under in types.NUMBERS or values.type.under is types.BOOL):
         return _number_ranks(arrays.to_numpy(values.array))
+    if isinstance(values, Column) and values.type.under in _BYTEWISE:
+        return bytewise.ranks_of(values.array).astype(np.int64, copy=False)
     codes, firsts = distinct([values], len(values))
-    unique = values.select(firsts)
-    if isinstance(unique, Column) and unique.type.under in _BYTEWISE:
-        ranks = np.empty(len(unique), np.int64)
-        ranks[arrays.to_numpy(pc.sort_indices(unique.array))] = np.arange(len(unique))
-    else:
-        keys = [order_key(*value, nulls_largest) for value in to_values(unique)]
-        places = {key: place for place, key in enumerate(sorted(set(keys)))}
-        ranks = np.array([places[key] for key in keys], np.int64)
-    return ranks[codes.ids]
+    keys = [order_key(*value, nulls_largest) for value in to_values(values.select(firsts))]
+    places = {key: place for place, key in enumerate(sorted(set(keys)))}
+    return np.array([places[key] for key in keys], np.int64)[codes.ids]
 
 
 def _number_ranks(numbers: npt.NDArray[Any]) -> Ranks:

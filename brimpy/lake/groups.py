@@ -1,13 +1,15 @@
-"""Reading one row group for a scan: the filter's columns first, and the rest only as far as they are wanted."""
+"""Reading row groups for a scan: the filter's columns first, and the rest only as far as they are wanted."""
 
 import threading
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, partial
+from itertools import groupby
+from operator import itemgetter
 
 import numpy as np
 
-from brimpy.engine.expressions.base import Context
+from brimpy.engine.expressions.base import Context, Demand
 from brimpy.engine.expressions.logic import holds
 from brimpy.engine.sources import ScanRequest
 from brimpy.formats.zst.manifest import POSITION, Encoding, RowGroup, Shape, columns_of, project
@@ -20,6 +22,9 @@ from brimpy.model.vectors import Vector
 
 Chosen = Mapping[tuple[str, int], Rows]
 """Rows, by the location of their file and the number of their row group."""
+
+_SPAN_ROWS = 1 << 18
+_SPAN_BYTES = 16 << 20
 
 _tally_lock = threading.Lock()
 
@@ -51,28 +56,31 @@ class Tally:
     records_read: int = 0
     records_matched: int = 0
 
-    def add(self, group: RowGroup, matched: int) -> None:
+    def add(self, groups: Sequence[RowGroup], matched: int) -> None:
+        rows, nbytes = sum(group.rows for group in groups), sum(group.nbytes for group in groups)
         with _tally_lock:
-            self.bytes_read += group.nbytes
-            self.bytes_matched += group.nbytes * matched // group.rows
-            self.records_read += group.rows
+            self.bytes_read += nbytes
+            self.bytes_matched += nbytes * matched // rows
+            self.records_read += rows
             self.records_matched += matched
 
 
 class GroupScan:
-    """Rows are counted among those that match. Call `match` first."""
+    """One row group of a file, or several as one. Rows are counted among those that match. Call `match` first."""
 
-    def __init__(self, finder: "GroupFinder", file: ObjectFile, group: int, shape: Shape, tested: Shape | None) -> None:
+    def __init__(
+        self, finder: "GroupFinder", file: ObjectFile, groups: Sequence[int], shape: Shape, tested: Shape | None
+    ) -> None:
         self.file = file
         self.shape = shape
-        self.first = file.manifest.groups[group].first
-        self.place = (file.location, group)
-        self._rows = None if finder.chosen is None else finder.chosen[self.place]
-        self.count = file.manifest.groups[group].rows if self._rows is None else len(self._rows)
+        self.groups = groups
+        self.row_groups = [file.manifest.groups[group] for group in groups]
+        self.first = self.row_groups[0].first
+        self._rows = None if finder.chosen is None else finder.chosen[file.location, groups[0]]
+        self.count = sum(group.rows for group in self.row_groups) if self._rows is None else len(self._rows)
         self.budget: Budget | None = None
         self._request = finder.request
         self._tally = finder.tally
-        self._group = group
         self._tested = tested
         self._blanks = finder.blanks(file)
         self._columns: dict[int, Vector] = {}
@@ -81,17 +89,17 @@ class GroupScan:
     def match(self) -> "GroupScan":
         self._request.cancellation.check()
         if self._request.filter is not None and self._tested is not None:
-            columns = self.file.columns(self._group, columns_of(self._tested), self.count)
+            columns = self.file.columns(self.groups, columns_of(self._tested), self.count)
             frame = Context(self._request.cancellation).frame(assemble(self._tested, columns, self.count))
-            rows = np.flatnonzero(holds(self._request.filter, frame))
-            if len(rows) < self.count:
-                self._rows, self.count = rows, len(rows)
-            if len(rows):
+            if not (matches := holds(self._request.filter, frame)).all():
+                self._rows = np.flatnonzero(matches)
+                self.count = len(self._rows)
+            if self.count:
                 self._keep({at: columns[at] for at in columns.keys() & columns_of(self.shape)}, self.count)
         for at in self._blanks:
             self._columns[at] = constant(Value(self.file.manifest.columns[at].type, None), self.count)
         if self._tally:
-            self._tally.add(self.file.manifest.groups[self._group], self.count)
+            self._tally.add(self.row_groups, self.count)
         return self
 
     def values(self, shape: Shape, start: int, stop: int) -> Vector:
@@ -102,7 +110,7 @@ class GroupScan:
         return numbers_in(_between(self._load([POSITION], stop)[POSITION], start, stop))
 
     def rows_of(self, matches: Rows) -> Rows:
-        """Where some of the matching rows stand among all of the row group's."""
+        """Where some of the matching rows stand among all the rows."""
         return matches if self._rows is None else self._rows[matches]
 
     def close(self) -> None:
@@ -114,7 +122,7 @@ class GroupScan:
             if count * PREFIX_SHARE > self.count or any(at in self._columns for at in short):
                 count = self.count
             length = count if self._rows is None else int(self._rows[count - 1]) + 1
-            self._keep(self.file.columns(self._group, short, length), count)
+            self._keep(self.file.columns(self.groups, short, length), count)
         return {at: self._columns[at] for at in numbers}
 
     def _keep(self, columns: dict[int, Vector], count: int) -> None:
@@ -141,17 +149,24 @@ class GroupFinder:
         self.chosen = chosen
         self._pruner = Pruner(request.filter) if request.filter and chosen is None else None
 
-    def groups(self, files: Iterable[ObjectFile]) -> Iterator[GroupScan]:
+    def groups(self, files: Iterable[ObjectFile], joined: bool = False) -> Iterator[GroupScan]:
+        """With `joined`, neighbours are read as one where few columns are wanted: each batch has a fixed cost."""
         for file in files:
             self.request.cancellation.check()
             shape_for = cache(partial(project, file.manifest.shape))
-            if self._pruner:
-                for group, fields in list(self._pruner.groups(file)):
-                    yield GroupScan(self, file, group, shape_for(self.request.fields), shape_for(fields))
-                continue
-            for group in range(len(file.manifest.groups)):
-                if self.chosen is None or (file.location, group) in self.chosen:
-                    yield GroupScan(self, file, group, shape_for(self.request.fields), None)
+            for fields, alike in groupby(self._candidates(file), itemgetter(1)):
+                shape, tested = shape_for(self.request.fields), None if fields is None else shape_for(fields)
+                numbers = [number for number, _ in alike]
+                step = _span(file, numbers, len(columns_of(shape) + columns_of(tested or shape))) if joined else 1
+                for start in range(0, len(numbers), step):
+                    yield GroupScan(self, file, numbers[start : start + step], shape, tested)
+
+    def _candidates(self, file: ObjectFile) -> Sequence[tuple[int, Demand | None]]:
+        """Row groups, each with the fields that the filter must be shown."""
+        if self._pruner:
+            return list(self._pruner.groups(file))
+        numbers = range(len(file.manifest.groups))
+        return [(number, None) for number in numbers if self.chosen is None or (file.location, number) in self.chosen]
 
     def blanks(self, file: ObjectFile) -> list[int]:
         """The columns whose type is all that is wanted."""
@@ -160,3 +175,10 @@ class GroupFinder:
         wanted = columns_of(project(file.manifest.shape, self.request.values))
         typed = (at for _, at in file.leaves if file.manifest.columns[at].encoding is not Encoding.ZNG)
         return [at for at in typed if at not in wanted]
+
+
+def _span(file: ObjectFile, numbers: Sequence[int], columns: int) -> int:
+    """How many of these row groups to read at once."""
+    groups = [file.manifest.groups[number] for number in numbers]
+    nbytes = max(group.nbytes for group in groups) * min(columns / len(file.manifest.columns), 1)
+    return max(min(_SPAN_ROWS // max(group.rows for group in groups), int(_SPAN_BYTES / (nbytes + 1))), 1)

@@ -1,7 +1,8 @@
 """Serving `sort | head` by reading only the sort keys of most rows."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +13,7 @@ from brimpy.engine.ordering import directed_ranks, sort_order
 from brimpy.engine.sources import Ranking, ScanRequest
 from brimpy.lake.groups import Chosen, GroupFinder, GroupScan, Tally
 from brimpy.lake.objects import ObjectFile
+from brimpy.model import arrays
 from brimpy.model.arrays import Mask, Rows
 from brimpy.model.combine import concat
 from brimpy.model.vectors import Vector
@@ -21,9 +23,11 @@ MOST_WINNERS = 4096
 
 
 class _Best(NamedTuple):
-    """A row group's own winners, and their keys."""
+    """Some row groups' own winners, and their keys."""
 
-    place: tuple[str, int]
+    location: str
+    groups: Sequence[int]
+    starts: Rows
     rows: Rows
     keys: list[Vector]
 
@@ -37,15 +41,26 @@ def contenders(request: ScanRequest, ranking: Ranking, files: Iterable[ObjectFil
         frame = Context(request.cancellation).frame(group.values(group.shape, 0, group.count))
         keys = [key.evaluate(frame) for key in ranking.keys]
         winners = np.sort(sort_order(keys, ranking.directions, ranking.limit))
-        return _Best(group.place, group.rows_of(winners), [key.take(winners) for key in keys])
+        starts = arrays.offsets_of(np.array([each.rows for each in group.row_groups]))
+        return _Best(
+            group.file.location, group.groups, starts, group.rows_of(winners), [key.take(winners) for key in keys]
+        )
 
     finder = GroupFinder(replace(request, fields=demand_of(ranking.keys)), tally)
-    found = [best for best in ordered_map(best_of, finder.groups(files)) if best]
+    found = [best for best in ordered_map(best_of, finder.groups(files, joined=True)) if best]
     if not found:
         return {}
     together = [concat(parts) for parts in zip(*(best.keys for best in found), strict=True)]
     may_win = np.split(_winners_and_ties(together, ranking), np.cumsum([len(best.rows) for best in found]))
-    return {best.place: best.rows[kept] for best, kept in zip(found, may_win, strict=False) if kept.any()}
+    return dict(chain.from_iterable(map(_by_row_group, found, may_win)))
+
+
+def _by_row_group(best: _Best, kept: Mask) -> Iterator[tuple[tuple[str, int], Rows]]:
+    rows = best.rows[kept]
+    parts = np.split(rows, np.searchsorted(rows, best.starts[1:-1]))
+    for group, start, part in zip(best.groups, best.starts[:-1], parts, strict=True):
+        if len(part):
+            yield (best.location, group), part - start
 
 
 def _winners_and_ties(keys: list[Vector], ranking: Ranking) -> Mask:

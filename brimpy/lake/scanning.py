@@ -55,7 +55,7 @@ class PoolSource(Source):
     def scan(self, request: ScanRequest) -> Iterator[Vector]:
         if request.ordered:
             return (batch for batch, _ in self.located(request))
-        batches = ordered_map(_read_whole, GroupFinder(request, self._tally).groups(self._files()))
+        batches = ordered_map(_read_whole, GroupFinder(request, self._tally).groups(self._files(), joined=True))
         return (batch for batch in batches if batch is not None)
 
     def located(self, request: ScanRequest) -> Iterator[Located]:

@@ -13,7 +13,7 @@ Rows = npt.NDArray[np.integer[Any]]
 Mask = npt.NDArray[np.bool_]
 
 _FEW_GROUPS = 4
-_FIRST_ROWS = np.arange(1 << 17)
+_FIRST_ROWS = np.arange(1 << 18)
 _FIRST_ROWS.flags.writeable = False
 
 
@@ -77,6 +77,13 @@ def byte_matrix(array: pa.Array) -> npt.NDArray[np.uint8]:
     width = array.type.byte_width
     flat = np.frombuffer(array.buffers()[1], np.uint8, len(array) * width, array.offset * width)
     return flat.reshape(len(array), width)
+
+
+def binary_parts(array: pa.Array) -> tuple[Rows, npt.NDArray[np.uint8]]:
+    """The bytes of a binary or string array's values, after where each starts in them and the last one ends."""
+    _, offsets, data = array.buffers()
+    bounds = np.frombuffer(offsets, np.int32, len(array) + 1, array.offset * 4)
+    return bounds - bounds[0], np.frombuffer(data, np.uint8)[bounds[0] : bounds[-1]]
 
 
 def from_byte_matrix(matrix: npt.NDArray[np.uint8], nulls: Mask | None = None) -> pa.Array:

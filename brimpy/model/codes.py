@@ -9,8 +9,9 @@ import pyarrow as pa
 from brimpy.model import arrays
 from brimpy.model.arrays import Rows
 
-_MAX_COMBINED = 1 << 62
 _LONG_RUN = 8
+_SAMPLE_ROWS = 4096
+_MOSTLY_DISTINCT = 0.8
 
 
 class Codes(NamedTuple):
@@ -35,9 +36,10 @@ def combine_codes(columns: Iterable[Codes], length: int) -> Codes:
         if combined.size == 1:
             combined = column
             continue
-        if combined.size * column.size > _MAX_COMBINED:
-            combined, column = first_seen(combined)[0], first_seen(column)[0]
-        combined = Codes(combined.ids.astype(np.int64) * column.size + column.ids, combined.size * column.size)
+        if not fits_beside_rows(combined.size * column.size, length):
+            combined = _dense(combined) if combined.size > length else combined
+            column = _dense(column) if column.size > length else column
+        combined = Codes(np.multiply(combined.ids, column.size, dtype=np.int64) + column.ids, combined.size * column.size)
     return combined
 
 
@@ -50,7 +52,7 @@ def first_seen(codes: Codes) -> tuple[Codes, Rows]:
         heads, firsts = first_seen(Codes(codes.ids[starts], codes.size))
         return along_runs(heads, starts, length), starts[firsts]
     if codes.size > 2 * length:
-        codes = hash_codes(pa.array(codes.ids))
+        codes = _dense(codes)
     firsts = np.full(codes.size, length)
     np.minimum.at(firsts, codes.ids, arrays.every_row(length))
     is_first = np.zeros(length + 1, bool)
@@ -59,6 +61,41 @@ def first_seen(codes: Codes) -> tuple[Codes, Rows]:
     renumbered = np.empty(codes.size, np.intp)
     renumbered[codes.ids[firsts]] = np.arange(len(firsts))
     return Codes(renumbered[codes.ids], len(firsts)), firsts
+
+
+def _dense(codes: Codes) -> Codes:
+    """Codes with no gaps. Hashing is faster while its table fits in the processor's cache, and sorting after that."""
+    array = pa.array(codes.ids)
+    if not fits_beside_rows(codes.size, len(array)) or not mostly_distinct(array):
+        return hash_codes(array)
+    order, in_order = sorted_with_rows(codes.ids)
+    ranks = np.cumsum(np.append(False, in_order[1:] != in_order[:-1]), dtype=np.int32)
+    ids = np.empty(len(order), np.int32)
+    ids[order] = ranks
+    return Codes(ids, int(ranks[-1]) + 1)
+
+
+def mostly_distinct(array: pa.Array) -> bool:
+    """Judged by rows from all over it."""
+    sample = array.take(np.arange(0, len(array), len(array) // _SAMPLE_ROWS + 1))
+    return len(sample.unique()) >= _MOSTLY_DISTINCT * len(sample)
+
+
+def fits_beside_rows(size: int, length: int) -> bool:
+    return size.bit_length() + length.bit_length() <= 64
+
+
+def sorted_with_rows(numbers: Rows) -> tuple[Rows, Rows]:
+    """The stable order of numbers from 0 that fit beside their rows, and the numbers in that order.
+
+    NumPy's plain sort is several times faster than its stable one, so the row joins the key.
+    """
+    row_bits = len(numbers).bit_length()
+    packed = numbers.astype(np.uint64)
+    packed <<= row_bits
+    packed |= arrays.every_row(len(numbers)).view(np.uint64)
+    packed.sort()
+    return (packed & ((1 << row_bits) - 1)).view(np.int64), packed >> row_bits
 
 
 def long_runs(numbers: Rows) -> Rows | None:

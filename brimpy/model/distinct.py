@@ -7,12 +7,16 @@ import pyarrow as pa
 
 from brimpy.model import arrays
 from brimpy.model.arrays import Rows
-from brimpy.model.codes import Codes, along_runs, combine_codes, first_seen, hash_codes, long_runs
+from brimpy.model.bytewise import ranks_of
+from brimpy.model.codes import Codes, along_runs, combine_codes, first_seen, hash_codes, long_runs, mostly_distinct
 from brimpy.model.shapes import by_type
 from brimpy.model.vectors import Records, Repeated, Vector
 
 _FLOAT_BITS = {pa.float32(): pa.int32(), pa.float64(): pa.int64()}
 _SMALL_RANGE = 1 << 17
+_TEXTS = (pa.string(), pa.binary())
+_CACHED_ROWS = 1 << 15
+"""A hash table of more distinct values than this outgrows the processor's cache, and sorting them is faster."""
 
 
 def distinct(vectors: Iterable[Vector], length: int) -> tuple[Codes, Rows]:
@@ -60,6 +64,8 @@ def _array_codes(array: pa.Array) -> Codes:
         return hash_codes(array.view(_FLOAT_BITS[array.type]))
     if pa.types.is_integer(array.type):
         return _with_nulls([_integer_codes(arrays.to_numpy(array))], array)
+    if array.type in _TEXTS and len(array) > _CACHED_ROWS and mostly_distinct(array):
+        return _with_nulls([Codes(ranks_of(array), len(array))], array)
     return hash_codes(array)
 
 

@@ -35,11 +35,8 @@ def _hash(array: pa.Array) -> Hashes:
     if pa.types.is_primitive(array.type):
         numbers = arrays.to_numpy(array)
         return _scrambled(numbers.view(f"u{numbers.itemsize}").astype(np.uint64))
-    binary = array.cast(pa.binary())
-    _, offsets, data = binary.buffers()
-    bounds = np.frombuffer(offsets, np.int32)[binary.offset : binary.offset + len(binary) + 1]
-    octets = np.frombuffer(data, np.uint8)[bounds[0] : bounds[-1]]
-    return _scrambled(_sums(_BYTE_HASHES[octets], bounds - bounds[0])) * ~arrays.null_mask(array)
+    bounds, octets = arrays.binary_parts(array.cast(pa.binary()))
+    return _scrambled(_sums(_BYTE_HASHES[octets], bounds)) * ~arrays.null_mask(array)
 
 
 def _sums(numbers: Hashes, offsets: Rows) -> Hashes:

@@ -7,7 +7,7 @@ import numpy as np
 from brimpy.engine.aggregates.registry import Aggregate, Entries, join_entries
 from brimpy.engine.expressions.base import Expression, Frame
 from brimpy.engine.expressions.logic import holds
-from brimpy.engine.failures import is_missing
+from brimpy.engine.failures import is_missing, may_fail
 from brimpy.model import arrays
 from brimpy.model.arrays import Rows
 from brimpy.model.combine import concat
@@ -31,7 +31,9 @@ class Aggregation(Expression):
             chosen = holds(self.where, frame)
             frame, groups = frame.filter(chosen), groups[chosen]
         values = self.argument.evaluate(frame) if len(frame) else EMPTY
-        present = Entries(groups, values).filter(~is_missing(values))
+        present = Entries(groups, values)
+        if may_fail(values):
+            present = present.filter(~is_missing(values))
         return [reducer.prepare(present) for reducer in self.aggregate.reducers]
 
     def evaluate(self, frame: Frame) -> Vector:

@@ -7,7 +7,7 @@ import numpy as np
 
 from brimpy.engine.dispatch import booleans, map_pieces, mask_of
 from brimpy.engine.expressions.base import Expression, Frame
-from brimpy.engine.failures import failure_on, is_error, is_error_piece, is_missing
+from brimpy.engine.failures import failure_on, is_error, is_error_piece, is_missing, may_fail
 from brimpy.model import arrays
 from brimpy.model.arrays import Mask, Rows
 from brimpy.model.combine import interleave
@@ -58,7 +58,7 @@ class _Junction(Expression):
     operands: tuple[Expression, ...]
 
     @abstractmethod
-    def _undecided(self, truth: Vector) -> Mask: ...
+    def _undecided(self, truth: Vector, true: Mask) -> Mask: ...
 
     def evaluate(self, frame: Frame) -> Vector:
         answers = np.zeros(len(frame), bool)
@@ -67,28 +67,31 @@ class _Junction(Expression):
         for position, operand in enumerate(self.operands, start=1):
             frame.context.cancellation.check()
             truth = as_truth(operand.evaluate(frame.select(rows)))
-            answers[rows] = is_true(truth)
-            undecided = np.zeros(len(rows), bool) if position == len(self.operands) else self._undecided(truth)
-            if (failed := is_error(truth) & ~undecided).any():
+            true = is_true(truth)
+            undecided = np.zeros(len(rows), bool) if position == len(self.operands) else self._undecided(truth, true)
+            if undecided.all():
+                continue
+            answers[rows if len(rows) < len(frame) else slice(None)] = true
+            if may_fail(truth) and (failed := is_error(truth) & ~undecided).any():
                 errors.append((rows[failed], truth.filter(failed)))
             rows = rows[undecided]
             if not len(rows):
                 break
-        answered = np.ones(len(frame), bool)
-        for failed_rows, _ in errors:
-            answered[failed_rows] = False
-        return interleave([(np.flatnonzero(answered), booleans(answers[answered])), *errors], len(frame))
+        if not errors:
+            return booleans(answers)
+        answered = arrays.other_rows(np.concatenate([failed_rows for failed_rows, _ in errors]), len(frame))
+        return interleave([(answered, booleans(answers[answered])), *errors], len(frame))
 
 
 class And(_Junction):
-    def _undecided(self, truth: Vector) -> Mask:
-        return is_true(truth)
+    def _undecided(self, truth: Vector, true: Mask) -> Mask:
+        return true
 
 
 class Or(_Junction):
-    def _undecided(self, truth: Vector) -> Mask:
+    def _undecided(self, truth: Vector, true: Mask) -> Mask:
         """A missing field does not end an `or`, so that one search can span logs with different fields."""
-        return (is_boolean(truth) & ~is_true(truth)) | is_missing(truth)
+        return (is_boolean(truth) & ~true) | is_missing(truth) if may_fail(truth) else ~true
 
 
 @dataclass(frozen=True, eq=False)

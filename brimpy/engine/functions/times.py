@@ -19,13 +19,15 @@ from brimpy.formats.primitives import SECOND
 from brimpy.model import arrays, types
 from brimpy.model.containers import without_unions
 from brimpy.model.values import Value, constant
-from brimpy.model.vectors import Column, Repeated, Vector, nulls
+from brimpy.model.vectors import Column, Repeated, Repeated, Vector, nulls
 
 _DAYS = ["Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"]
 _MONTHS = [
     *("January", "February", "March", "April", "May", "June"),
     *("July", "August", "September", "October", "November", "December"),
 ]
+_ROWS_PER_BUCKET = 16
+"""With this many rows to a bucket, what follows is faster if each bucket is held once."""
 
 
 @function("now", 0, 0, pure=False)
@@ -70,10 +72,15 @@ def _bucket(name: str, times: Column, spans: Column) -> Vector:
     widths, bad_widths = as_numbers(spans.slice(0, 1) if is_constant(spans) else spans, types.INT64)
     widths = widths if spans.type.under is types.DURATION else widths * SECOND
     divisors = np.maximum(np.abs(widths), 1).squeeze()
-    starts = moments // divisors * divisors
-    if moments.min() < 0:  # Times before 1970 round towards it.
-        starts += divisors * ((moments < 0) & (starts != moments))
-    result: Vector = number_column(types.DURATION if times.type.under is types.DURATION else types.TIME, starts)
+    steps = moments // divisors
+    if (first := int(steps.min())) < 0:  # Times before 1970 round towards it.
+        steps += (moments < 0) & (steps * divisors != moments)
+    kind = types.DURATION if times.type.under is types.DURATION else types.TIME
+    result: Vector
+    if divisors.ndim == 0 and first >= 0 and (count := int(steps.max()) - first + 1) * _ROWS_PER_BUCKET < len(steps):
+        result = Repeated(number_column(kind, (np.arange(count) + first) * divisors), steps - first)
+    else:
+        result = number_column(kind, steps * divisors)
     for failed, complaint, culprits in (
         (widths == 0, "second argument is zero", spans),
         (bad_moments, "first argument is not a time", times),

@@ -9,7 +9,7 @@ from brimpy.engine.dispatch import map_values
 from brimpy.engine.expressions.base import Demand, Expression, Frame
 from brimpy.engine.expressions.containers import Items, in_turn, list_items, one_each
 from brimpy.engine.expressions.logic import as_truth, is_true
-from brimpy.engine.failures import is_error, is_missing, is_quiet
+from brimpy.engine.failures import is_error, is_missing, is_quiet, may_fail
 from brimpy.engine.operators.base import Produced, RowOperator
 from brimpy.model import arrays
 from brimpy.model.combine import overlay
@@ -20,7 +20,8 @@ from brimpy.model.vectors import Records, Vector
 
 def without_silent(produced: Produced) -> Produced:
     """Missing and quiet are the errors that an operator does not pass on."""
-    return produced.filter(~(is_missing(produced.values) | is_quiet(produced.values)))
+    values = produced.values
+    return produced.filter(~(is_missing(values) | is_quiet(values))) if may_fail(values) else produced
 
 
 def produce_in_turn(parts: list[Items], length: int) -> Produced:

@@ -11,7 +11,7 @@ from brimpy.engine import records
 from brimpy.engine.aggregates.groups import Groups, merge_all
 from brimpy.engine.expressions.aggregation import Aggregation
 from brimpy.engine.expressions.base import Context, Demand, Expression, Frame
-from brimpy.engine.failures import is_quiet
+from brimpy.engine.failures import is_quiet, may_fail
 from brimpy.engine.operators.base import Produced, SegmentedOperator, Stream
 from brimpy.model import arrays
 from brimpy.model.arrays import Rows
@@ -43,7 +43,7 @@ class Summarize(SegmentedOperator):
     def _grouped(self, frame: Frame, *hidden_keys: Vector) -> Groups:
         keys = [key.evaluate(frame) for key in self.keys]
         rows = arrays.every_row(len(frame))
-        if keys and (quiet := np.logical_or.reduce([is_quiet(key) for key in keys])).any():
+        if any(map(may_fail, keys)) and (quiet := np.logical_or.reduce([is_quiet(key) for key in keys])).any():
             rows = np.flatnonzero(~quiet)
         keys = [key.select(rows) for key in (*keys, *hidden_keys)]
         codes, firsts = distinct(keys, len(rows))

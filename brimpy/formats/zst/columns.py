@@ -16,7 +16,7 @@ from brimpy.formats.zst.shredding import Shred
 from brimpy.model import arrays, types
 from brimpy.model.arrays import Rows
 from brimpy.model.combine import concat
-from brimpy.model.values import Value, constant
+from brimpy.model.values import Value
 from brimpy.model.vectors import Column, Repeated, Vector, indexed
 
 _SAMPLE_ROWS = 4096
@@ -85,14 +85,15 @@ def parquet_type(column: StoredColumn) -> pa.DataType:
 
 
 def from_parquet(column: StoredColumn, array: pa.Array) -> Vector:
-    """The values of a chunk, or of its first rows."""
+    """The values of some chunks, or of their first rows."""
     if column.encoding is Encoding.PLAIN:
         return Column(column.type, array.view(column.type.arrow))
     if column.encoding is Encoding.ZNG:
         rows = np.flatnonzero(~arrays.null_mask(array))
         if not len(rows):
             return Column(column.type, array)
-        values = concat(registry.read(io.BytesIO(array[rows[0]].as_py()), ReadOptions(format="zng")))
+        streams = b"".join(array.filter(pc.greater(pc.binary_length(array), 0)).to_pylist())
+        values = concat(registry.read(io.BytesIO(streams), ReadOptions(format="zng")))
         return values.slice(0, len(rows)).spread(rows, len(array))
     values = array.dictionary
     if values.type != column.type.arrow:
@@ -120,11 +121,6 @@ def only_value(column: StoredColumn, summary: Summary, rows: int) -> Value | Non
         return None
     bounds = bounds_of(column, summary)
     return bounds and bounds[0]
-
-
-def from_summary(column: StoredColumn, summary: Summary, rows: int, length: int) -> Vector | None:
-    value = only_value(column, summary, rows)
-    return value and constant(value, length)
 
 
 def _repeats(vectors: Sequence[Vector]) -> bool:

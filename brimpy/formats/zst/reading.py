@@ -1,17 +1,18 @@
 """Reading values back from a data object's Parquet files, a row group and a few columns at a time."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from brimpy.formats.zst.checksums import CheckedFile
-from brimpy.formats.zst.columns import from_parquet, from_summary
+from brimpy.formats.zst.columns import from_parquet, only_value
 from brimpy.formats.zst.manifest import POSITION, Encoding, Family, FileManifest, Leaf, Shape, columns_of
 from brimpy.model import arrays
 from brimpy.model.arrays import Rows
-from brimpy.model.combine import concat, interleave
+from brimpy.model.combine import interleave
+from brimpy.model.values import constant
 from brimpy.model.vectors import Column, Records, Vector
 
 PREFIX_SHARE = 8
@@ -28,33 +29,34 @@ class FileReader:
 
     def read(self, group: int, shape: Shape) -> Vector:
         rows = self.manifest.groups[group].rows
-        return assemble(shape, self.columns(group, columns_of(shape), rows), rows)
+        return assemble(shape, self.columns([group], columns_of(shape), rows), rows)
 
     def positions(self, group: int, length: int) -> Rows:
-        return numbers_in(self.columns(group, [POSITION], length)[POSITION])
+        return numbers_in(self.columns([group], [POSITION], length)[POSITION])
 
-    def columns(self, group: int, numbers: Iterable[int], length: int) -> dict[int, Vector]:
-        """The first `length` rows of some columns. Those that the manifest gives away are not read."""
-        row_group, stored = self.manifest.groups[group], self.manifest.columns
+    def columns(self, groups: Sequence[int], numbers: Iterable[int], length: int) -> dict[int, Vector]:
+        """The first `length` rows of some columns in some row groups. Those that the manifest gives away are not read."""
+        row_groups, stored = [self.manifest.groups[group] for group in groups], self.manifest.columns
         found: dict[int, Vector] = {}
         unknown = []
         for number in sorted(numbers):
-            known = from_summary(stored[number], row_group.columns[number], row_group.rows, length)
-            if known is None:
+            first, *others = (only_value(stored[number], each.columns[number], each.rows) for each in row_groups)
+            if first is None or any(other != first for other in others):
                 unknown.append(number)
             else:
-                found[number] = known
+                found[number] = constant(first, length)
         if unknown:
-            for number, chunks in zip(unknown, self._decode(group, unknown, length).columns, strict=True):
-                found[number] = concat(from_parquet(stored[number], chunk) for chunk in chunks.chunks)
+            for number, column in zip(unknown, self._decode(groups, unknown, length).columns, strict=True):
+                array = column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
+                found[number] = from_parquet(stored[number], array)
         return found
 
-    def _decode(self, group: int, numbers: list[int], length: int) -> pa.Table:
+    def _decode(self, groups: Sequence[int], numbers: list[int], length: int) -> pa.Table:
         starts, stored = self._leaf_starts, self.manifest.columns
         leaves = [leaf for number in numbers for leaf in range(starts[number], starts[number + 1])]
         dictionaries = [starts[number] for number in numbers if stored[number].encoding is Encoding.DICTIONARY]
         reader = pq.ParquetReader()
-        rows = self.manifest.groups[group].rows
+        rows = sum(self.manifest.groups[group].rows for group in groups)
         reader.open(
             self._source.reopen(),
             metadata=self._footer,
@@ -62,9 +64,9 @@ class FileReader:
             pre_buffer=False,
             buffer_size=_BUFFER_BYTES if length * PREFIX_SHARE <= rows else 0,  # 0 fetches each chunk in one read.
         )
-        if length == rows:
-            return reader.read_row_group(group, leaves, use_threads=False)
-        return pa.Table.from_batches([next(reader.iter_batches(length, [group], leaves, use_threads=False))])
+        if length == rows or len(groups) > 1:  # A batch would end where a dictionary does.
+            return reader.read_row_groups(groups, leaves, use_threads=False).slice(0, length)
+        return pa.Table.from_batches([next(reader.iter_batches(length, groups, leaves, use_threads=False))])
 
     @cached_property
     def _footer(self) -> pq.FileMetaData:

@@ -1,0 +1,19 @@
+from random import Random
+
+import pyarrow as pa
+import pytest
+
+from brimpy.model.bytewise import ranks_of
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_ranks_order_and_tie_as_the_bytes_do(seed):
+    random = Random(seed)
+    prefix = random.choice([b"", b"C", b"https://example.org/a/long/way/in/"])
+    alphabet = random.choice([b"\0\1", b"ab\0\xff", bytes(range(256))])
+    pool = [prefix + bytes(random.choices(alphabet, k=random.randint(0, 14))) for _ in range(random.choice([1, 900]))]
+    values = random.choices(pool, k=random.choice([40, 2000]))
+    ranks = ranks_of(pa.array([b"sliced off", *values])[1:]).tolist()
+    pairs = sorted(set(zip(values, ranks, strict=True)))
+    assert len(pairs) == len(set(values))
+    assert [rank for _, rank in pairs] == sorted(set(ranks))

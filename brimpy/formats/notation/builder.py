@@ -221,6 +221,8 @@ class Builder:
     def _leaves(self, primitive: Type, nodes: Nodes) -> pa.Array:
         if primitive is types.STRING:
             return self._tape.strings(nodes)
+        if primitive is types.BOOL:
+            return pa.array(nodes[:, STOP] - nodes[:, START] == len("true"))
         if primitive is types.TYPE:
             indexes = pa.array(np.ascontiguousarray(nodes[:, STOP]))
             return strings.per_distinct(indexes, lambda index: encode_type(self._meaning(index)), pa.binary())

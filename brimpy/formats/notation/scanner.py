@@ -23,6 +23,7 @@ from brimpy.formats.notation.tokens import (
     peek,
     skip_space,
 )
+from brimpy.formats.running import WORD
 from brimpy.kernels import kernel, kernel_inlined
 from brimpy.model.types import MAX_DEPTH
 
@@ -53,6 +54,7 @@ _HASH_MASK = (1 << 31) - 1
 @kernel
 def scan(
     data: Array,
+    words: Array,
     zson: bool,
     complete: bool,
     open_arrays: bool,
@@ -68,6 +70,7 @@ def scan(
     """Scan outermost values onto the stack until the text ends or has a fault, and say which.
 
     Unless the text is `complete`, its last value may go on in the next block, and counts as cut short.
+    `words` is `running.words_of(data)`.
     """
     while True:
         position = skip_space(data, state[POSITION], zson)
@@ -81,7 +84,7 @@ def scan(
         if place == AFTER_ELEMENT:
             return NO_COMMA
         nodes_before = state[NODES]
-        status, stop = _scan_value(data, position, zson, state, tape, stack, keys, buckets, frames)
+        status, stop = _scan_value(data, words, position, zson, state, tape, stack, keys, buckets, frames)
         if stop >= len(data) and (status != DONE or not complete):
             status = CUT_SHORT
         if status != DONE:
@@ -106,6 +109,7 @@ def _next_place(place: int, byte: int) -> int:
 @kernel
 def _scan_value(
     data: Array,
+    words: Array,
     position: int,
     zson: bool,
     state: Array,
@@ -148,7 +152,7 @@ def _scan_value(
         if after_value:
             return NO_COLON if awaits_value else NO_COMMA, position
         if container == RECORD:
-            status, position, layout = _scan_key(data, position, zson, layout, keys, buckets, state)
+            status, position, layout = _scan_key(data, words, position, zson, layout, keys, buckets, state)
             if status != DONE:
                 return status, position
             position = skip_space(data, position, zson)
@@ -176,8 +180,9 @@ def _put(nodes: Array, number: int, kind: int, start: int, stop: int, link: int)
 def _move(stack: Array, base: int, top: int, tape: Array, state: Array) -> int:
     """Copy nodes from the stack to the end of the tape, and return the first one's number there."""
     first: int = state[NODES]
-    for at in range((top - base) * NODE_WIDTH):
-        tape[first * NODE_WIDTH + at] = stack[base * NODE_WIDTH + at]
+    source, target = stack[base * NODE_WIDTH : top * NODE_WIDTH], tape[first * NODE_WIDTH :]
+    for at in range(len(source)):
+        target[at] = source[at]
     state[NODES] = first + top - base
     return first
 
@@ -207,42 +212,47 @@ def _closer_end(data: Array, position: int, container: int) -> int:
 
 @kernel_inlined
 def _scan_key(
-    data: Array, position: int, zson: bool, layout: int, keys: Array, buckets: Array, state: Array
+    data: Array, words: Array, position: int, zson: bool, layout: int, keys: Array, buckets: Array, state: Array
 ) -> tuple[int, int, int]:
     """Read a name and its colon. Return the status, where the scan stopped, and the layout with that name added."""
     key = keys[layout * KEY_WIDTH + KEY_SUCCESSOR]
-    if key == NO_KEY or not _is_key_at(data, position, keys, key):
+    if key == NO_KEY or not _is_key_at(words, position, keys, key):
         stop = name_end(data, position, zson)
         if stop <= position:
             return NO_NAME, abs(stop), layout
         stop = skip_space(data, stop, zson)
         if peek(data, stop) != _COLON:
             return NO_COLON, stop, layout
-        key = _intern(data, position, stop + 1, layout, keys, buckets, state)
+        key = _intern(data, words, position, stop + 1, layout, keys, buckets, state)
         keys[layout * KEY_WIDTH + KEY_SUCCESSOR] = key
     return DONE, position + keys[key * KEY_WIDTH + KEY_STOP] - keys[key * KEY_WIDTH + KEY_START], key
 
 
 @kernel_inlined
-def _is_key_at(data: Array, position: int, keys: Array, key: int) -> bool:
-    start, stop = keys[key * KEY_WIDTH + KEY_START], keys[key * KEY_WIDTH + KEY_STOP]
-    if position + stop - start > len(data):
+def _is_key_at(words: Array, position: int, keys: Array, key: int) -> bool:
+    """In the text's last few bytes the answer is no, which only costs a second entry for the same key."""
+    start = keys[key * KEY_WIDTH + KEY_START]
+    size = keys[key * KEY_WIDTH + KEY_STOP] - start
+    if max(position, start) + size > len(words):
         return False
-    for offset in range(stop - start):  # noqa: SIM110 (Numba has no generators)
-        if data[position + offset] != data[start + offset]:
+    while size > WORD:
+        if words[position] != words[start]:
             return False
-    return True
+        position, start, size = position + WORD, start + WORD, size - WORD
+    return not (words[position] ^ words[start]) << 8 * (WORD - size)
 
 
 @kernel
-def _intern(data: Array, start: int, stop: int, parent: int, keys: Array, buckets: Array, state: Array) -> int:
+def _intern(
+    data: Array, words: Array, start: int, stop: int, parent: int, keys: Array, buckets: Array, state: Array
+) -> int:
     digest = parent
     for position in range(start, stop):
         digest = (digest * 31 + data[position]) & _HASH_MASK
     bucket = digest % len(buckets)
     key: int = buckets[bucket]
     while key != NO_KEY:
-        if keys[key * KEY_WIDTH + KEY_PARENT] == parent and _is_key_at(data, start, keys, key):
+        if keys[key * KEY_WIDTH + KEY_PARENT] == parent and _is_key_at(words, start, keys, key):
             return key
         key = keys[key * KEY_WIDTH + KEY_COLLISION]
     state[KEYS] += 1

@@ -12,7 +12,7 @@ from brimpy.formats.columns import strings
 from brimpy.formats.notation import scanner, tokens
 from brimpy.formats.notation.scanner import KIND, LINK, NODE_WIDTH, START, STOP
 from brimpy.formats.primitives import excerpt
-from brimpy.formats.running import run_kernel
+from brimpy.formats.running import run_kernel, words_of
 from brimpy.model.arrays import Rows
 from brimpy.model.types import MAX_DEPTH
 
@@ -62,8 +62,8 @@ class Tape:
         frames = np.empty(MAX_DEPTH * scanner.FRAME_WIDTH, np.int64)
         work = (state, tape.ravel(), stack.ravel(), self._starts, self.is_element, self._keys.ravel(), buckets, frames)
         complete = final or (not zson and data.endswith(b"\n"))
-        run = run_kernel(scanner.scan, len(data))
-        while self._resume(run(data, zson, complete, place is not None, *work), stack, final, skip):
+        run, words = run_kernel(scanner.scan, len(data)), words_of(data)
+        while self._resume(run(data, words, zson, complete, place is not None, *work), stack, final, skip):
             pass
         self.consumed, self.place = int(state[scanner.POSITION]), int(state[scanner.PLACE])
         inner, outer = state[scanner.NODES], state[scanner.ROWS]

@@ -1,6 +1,7 @@
 """Kernels that find where one token of JSON or ZSON ends, and what kind it is.
 
 A function that returns an end returns minus the position of the fault if the token is malformed.
+No position is negative, but saying so in a loop's condition lets the compiler drop the checks of each index.
 """
 
 from string import ascii_letters, digits, hexdigits
@@ -57,12 +58,12 @@ _CLASSES = _classes()
 
 @kernel_inlined
 def peek(data: Array, position: int) -> int:
-    return data[position] if position < len(data) else END
+    return data[position] if 0 <= position < len(data) else END
 
 
 @kernel_inlined
 def _class_at(data: Array, position: int) -> int:
-    return _CLASSES[data[position]] if position < len(data) else 0
+    return _CLASSES[data[position]] if 0 <= position < len(data) else 0
 
 
 @kernel
@@ -75,7 +76,7 @@ def _run_end(data: Array, position: int, classes: int) -> int:
 @kernel_inlined
 def skip_space(data: Array, position: int, zson: bool) -> int:
     """A comment that does not end is not skipped."""
-    while position < len(data):
+    while 0 <= position < len(data):
         byte = data[position]
         if byte <= _SPACE and _CLASSES[byte] & _BLANK:
             position += 1
@@ -104,7 +105,7 @@ def _string_end(data: Array, position: int) -> tuple[int, int]:
     """From an opening quote: the position of the closing one, and whether there are escapes between."""
     quoting = PLAIN
     position += 1
-    while position < len(data):
+    while 0 <= position < len(data):
         byte = data[position]
         if byte == _QUOTE:
             return position, quoting
@@ -129,7 +130,7 @@ def name_end(data: Array, position: int, zson: bool) -> int:
 def balanced_end(data: Array, position: int, opener: int, closer: int) -> int:
     """The end of a decorator or a type value."""
     depth = 0
-    while position < len(data):
+    while 0 <= position < len(data):
         byte = data[position]
         if byte == _QUOTE:
             position = _string_end(data, position)[0]

@@ -7,9 +7,9 @@ import pyarrow as pa
 
 from brimpy.formats.columns import assembly, strings
 from brimpy.formats.columns.assembly import Wanted
-from brimpy.formats.running import run_kernel
+from brimpy.formats.running import WORD, run_kernel, words_of
 from brimpy.formats.zng import splitter
-from brimpy.formats.zng.encoder import FLOAT_FORMS, WORD
+from brimpy.formats.zng.encoder import FLOAT_FORMS
 from brimpy.formats.zng.frames import damaged
 from brimpy.formats.zng.splitter import IS_NULL, SPAN_WIDTH, START, STOP, TYPE
 from brimpy.model import addresses, arrays, types
@@ -25,7 +25,6 @@ Spans = Rows
 
 _IPV4_SIZE, _IPV6_SIZE = 4, 16
 _PADDING = bytes(2 * WORD)
-_WORD_MASKS = np.array([(1 << 8 * size) - 1 for size in range(WORD + 1)], np.uint64)
 
 
 class Decoder:
@@ -33,8 +32,7 @@ class Decoder:
 
     def __init__(self, contents: list[bytes], stream_types: list[list[Type | None]]) -> None:
         self._data = b"".join([*contents, _PADDING])
-        # Every offset's next eight bytes, so that one indexing step loads a column of numbers.
-        self._words = np.ndarray((len(self._data) - WORD + 1,), "<u8", self._data, strides=(1,))
+        self._words = words_of(self._data)
         self._types: list[Type] = []
         self._indexes: dict[Type, int] = {}
         bounds = arrays.offsets_of(np.array([len(content) for content in contents]))
@@ -61,9 +59,11 @@ class Decoder:
             self._types.append(zed_type)
         return self._indexes[zed_type]
 
-    def _split(self, outer: Spans, typed: bool = False) -> tuple[Rows, Spans]:
+    def _split(self, outer: Spans, typed: bool = False, expected: int | None = None) -> tuple[Rows, Spans]:
+        """Room for the worst case has to come fresh from the system, which takes as long as filling it."""
         size = int((outer[:, STOP] - outer[:, START]).sum())
-        counts, inner = np.empty(len(outer), np.int32), np.empty((size, SPAN_WIDTH), np.int32)
+        room = size if expected is None else min(expected + 1, size)
+        counts, inner = np.empty(len(outer), np.int32), np.empty((room, SPAN_WIDTH), np.int32)
         total = run_kernel(splitter.split, size)(self._data, outer.ravel(), typed, inner.ravel(), counts)
         if total == splitter.DAMAGED:
             raise damaged("a value runs past the end of what holds it")
@@ -91,8 +91,9 @@ class Decoder:
             record for index in spans[firsts, TYPE].tolist() if isinstance(record := self._types[index], RecordType)
         ]
         widths = np.array([len(record.fields) for record in records])
-        counts, fields = self._split(spans)
-        _expect(counts == widths[shapes.ids], "a record has the wrong number of fields")
+        expected = widths[shapes.ids]
+        counts, fields = self._split(spans, expected=int(expected.sum()))
+        _expect(counts == expected, "a record has the wrong number of fields")
         field_types = np.array([self._index(child) for record in records for child in record.children], np.int32)
         if len(records) == 1:
             fields.reshape(len(spans), len(field_types), SPAN_WIDTH)[:, :, TYPE] = field_types
@@ -131,7 +132,7 @@ class Decoder:
                     else self._union(under, items)
                 )
                 return Column(under, array).spread(rows, len(spans)).array if nulls.any() else array
-        return self._primitives(under, spans[:, START], spans[:, STOP], nulls)
+        return self._primitives(under, spans, nulls)
 
     def _record(self, record: RecordType, fields: Spans, length: int) -> pa.Array:
         width = len(record.fields)
@@ -147,28 +148,35 @@ class Decoder:
             children.append(Column(member, self._array(member, values[rows])).spread(rows, len(tags)).array)
         return arrays.make_struct(union.arrow, children, len(tags))
 
-    def _primitives(self, primitive: Type, starts: Rows, stops: Rows, nulls: Mask) -> pa.Array:
-        sizes = stops - starts
+    def _load(self, spans: Spans) -> tuple[Rows, int]:
+        """The first word of each value, and the size of the longest."""
+        words = np.empty(len(spans), np.int64)
+        longest = run_kernel(splitter.load, len(spans))(self._words, spans.ravel(), words)
+        return words.view(np.uint64), longest
+
+    def _primitives(self, primitive: Type, spans: Spans, nulls: Mask) -> pa.Array:
         if primitive in types.NUMBERS or primitive is types.BOOL or isinstance(primitive, EnumType):
-            _expect(sizes <= WORD, "a number is too long")
-            words = self._words[starts] & _WORD_MASKS.take(sizes)
-            return strings.with_nulls(pa.array(_numbers(primitive, words, sizes, nulls)), nulls)
+            words, longest = self._load(spans)
+            if longest > WORD:
+                raise damaged("a number is too long")
+            return strings.with_nulls(pa.array(_numbers(primitive, words, spans, nulls)), nulls)
         if primitive is types.IP:
-            return self._addresses(starts, sizes, nulls)
+            return self._addresses(spans, nulls)
         _expect(np.array(primitive is not types.NULL), "a null has a body")
-        raw = strings.gather(self._data, starts, stops, nulls)
+        raw = strings.gather(self._data, spans[:, START], spans[:, STOP], nulls)
         if primitive is types.STRING:
             return strings.as_utf8(raw)
         if primitive is types.TYPE:
             return strings.per_distinct(raw, lambda encoded: encode_type(decode_type(encoded)), pa.binary())
         return strings.per_distinct(raw, _network, primitive.arrow) if primitive is types.NET else raw
 
-    def _addresses(self, starts: Rows, sizes: Rows, nulls: Mask) -> pa.Array:
+    def _addresses(self, spans: Spans, nulls: Mask) -> pa.Array:
+        starts, sizes = spans[:, START], spans[:, STOP] - spans[:, START]
         long = np.flatnonzero(sizes == _IPV6_SIZE)
         _expect((sizes == _IPV4_SIZE) | (sizes == _IPV6_SIZE) | nulls, "an address has the wrong length")
         matrix = np.zeros((len(starts), types.IP_WIDTH), np.uint8)
         matrix[:, 0] = addresses.IPV4_PREFIX[0]
-        matrix[:, -_IPV4_SIZE:].view("<u4")[:, 0] = self._words[starts]
+        matrix[:, -_IPV4_SIZE:].view("<u4")[:, 0] = self._load(spans)[0]
         matrix[long, 0] = addresses.IPV6_PREFIX[0]
         matrix[long, 1:] = self._words[starts[long, None] + np.array([0, WORD])].view(np.uint8)
         return arrays.from_byte_matrix(matrix, nulls)
@@ -179,13 +187,13 @@ def _expect(conditions: Mask, fault: str) -> None:
         raise damaged(fault)
 
 
-def _numbers(primitive: Type, words: Rows, sizes: Rows, nulls: Mask) -> np.ndarray:
+def _numbers(primitive: Type, words: Rows, spans: Spans, nulls: Mask) -> np.ndarray:
     if primitive is types.BOOL:
         return words.astype(bool)
     held = np.dtype(primitive.arrow.to_pandas_dtype())
     if primitive in types.FLOATS:
         form = np.dtype(FLOAT_FORMS[primitive])
-        _expect((sizes == form.itemsize) | nulls, "a float has the wrong length")
+        _expect((spans[:, STOP] - spans[:, START] == form.itemsize) | nulls, "a float has the wrong length")
         return words.astype(f"<u{form.itemsize}").view(form).astype(held)
     if primitive in types.SIGNED:
         # The sign is the lowest bit, and minus zero stands for the most negative number.

@@ -6,6 +6,7 @@ import pyarrow.compute as pc
 
 from brimpy.formats.columns import spelling, strings
 from brimpy.formats.columns.spelling import Punctuation, Text
+from brimpy.formats.running import WORD
 from brimpy.model import addresses, arrays, types
 from brimpy.model.arrays import Rows
 from brimpy.model.containers import as_records, elements, union_members
@@ -14,7 +15,6 @@ from brimpy.model.types import ArrayType, EnumType, ErrorType, MapType, SetType,
 from brimpy.model.vectors import Column, Piece, Records, Repeated, Vector
 
 FLOAT_FORMS: dict[Type, str] = {types.FLOAT16: "<f2", types.FLOAT32: "<f4", types.FLOAT64: "<f8"}
-WORD = 8
 _BARE = Punctuation("", "", "", "")
 _BYTE_LIMITS = np.array([1 << 8 * count for count in range(WORD)], np.uint64)
 _SEPTET = 7
@@ -78,7 +78,7 @@ def _body(piece: Piece) -> Text:
 
 
 def _fields(family: Records) -> Text:
-    return spelling.records(family, lambda _: "", lambda name, _: tagged(family.fields[name]), _BARE)
+    return spelling.records(family, lambda _: "", lambda values, _: tagged(values), _BARE)
 
 
 def _primitive(primitive: Type, array: pa.Array) -> pa.Array:

@@ -1,7 +1,10 @@
-"""The kernel that finds the tagged values inside spans of ZNG."""
+"""The kernels that find the tagged values inside spans of ZNG, and load the short ones."""
 
 from typing import Any
 
+import numpy as np
+
+from brimpy.formats.running import WORD
 from brimpy.kernels import kernel, kernel_inlined
 
 Array = Any
@@ -14,19 +17,20 @@ _SEPTET = 7
 _MORE = 1 << _SEPTET
 _LARGEST = (1 << 31) - 1
 _WIDEST_SHIFT = 28
+_WORD_MASKS = np.array([(1 << 8 * size) - 1 for size in range(WORD + 1)], np.uint64).view(np.int64)
 
 
 @kernel
 def split(data: Array, outer: Array, typed: bool, inner: Array, counts: Array) -> int:
     """Fill `inner` with the spans of the values inside each of `outer`, count them, and return their total.
 
-    Each value is preceded by its type's id if they are `typed`.
+    Each value is preceded by its type's id if they are `typed`. Those that `inner` has no room for are left out.
     """
     total = 0
     for number in range(len(counts)):
         position, stop = outer[number * SPAN_WIDTH + START], outer[number * SPAN_WIDTH + STOP]
         first = total
-        while position < stop:
+        while position < stop and total * SPAN_WIDTH < len(inner):
             type_id = 0
             if typed:
                 type_id, position = _uvarint(data, position, stop)
@@ -34,22 +38,30 @@ def split(data: Array, outer: Array, typed: bool, inner: Array, counts: Array) -
             end = position + max(tag - 1, 0)
             if min(type_id, tag) == DAMAGED or end > stop:
                 return DAMAGED
-            at = total * SPAN_WIDTH
-            inner[at + TYPE], inner[at + START], inner[at + STOP], inner[at + IS_NULL] = (
-                type_id,
-                position,
-                end,
-                tag == 0,
-            )
+            span = inner[total * SPAN_WIDTH : (total + 1) * SPAN_WIDTH]
+            span[TYPE], span[START], span[STOP], span[IS_NULL] = type_id, position, end, tag == 0
             position, total = end, total + 1
         counts[number] = total - first
     return total
 
 
+@kernel
+def load(words: Array, spans: Array, numbers: Array) -> int:
+    """Fill `numbers` with the first eight bytes of each span, or as many as it has. Return the greatest size."""
+    longest = 0
+    for number in range(len(numbers)):
+        start = spans[number * SPAN_WIDTH + START]
+        size = spans[number * SPAN_WIDTH + STOP] - start
+        numbers[number], longest = words[start] & _WORD_MASKS[min(size, WORD)], max(longest, size)
+    return longest
+
+
 @kernel_inlined
 def _uvarint(data: Array, position: int, stop: int) -> tuple[int, int]:
+    if 0 <= position < stop and data[position] < _MORE:
+        return data[position], position + 1
     number = shift = 0
-    while position < stop and shift <= _WIDEST_SHIFT:
+    while 0 <= position < stop and shift <= _WIDEST_SHIFT:
         byte = data[position]
         number |= (byte & (_MORE - 1)) << shift
         position, shift = position + 1, shift + _SEPTET

@@ -1,13 +1,14 @@
-"""The text of IP addresses. Columns of them are converted once for each distinct address, and IPv4 without Python."""
+"""The text of IP addresses. In a column only IPv6 goes through Python, once for each distinct address."""
 
 import socket
+from functools import cache
 from ipaddress import IPv6Address
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from brimpy.formats.columns import strings
+from brimpy.formats.columns import spelling, strings
 from brimpy.model import addresses, arrays, types
 
 _OCTETS = 4
@@ -55,11 +56,13 @@ def format_ip(ip: bytes) -> str:
 
 def format_ips(ips: pa.Array) -> pa.Array:
     """Nulls stay null."""
-    if ips.null_count == len(ips):
-        return pa.nulls(len(ips), pa.string())
-    encoded = ips.dictionary_encode()
-    matrix = arrays.byte_matrix(encoded.dictionary)
-    octets = strings.digits(matrix[:, -_OCTETS:].ravel())
-    quads = pc.binary_join(arrays.make_list(arrays.repeat(_OCTETS, len(matrix)), octets), ".")
-    texts = strings.patched(quads, matrix[:, 0] != addresses.IPV4_PREFIX[0], format_ip, encoded.dictionary)
-    return texts.take(encoded.indices)
+    matrix, nulls = arrays.byte_matrix(ips), arrays.null_mask(ips)
+    octets = [spelling.Pick(_octet_texts("." if place else ""), matrix[:, place - _OCTETS]) for place in range(_OCTETS)]
+    quads = spelling.joined([*octets], len(ips))
+    is_ipv6 = (matrix[:, 0] != addresses.IPV4_PREFIX[0]) & ~nulls
+    return strings.with_nulls(strings.patched(quads, is_ipv6, format_ip, ips), nulls)
+
+
+@cache
+def _octet_texts(prefix: str) -> pa.Array:
+    return pa.array([f"{prefix}{octet}" for octet in range(256)])

@@ -53,7 +53,7 @@ def _record(family: Records, tab: int, level: int) -> Text:
     return spelling.records(
         family,
         lambda name: primitives.quote(name) + _colon(tab),
-        lambda name, _: _values(family.fields[name], tab, level + 1),
+        lambda values, _: _values(values, tab, level + 1),
         Punctuation.indented("{", "}", tab, level),
     )
 
@@ -84,11 +84,10 @@ def _present(column: Column, tab: int, level: int) -> Text:
         return _floats(column.array)
     if under is types.BOOL:
         return [spelling.choice(["false", "true"], arrays.to_numpy(column.array))]
-    texts = _unquoted(column)
-    if under in types.INTEGERS:
-        return [texts]
-    may_need_escapes = under in (types.STRING, types.TYPE) or isinstance(under, EnumType)
-    return ['"', escaped(texts) if may_need_escapes else texts, '"']
+    if under in (types.STRING, types.TYPE) or isinstance(under, EnumType):
+        return ['"', escaped(_unquoted(column)), '"']
+    text = primitives.spell_column(under, column.array)
+    return text if under in types.INTEGERS else ['"', *text, '"']
 
 
 def _unquoted(column: Column) -> pa.Array:

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from decimal import Decimal
-from functools import partial
+from functools import cache, partial
 from ipaddress import ip_network
 from typing import Any
 
@@ -18,7 +18,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from brimpy.errors import BrimpyError
-from brimpy.formats.columns import strings
+from brimpy.formats.columns import spelling, strings
+from brimpy.formats.columns.spelling import Pick, Text
 from brimpy.formats.ips import format_ip, format_ips, parse_ip, parse_ips
 from brimpy.model import addresses, arrays, types
 from brimpy.model.arrays import Rows
@@ -33,6 +34,7 @@ _SHORT_UNITS = {"ns": 1, "us": 1_000, "ms": 1_000_000, "s": SECOND}
 _UNITS = {**_SHORT_UNITS, **_LONG_UNITS, "w": 7 * _DAY}
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _DATE_LENGTH = len("1970-01-01")
+_GROUP = 1000
 _PLAIN_FLOATS = (1e-4, 1e6)
 """A fraction outside this range is written with an exponent."""
 
@@ -77,15 +79,22 @@ def format_primitive(primitive: Type, data: Any) -> str:
     return str(format_column(primitive, pa.array([data], primitive.arrow))[0].as_py())
 
 
+def spell_column(primitive: Type, array: pa.Array) -> Text:
+    """`format_column` for a writer, which has more to join to it. What stands in a null's row means nothing."""
+    if primitive.under is types.TIME:
+        return _spell_times(arrays.to_numpy(array))
+    if primitive.under is types.DURATION:
+        return _spell_durations(arrays.to_numpy(array))
+    return [format_column(primitive, array)]
+
+
 def format_column(primitive: Type, array: pa.Array) -> pa.Array:
     """Each value's text, without quotes or decorator. Nulls stay null."""
     primitive = primitive.under
     if primitive in types.FLOATS:
         return _format_floats(array)
-    if primitive is types.TIME:
-        return _format_times(array)
-    if primitive is types.DURATION:
-        return _format_durations(array)
+    if primitive in (types.TIME, types.DURATION):
+        return strings.with_nulls(spelling.joined(spell_column(primitive, array), len(array)), arrays.null_mask(array))
     if primitive is types.IP:
         return format_ips(array)
     if primitive in _FORMATTERS:
@@ -130,34 +139,53 @@ def _format_scientific(width: Callable[[float], Any], number: float) -> str:
     return "NaN" if math.isnan(number) else "+Inf" if number > 0 else "-Inf"
 
 
-def _without_trailing_zeros(decimals: pa.Array) -> pa.Array:
-    return pc.ascii_rtrim(pc.ascii_rtrim(decimals, "0"), ".")
+def spell_fraction(nanoseconds: Rows, fewest: int = 0, trimmed: bool = True) -> Text:
+    """A point and up to nine decimals, in groups of three of which the `fewest` first are written even if zero."""
+    text: Text = []
+    rest = nanoseconds.astype(np.int32)
+    for number, unit in enumerate((1_000_000, 1_000, 1)):
+        if number >= fewest and not rest.any():
+            break
+        group = rest // unit
+        rest = rest - group * unit
+        codes = group if number < fewest else group + (rest == 0) * np.int32(_GROUP)
+        text.append(Pick(_groups("" if number else ".", trimmed), codes))
+    return text
 
 
-def _format_times(array: pa.Array) -> pa.Array:
-    texts = array.view(pa.timestamp("ns")).cast(pa.string())
-    return strings.join(
-        _without_trailing_zeros(pc.binary_replace_slice(texts, _DATE_LENGTH, _DATE_LENGTH + 1, "T")), "Z"
-    )
+@cache
+def _groups(prefix: str, trimmed: bool) -> pa.Array:
+    """Each group of three decimals, and then each as it is written when only zeros follow."""
+    groups = [f"{prefix}{group:03}" for group in range(_GROUP)]
+    return pa.array([*groups, "", *(group.rstrip("0") if trimmed else group for group in groups[1:])])
 
 
-def _format_durations(array: pa.Array) -> pa.Array:
+def _spell_times(nanoseconds: Rows) -> Text:
+    seconds = nanoseconds // SECOND
+    return [spelling.tabulated(seconds, _format_seconds), *spell_fraction(nanoseconds - seconds * SECOND), "Z"]
+
+
+def _format_seconds(seconds: Rows) -> pa.Array:
+    texts = pa.array(seconds, pa.timestamp("s")).cast(pa.string())
+    return pc.binary_replace_slice(texts, _DATE_LENGTH, _DATE_LENGTH + 1, "T")
+
+
+def _spell_durations(signed: Rows) -> Text:
     """Whole years to minutes, and then the rest in the largest unit of which there is at least one."""
-    signed = arrays.to_numpy(array)
     minutes, rest = np.divmod(np.abs(signed).view(np.uint64), _MINUTE)
     scales = np.array(list(_SHORT_UNITS.values()), np.uint64)
     unit: Rows = np.asarray(np.searchsorted(scales, rest, side="right") - 1) % len(scales)
     whole, fraction = np.divmod(rest * (SECOND // scales)[unit], SECOND)
-    short = strings.join(
-        _without_trailing_zeros(strings.join(strings.digits(whole), ".", strings.digits(fraction, width=9))),
-        strings.choose(list(_SHORT_UNITS), unit),
-    )
-    texts = strings.join(
-        strings.choose(["", "-"], signed < 0),
-        strings.per_distinct(pa.array(minutes), _format_minutes, pa.string()),
-        strings.patched(short, (rest == 0) & (minutes > 0), lambda _: ""),
-    )
-    return strings.with_nulls(texts, arrays.null_mask(array))
+    short = [
+        spelling.tabulated(whole, strings.digits),
+        *spell_fraction(fraction),
+        spelling.choice([*_SHORT_UNITS], unit),
+    ]
+    return [
+        *spelling.only(["-"], signed < 0),
+        strings.per_distinct(pa.array(minutes, mask=minutes == 0), _format_minutes, pa.string()),
+        *spelling.only(short, (rest > 0) | (minutes == 0)),
+    ]
 
 
 def _format_minutes(minutes: int) -> str:

@@ -10,11 +10,14 @@ import pyarrow.compute as pc
 from brimpy.formats.columns import strings
 from brimpy.model import arrays
 from brimpy.model.arrays import Mask, Rows
+from brimpy.model.combine import Cells
+from brimpy.model.layouts import MANY_LAYOUTS
 from brimpy.model.shapes import by_type
 from brimpy.model.vectors import Column, Layout, Records, Repeated, Vector
 
 NOTHING = -1
 _MOST_MERGED_CHOICES = 48
+_EMPTY = strings.from_offsets(np.zeros(2, np.int32), b"").view(pa.string())
 
 
 class Pick(NamedTuple):
@@ -48,11 +51,10 @@ def joined(text: Text, length: int) -> pa.Array:
     if len(text) == 1 and isinstance(text[0], pa.Array) and not text[0].null_count:
         return text[0]
     picks = [_as_pick(piece, length) for piece in _merged(text)]
-    nothing = pa.array([""])
     pool, size = [], 0
     sources = np.empty((len(picks), length), np.int32)
     for row_sources, (choices, codes) in zip(sources, picks, strict=True):
-        pool += [nothing, pa.array(choices, pa.string()) if isinstance(choices, list) else choices]
+        pool += [_EMPTY, pa.array(choices, pa.string()) if isinstance(choices, list) else choices]
         np.add(codes, np.int32(size - NOTHING), out=row_sources, casting="unsafe")
         size += 1 + len(choices)
     offsets, data = strings.content(pc.take(pa.concat_arrays(pool), sources.T.ravel(), boundscheck=False))
@@ -110,10 +112,18 @@ def choice(texts: list[str], codes: Rows | Mask) -> Pick:
     return Pick(texts, codes.astype(np.int8 if len(texts) <= _MOST_MERGED_CHOICES else np.int32))
 
 
+def tabulated(numbers: Rows, spell: Callable[[Rows], pa.Array]) -> Pick | pa.Array:
+    """`spell(numbers)`. If they lie close together, as the seconds of a log do, each is spelt only once."""
+    least, greatest = (int(numbers.min()), int(numbers.max())) if len(numbers) else (0, 0)
+    if greatest - least >= len(numbers):
+        return spell(numbers)
+    return Pick(spell(np.arange(least, greatest + 1)), (numbers - least).astype(np.int32))
+
+
 def only(text: Text, rows: Mask) -> Text:
     """The text in the given rows, and nothing in the others."""
-    if rows.all():
-        return text
+    if rows.all() or not rows.any():
+        return text if rows.all() else []
     where_wanted = _where(rows, np.zeros(len(rows), np.int8))
     picks = (
         Pick([piece], where_wanted) if isinstance(piece, str) else _as_pick(piece, len(rows)) for piece in _merged(text)
@@ -150,20 +160,30 @@ def lists(lengths: Rows, items: Text, marks: Punctuation) -> Text:
 
 
 def records(
-    family: Records, label: Callable[[str], str], spell: Callable[[str, Mask], Text], marks: Punctuation
+    family: Records,
+    label: Callable[[str], str],
+    spell: Callable[[Vector, Mask], Text],
+    marks: Punctuation,
+    spell_runs: Callable[[Rows, Vector], Text] | None = None,
 ) -> Text:
     """Each field's label and then its value, which `spell` is asked for in the order of writing.
 
-    `spell` is also told which rows have the field there. What it gives for the others is dropped.
+    `spell` is also told which rows have the field there. What it gives for the others is dropped. Records of too many
+    layouts are written as lists, all their values at once: by `spell_runs`, if it matters how many each row has.
     """
     layouts, ids = family.layouts, family.layout_ids
+    if len(layouts) > MANY_LAYOUTS or family.is_scattered:
+        cells = Cells([family])
+        values, names = cells.values(), pa.array(map(label, cells.layouts.numbers), pa.string())
+        spelt = spell_runs(cells.lengths, values) if spell_runs else spell(values, np.ones(len(values), bool))
+        return lists(cells.lengths, [Pick(names, cells.names), *spelt], marks)
     text: Text = []
     for name, places in _slots(layouts):
         labels = ["", marks.opener + label(name), marks.separator + label(name)]
         choices = np.minimum(places + 1, len(labels) - 1).astype(np.int8)
         present = (places >= 0)[ids] if len(layouts) > 1 else np.ones(len(ids), bool)
         if present.any():
-            text += [_by_layout(labels, choices, ids), *only(spell(name, present), present)]
+            text += [_by_layout(labels, choices, ids), *only(spell(family.fields[name], present), present)]
     return [*text, _by_layout([marks.empty, marks.closer], np.array([bool(layout) for layout in layouts]), ids)]
 
 

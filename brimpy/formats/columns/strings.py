@@ -41,7 +41,7 @@ def content(array: pa.Array) -> tuple[Rows, Bytes]:
     if not data:
         return np.zeros(len(array) + 1, np.int32), np.empty(0, np.uint8)
     offsets = np.frombuffer(offset_buffer, np.int32, len(array) + 1, 4 * array.offset)
-    return offsets - offsets[0], np.frombuffer(data, np.uint8)[offsets[0] : offsets[-1]]
+    return offsets - offsets[0] if offsets[0] else offsets, np.frombuffer(data, np.uint8)[offsets[0] : offsets[-1]]
 
 
 def rows_holding(array: pa.Array, wanted: Callable[[Bytes], Mask]) -> Mask:
@@ -66,9 +66,12 @@ def patched(array: pa.Array, rows: Mask, function: Callable[[Any], Any], source:
     """`array` with the given rows replaced by `function` of the same rows of `source`, by default itself."""
     if not rows.any():
         return array
-    mask = pa.array(rows)
-    replacements = per_distinct((array if source is None else source).filter(mask), function, array.type)
-    return pc.replace_with_mask(array, mask, replacements)
+    chosen = np.flatnonzero(rows)
+    replacements = per_distinct((array if source is None else source).take(chosen), function, array.type)
+    # This is three times as fast as Arrow's `replace_with_mask`.
+    order = np.arange(len(array), dtype=np.int32)
+    order[chosen] = np.arange(len(array), len(array) + len(chosen))
+    return pc.take(pa.concat_arrays([array, replacements]), order, boundscheck=False)
 
 
 def decoded(array: pa.Array) -> pa.Array:
@@ -90,6 +93,8 @@ def composed(text: str) -> str:
 
 def as_utf8(array: pa.Array) -> pa.Array:
     """Bytes as strings, with `\\xNN` for each byte that is not UTF-8."""
+    if content(array)[1].max(initial=0) < _ASCII_END:
+        return array.view(pa.string())
     try:
         return array.cast(pa.string())
     except pa.ArrowInvalid:
@@ -129,4 +134,11 @@ def with_nulls(array: pa.Array, nulls: Mask) -> pa.Array:
 
 
 def equals(array: pa.Array, text: str) -> Mask:
-    return arrays.to_numpy(pc.equal(array, pa.scalar(text, array.type)), null=False)
+    """Ruling out by length first is several times faster than Arrow's comparison."""
+    (offsets, data), wanted = content(array), text.encode()
+    rows = np.flatnonzero(np.diff(offsets) == len(wanted))
+    for place, byte in enumerate(wanted):
+        rows = rows[data.take(offsets.take(rows) + place) == byte]
+    found = np.zeros(len(array), bool)
+    found[rows] = True
+    return found & ~arrays.null_mask(array) if len(rows) and array.null_count else found

@@ -101,15 +101,8 @@ def _present(column: Column, in_list: bool) -> Text:
 def _format_seconds(nanoseconds: arrays.Rows) -> Text:
     """Six decimals, or nine if they are needed."""
     seconds, fraction = np.divmod(np.abs(nanoseconds).view(np.uint64), SECOND)
-    microseconds, finer = np.divmod(fraction, 1000)
-    negative = nanoseconds < 0
-    return [
-        spelling.choice(["", "-"], negative) if negative.any() else "",
-        strings.digits(seconds),
-        ".",
-        strings.digits(microseconds, width=6),
-        strings.with_nulls(strings.digits(finer, width=3), finer == 0) if finer.any() else "",
-    ]
+    decimals = primitives.spell_fraction(fraction, fewest=2, trimmed=False)
+    return [*spelling.only(["-"], nanoseconds < 0), spelling.tabulated(seconds, strings.digits), *decimals]
 
 
 def _format_strings(texts: pa.Array, in_list: bool) -> pa.Array:

@@ -6,7 +6,7 @@ defined. Every function therefore takes each row's scope, and updates it in plac
 
 import re
 from collections.abc import Callable, Iterable
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -125,7 +125,7 @@ class ZsonWriter:
                 return ['"', primitives.escape_column(column.array), '"']
             case types.TYPE if self._tab:
                 return [strings.per_distinct(column.array, lambda code: self._type_value(code, place), pa.string())]
-        return [primitives.format_column(zed_type, column.array)]
+        return primitives.spell_column(zed_type, column.array)
 
     def _named(self, column: Column, named: NamedType, scopes: Rows, place: _Place) -> Text:
         inner = column.retyped(named.inner)
@@ -140,14 +140,21 @@ class ZsonWriter:
         return spelling.woven(placed, len(column))
 
     def _record(self, family: Records, scopes: Rows, place: _Place) -> Text:
-        def spell(name: str, present: Mask) -> Text:
+        inside = partial(self._values, place=place._replace(level=place.level + 1))
+
+        def spell(values: Vector, present: Mask) -> Text:
             after = scopes.copy()
-            text = self._values(family.fields[name], after, place._replace(level=place.level + 1))
+            text = inside(values, after)
             np.copyto(scopes, after, where=present)
             return text
 
-        marks = self._marks(RecordType, place.level)
-        return spelling.records(family, lambda name: f"{types.quote_name(name)}:{self._space}", spell, marks)
+        return spelling.records(
+            family,
+            lambda name: f"{types.quote_name(name)}:{self._space}",
+            spell,
+            self._marks(RecordType, place.level),
+            lambda lengths, values: self._in_sequence(lengths, values, scopes, inside),
+        )
 
     def _marks(self, kind: type, level: int) -> Punctuation:
         return Punctuation.indented(*_BRACKETS[kind], self._tab, level)

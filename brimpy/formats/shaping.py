@@ -166,6 +166,11 @@ def _timed_out(family: Records) -> arrays.Mask:
     return found
 
 
+def as_nanoseconds(values: Vector, absent: int) -> Rows:
+    """Times, as such or in any way that these logs spell them. Other values give `absent`."""
+    return _nanoseconds(_converted(values, types.TIME), absent)
+
+
 def _nanoseconds(times: Vector, absent: int) -> Rows:
     found = np.full(len(times), absent)
     for rows, piece in times.pieces():

@@ -11,6 +11,8 @@ from brimpy.lake.metadata import Commit, NothingToCommit, Snapshot, plural
 from brimpy.lake.rewriting import Progress, Rewriter
 from brimpy.lake.transaction import Change, Transaction
 
+FEED_PREFIX = "feed/"
+"""Attachments named so say how far a feed has been read. A revert leaves them, or its records would be read again."""
 _EVERY_POSITION = -1
 
 
@@ -23,15 +25,24 @@ class Changes:
         self._folding = compaction.Folding(self._rewriter, transaction.pool)
 
     def merge(self, tip: str | None, source: str | None, message: str) -> Change:
+        return Change(self._folding.fold(self._merged(tip, source)), message, merged=source)
+
+    def promote(self, tip: str | None, source: str | None, message: str) -> Change:
+        merged = self._merged(tip, source)
+        groups = compaction.newcomers(self._pool, self._snapshot(tip), merged)
+        return Change(self._folding.fold(compaction.combined(self._rewriter, merged, groups)), message, merged=source)
+
+    def _merged(self, tip: str | None, source: str | None) -> Snapshot:
         ours, base = self._snapshot(tip), self._history.merge_base(self._pool.id, tip, source)
         merged = self._rewriter.apply(ours, self._snapshot(base), self._snapshot(source))
         if merged == ours:
             raise NothingToCommit("difference is empty: there is nothing to merge")
-        return Change(self._folding.fold(merged), message, merged=source)
+        return merged
 
     def revert(self, tip: str | None, commit: Commit) -> Change:
         ours = self._snapshot(tip)
-        reverted = self._rewriter.apply(ours, self._snapshot(commit.id), self._snapshot(commit.parent))
+        after, before = (_without_feeds(self._snapshot(each)) for each in (commit.id, commit.parent))
+        reverted = self._rewriter.apply(ours, after, before)
         if reverted == ours:
             raise NothingToCommit(f"revert commit is empty: undoing {commit.id} changes no record of this branch")
         return Change(reverted, f"reverted commit {commit.id}")
@@ -68,6 +79,10 @@ class Changes:
             raise BrimpyError("compacting takes two or more objects")
         chosen = [entry for entry in snapshot.oldest_first() if entry.id in ids]
         return [group for group in compaction.by_tag(chosen) if len(group) > 1]
+
+
+def _without_feeds(snapshot: Snapshot) -> Snapshot:
+    return snapshot.changed(detached=[name for name in snapshot.attachments if name.startswith(FEED_PREFIX)])
 
 
 def _parse_ids(names: Sequence[str]) -> list[str]:

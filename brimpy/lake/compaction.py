@@ -38,6 +38,15 @@ def untidy(pool: Pool, snapshot: Snapshot) -> Iterator[Group]:
                 yield tuple(entry for entry in entries if entry in stretch)
 
 
+def newcomers(pool: Pool, before: Snapshot, after: Snapshot) -> list[Group]:
+    """The small objects that were loaded since `before`, and all small ones of a tag that has stopped gaining any."""
+    groups = []
+    for entries in by_tag([entry for entry in after.oldest_first() if _is_small(pool, entry)]):
+        new = [entry for entry in entries if entry.id not in before.objects]
+        groups.append(tuple(entry for entry in new if not entry.rewritten) if new or not entries[0].tag else entries)
+    return [group for group in groups if len(group) > 1]
+
+
 def combined(rewriter: Rewriter, snapshot: Snapshot, groups: Sequence[Group]) -> Snapshot:
     for group in groups:
         snapshot = snapshot.changed(rewriter.combine(group), [entry.id for entry in group])

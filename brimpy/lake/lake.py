@@ -1,7 +1,7 @@
 """Everything that can be done with a lake, whether its files are at hand or a service has them."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Protocol, Self
 
@@ -53,6 +53,15 @@ class Load(Protocol):
 
     def replace(self, tag: str) -> None:
         """Have the commit remove the records that were loaded with this tag."""
+
+    def supersede(self, commit: str, tags: Collection[str]) -> None:
+        """Have the commit remove the records that had these tags at an earlier commit. Those that came since stay."""
+
+    def retag(self, tag: str | None) -> None:
+        """Give this tag to the records that are added from here on."""
+
+    def expect(self, name: str, meta: Mapping[str, Any] | None) -> None:
+        """Have the commit fail unless the branch's attachment of this name has this `meta`, or for None is absent."""
 
     def commit(self, note: Note = NO_NOTE) -> str: ...
 
@@ -160,6 +169,10 @@ class Lake(ABC):
 
     @abstractmethod
     def merge(self, revision: Revision, into: str, note: Note = NO_NOTE, progress: Progress | None = None) -> str: ...
+
+    @abstractmethod
+    def promote(self, revision: Revision, into: str, note: Note = NO_NOTE) -> str | None:
+        """Compact and merge what the branch has gained, if anything, and then bring the branch level with `into`."""
 
     @abstractmethod
     def revert(

@@ -44,7 +44,9 @@ class Rewriter:
         gained = came - gone
         if gained:
             latest = max(gained.bits)
-            gained -= self.records(entry for entry in ours.objects.values() if entry.born <= latest)
+            # What is gained was not in `before`, so none of its objects need be opened.
+            others = (entry for key, entry in ours.objects.items() if key not in before.objects)
+            gained -= self.records(entry for entry in others if entry.born <= latest)
         added = chain.from_iterable(self._keeping(entry, self.records([entry]) & gained) for entry in new)
         attached, detached = _attachment_changes(ours, before, after)
         return self.without(ours, gone - came).changed(added, (), attached, detached)

@@ -1,7 +1,7 @@
 """A load in progress: hidden until its commit, except from those who are given its id."""
 
 import time
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack
 from dataclasses import dataclass, field
@@ -14,12 +14,13 @@ from brimpy.engine.sources import ScanRequest
 from brimpy.errors import BrimpyError
 from brimpy.formats.zst.checksums import CheckedFile, Summer
 from brimpy.lake import files, leases
-from brimpy.lake.compaction import Folding
+from brimpy.lake.compaction import Folding, by_tag
 from brimpy.lake.history import snapshot_from_json, snapshot_to_json
 from brimpy.lake.metadata import (
     MAIN,
     NO_NOTE,
     Attachment,
+    DataObject,
     Note,
     NothingToCommit,
     Pool,
@@ -75,6 +76,8 @@ class Staging:
         self._writing: Future[None] | None = None
         self._buffer = Buffer(pool)
         self._staged = Staged()
+        self._superseded: list[DataObject] = []
+        self._expected: dict[str, Mapping[str, Any] | None] = {}
         self._previews = count()
         self._preview = preview
         self._started = time.monotonic()
@@ -125,23 +128,52 @@ class Staging:
         self._wait()
         self._staged.replaced.append(tag)
 
+    def supersede(self, commit: str, tags: Collection[str]) -> None:
+        self._wait()
+        then = self._transaction.snapshot(self._stores.history.resolve(self._transaction.pool, commit))
+        wanted = set(tags)
+        self._superseded += [entry for entry in then.objects.values() if entry.tag in wanted]
+
+    def retag(self, tag: str | None) -> None:
+        if tag != self._tag:
+            self._write_behind(self._buffer.drain())
+            self._tag = tag
+
+    def expect(self, name: str, meta: Mapping[str, Any] | None) -> None:
+        self._expected[name] = meta
+
     def commit(self, note: Note = NO_NOTE) -> str:
         self._write_behind(self._buffer.drain())
         self._wait()
         self._open = False
-        folding = Folding(Rewriter(self._transaction), self._transaction.pool)
+        rewriter = Rewriter(self._transaction)
+        change = partial(self._change, rewriter, Folding(rewriter, self._transaction.pool))
         try:
-            return self._transaction.commit(self._branch, partial(self._change, folding), note)
+            return self._transaction.commit(self._branch, change, note)
         except NameTaken:
             return self._commit_to_namesake(note)
 
-    def _change(self, folding: Folding, tip: str | None) -> Change:
+    def _change(self, rewriter: Rewriter, folding: Folding, tip: str | None) -> Change:
         before, entries = self._transaction.snapshot(tip), self._staged.new.objects.values()
-        if self._staged.applied_to(before) == before:
+        self._check_expectations(before)
+        kept = self._without_superseded(rewriter, before)
+        if self._staged.applied_to(kept) == before:
             raise NothingToCommit("empty transaction: there is nothing to load")
         lines = [f"  {entry.id} {plural(entry.count, 'record')} in {entry.size} data bytes" for entry in entries]
         message = "\n".join([f"loaded {plural(len(entries), 'data object')}", "", *lines]).strip()
-        return Change(self._staged.applied_to(folding.fold(before)), message)
+        return Change(self._staged.applied_to(folding.fold(kept)), message)
+
+    def _check_expectations(self, snapshot: Snapshot) -> None:
+        for name, meta in self._expected.items():
+            found = snapshot.attachments.get(name)
+            if (found.meta if found else None) != meta:
+                raise BrimpyError(f'another writer has changed "{name}" meanwhile, so nothing was committed')
+
+    def _without_superseded(self, rewriter: Rewriter, snapshot: Snapshot) -> Snapshot:
+        """Objects that have been rewritten meanwhile are traced by their records."""
+        rewritten = [entry for entry in self._superseded if entry.id not in snapshot.objects]
+        rest = snapshot.changed(removed=(entry.id for entry in self._superseded))
+        return rewriter.without(rest, rewriter.records(rewritten))
 
     def _commit_to_namesake(self, note: Note) -> str:
         """Someone else has made the pool meanwhile. It may have another key, so the records are loaded afresh."""
@@ -149,8 +181,11 @@ class Staging:
         theirs = self._stores.journal.read().pool(ours.name)
         with Staging(self._stores, theirs, MAIN, self._tag) as again:
             again._staged = Staged(Snapshot(), self._staged.replaced, self._staged.detached)
-            for batch in PoolSource(self._stores.objects, ours, new.oldest_first()).scan(ScanRequest()):
-                again.add(batch)
+            again._expected = self._expected
+            for entries in by_tag(new.oldest_first()):
+                again.retag(entries[0].tag)
+                for batch in PoolSource(self._stores.objects, ours, entries).scan(ScanRequest()):
+                    again.add(batch)
             for each in new.attachments.values():
                 again.attach(each.name, _chunks(self._stores.objects.attachment(ours.id, each)), each.meta)
             return again.commit(note)
@@ -158,10 +193,10 @@ class Staging:
     def _write_behind(self, batches: list[Vector]) -> None:
         self._wait()
         if batches:
-            self._writing = self._thread.submit(self._write, batches)
+            self._writing = self._thread.submit(self._write, batches, self._tag)
 
-    def _write(self, batches: list[Vector]) -> None:
-        self._staged.new = self._staged.new.changed([write_object(self._transaction, batches, self._tag)])
+    def _write(self, batches: list[Vector], tag: str | None) -> None:
+        self._staged.new = self._staged.new.changed([write_object(self._transaction, batches, tag)])
         if self._preview:
             self._show()
 

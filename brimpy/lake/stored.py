@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 
 from brimpy.concurrency import Cancellation
@@ -27,6 +28,7 @@ from brimpy.lake.metadata import (
     Attachment,
     Commit,
     Note,
+    NothingToCommit,
     Pool,
     PoolKey,
     Revision,
@@ -168,6 +170,27 @@ class StoredLake(Lake):
         source, message = self._view(revision).commit, f'merged "{revision.ref}" into "{into}"'
         target = Revision(revision.pool, into)
         return self._commit(target, lambda changes, tip: changes.merge(tip, source, message), note, progress)
+
+    def promote(self, revision: Revision, into: str, note: Note = NO_NOTE) -> str | None:
+        view, target, commit = self._view(revision), Revision(revision.pool, into), None
+        message = f'compacted and merged "{revision.ref}" into "{into}"'
+        if view.commit == view.pool.tip(into):
+            return None
+        with suppress(NothingToCommit):
+            commit = self._commit(target, lambda changes, tip: changes.promote(tip, view.commit, message), note, None)
+
+        # Sharing their objects again keeps the next merge as small as this one.
+        def level(state: State) -> Update:
+            pool = state.current(view.pool)
+            unmoved = pool.tip(revision.ref) == view.commit
+            return {pool.id: replace(pool, branches={**pool.branches, revision.ref: pool.tip(into)})} if unmoved else {}
+
+        self._journal.write(level)
+        tips = self.pool(view.pool.id).branches
+        if tips.get(revision.ref) != tips.get(into):
+            with suppress(NothingToCommit):
+                self.merge(target, revision.ref, note)
+        return commit
 
     def revert(self, revision: Revision, commit: str, note: Note = NO_NOTE, progress: Progress | None = None) -> str:
         pool = self.pool(revision.pool)

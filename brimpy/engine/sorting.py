@@ -1,21 +1,24 @@
 """Stable sorting and merging of streams of any size."""
 
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from brimpy.concurrency import Cancellation
+from brimpy.concurrency import Cancellation, ordered_map
 from brimpy.engine import spool
 from brimpy.engine.ordering import Direction, sort_order
 from brimpy.model import arrays
 from brimpy.model.arrays import Rows
-from brimpy.model.combine import BATCH_ROWS, coalesce, concat, interleave
+from brimpy.model.combine import BATCH_ROWS, coalesce, concat, interleave, split
 from brimpy.model.vectors import EMPTY, Vector
 
 _FIRST_BATCH_ROWS = 2048
 """Output starts with a small batch, so that a reader who wants one screenful pays for no more."""
 _RUN_BATCH_ROWS = 16_384
+_MOST_RUNS = 64
+"""A merge holds a batch or two of every run, so more runs than this are first merged into longer ones."""
 
 
 @dataclass(frozen=True)
@@ -29,12 +32,28 @@ class Ordering:
 
 def sort_batches(batches: Iterable[Vector], ordering: Ordering, cancellation: Cancellation) -> Iterator[Vector]:
     chunks = coalesce(batches, rows=2**31, nbytes=spool.MEMORY_BYTES // 2)
-    runs: list[spool.Spool] = []
+    merged: list[Iterable[Vector]] = []
+    runs: list[Iterable[Vector]] = []
     held = next(chunks, EMPTY)
     for following in chunks:
-        runs.append(spool.Spool.of(_sorted(held, ordering, cancellation, _RUN_BATCH_ROWS), memory_bytes=0))
+        runs.append(_spilled(_sorted(held, ordering, cancellation, _RUN_BATCH_ROWS), cancellation))
         held = following
-    yield from merge_batches([*runs, _sorted(held, ordering, cancellation, BATCH_ROWS)], ordering)
+        if len(runs) == _MOST_RUNS:
+            steps = merge_batches(runs, ordering)
+            parts = (spool.compacted(part) for step in steps for part in split(step, _RUN_BATCH_ROWS))
+            merged, runs = [*merged, _spilled(parts, cancellation)], []
+    last = _sorted(held, ordering, cancellation, _RUN_BATCH_ROWS if merged or runs else BATCH_ROWS)
+    yield from merge_batches([*merged, *runs, last], ordering)
+
+
+def _spilled(batches: Iterable[Vector], cancellation: Cancellation) -> Iterator[Vector]:
+    """For batches that share no memory with larger ones."""
+    file: spool.SpillFile[Vector] = spool.SpillFile()
+    places = []
+    for batch in batches:
+        cancellation.check()
+        places.append(file.write(batch))
+    return map(file.read, places)
 
 
 def first_in_order(batches: Iterable[Vector], ordering: Ordering, limit: int) -> Vector:
@@ -51,47 +70,63 @@ def _sorted(values: Vector, ordering: Ordering, cancellation: Cancellation, most
     if not len(values):
         return
     order = ordering.order(values)
-    start, size = 0, _FIRST_BATCH_ROWS
-    while start < len(order):
+    yield values.take(order[:_FIRST_BATCH_ROWS])
+    parts = (order[start : start + most] for start in range(_FIRST_BATCH_ROWS, len(order), most))
+    for batch in ordered_map(values.take, parts):
         cancellation.check()
-        yield values.take(order[start : start + size])
-        start, size = start + size, min(size * 8, most)
+        yield batch
 
 
 class _Head:
-    """The next rows of one sorted stream."""
+    """The next rows of one sorted stream. Only their keys are joined: the rows are copied once, when they leave."""
 
-    def __init__(self, stream: Iterable[Vector]) -> None:
-        self._stream = iter(stream)
+    def __init__(self, stream: Iterable[Vector], ordering: Ordering) -> None:
+        self._stream = filter(len, stream)
+        self._ordering = ordering
+        self._batches: deque[Vector] = deque()
+        self._start = 0
         self._wanted = 1
-        self.rows: Vector = EMPTY
+        self.keys: Sequence[Vector] = [EMPTY] * len(ordering.directions)
         self.ended = False
+
+    def __len__(self) -> int:
+        return len(self.keys[0])
 
     def refill(self) -> None:
         """Top up before running dry: otherwise every step of the merge would stop at some nearly empty head."""
-        while len(self.rows) < self._wanted and not self.ended:
+        while len(self) < self._wanted and not self.ended:
             batch = next(self._stream, None)
             self.ended = batch is None
             if batch is not None:
-                self.rows = concat([self.rows, batch])
+                self._batches.append(batch)
+                self.keys = list(map(concat, zip(self.keys, self._ordering.keys_of(batch), strict=True)))
                 self._wanted = max(len(batch) // 2, 1)
 
-    def pop(self, count: int) -> Vector:
-        popped, self.rows = self.rows.slice(0, count), self.rows.slice(count, len(self.rows))
-        return popped
+    def pop(self, count: int) -> Iterator[Vector]:
+        self.keys = [key.slice(count, len(key)) for key in self.keys]
+        while count:
+            batch, start = self._batches[0], self._start
+            stop = min(start + count, len(batch))
+            count, self._start = count - (stop - start), stop % len(batch)
+            if stop == len(batch):
+                self._batches.popleft()
+            yield batch if stop - start == len(batch) else batch.slice(start, stop)
 
     def remainder(self) -> Iterator[Vector]:
-        yield self.rows
+        yield from self.pop(len(self))
         yield from self._stream
 
 
 def merge_batches(streams: Sequence[Iterable[Vector]], ordering: Ordering) -> Iterator[Vector]:
     """Merge streams that are each in order. Of equal rows, those of the earlier stream come first."""
-    heads = [_Head(stream) for stream in streams]
+    if len(streams) == 1:
+        yield from streams[0]
+        return
+    heads = [_Head(stream, ordering) for stream in streams]
     while True:
         for head in heads:
             head.refill()
-        heads = [head for head in heads if len(head.rows)]
+        heads = list(filter(len, heads))
         if len(heads) <= 1:
             break
         yield _merge_step(heads, ordering)
@@ -101,12 +136,13 @@ def merge_batches(streams: Sequence[Iterable[Vector]], ordering: Ordering) -> It
 
 def _merge_step(heads: Sequence[_Head], ordering: Ordering) -> Vector:
     """Everything up to the first row that is the last in hand of a stream that goes on."""
-    keys = [concat(parts) for parts in zip(*(ordering.keys_of(head.rows) for head in heads), strict=True)]
-    lengths = np.array([len(head.rows) for head in heads])
-    streams = arrays.owners(lengths)[sort_order(keys, ordering.directions)]
-    turns = arrays.group_rows(streams, len(heads))
-    stop = min(
-        (int(turn[-1]) + 1 for turn, head in zip(turns, heads, strict=True) if not head.ended), default=len(streams)
-    )
-    placed = [turn[: np.searchsorted(turn, stop)] for turn in turns]
-    return interleave([(rows, head.pop(len(rows))) for rows, head in zip(placed, heads, strict=True)], stop)
+    keys = list(map(concat, zip(*(head.keys for head in heads), strict=True)))
+    streams = arrays.owners(np.array(list(map(len, heads))))[sort_order(keys, ordering.directions)]
+    turns = list(zip(arrays.group_rows(streams, len(heads)), heads, strict=True))
+    stop = min((int(turn[-1]) + 1 for turn, head in turns if not head.ended), default=len(streams))
+    placed = []
+    for turn, head in turns:
+        for rows in head.pop(int(np.searchsorted(turn, stop))):
+            placed.append((turn[: len(rows)], rows))
+            turn = turn[len(rows) :]
+    return interleave(placed, stop)

@@ -6,7 +6,7 @@ from collections import defaultdict
 import pytest
 
 from brimpy.concurrency import Cancellation
-from brimpy.engine import spool
+from brimpy.engine import sorting, spool
 from brimpy.engine.operators import lateral
 from brimpy.engine.query import run_query
 from brimpy.engine.sources import Catalog, StreamSource
@@ -22,6 +22,7 @@ ROW = record_of(key=STRING, number=INT64, row=INT64)
 def memory(request, monkeypatch):
     if request.param == "spilled":
         monkeypatch.setattr(spool, "MEMORY_BYTES", 60_000)
+        monkeypatch.setattr(sorting, "_MOST_RUNS", 3)
 
 
 @pytest.fixture(scope="module")

@@ -91,7 +91,7 @@ def merge_all(
         if fresh > max(settled, spool.MEMORY_BYTES // 8):
             held = [_merged(held)]
             settled, fresh = held[0].nbytes, 0
-            if settled > spool.MEMORY_BYTES // 2 and held[0].keys:
+            if settled > spool.MEMORY_BYTES // 4 and held[0].keys:
                 yield from _merge_on_disk(chain([held.pop()], numbered), finish, cancellation)
                 return
     if held:

@@ -9,13 +9,14 @@ from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
-from brimpy.errors import BrimpyError
 from brimpy.lake import files
 from brimpy.lake.ids import parse_id
-from brimpy.lake.metadata import Attachment, Commit, DataObject, Note, Pool, Snapshot, valid_text
+from brimpy.lake.metadata import Attachment, Commit, DataObject, Note, NotFound, Pool, Snapshot, valid_text
 from brimpy.lake.storage import Storage
 
 CHECKPOINT_EVERY = 32
+_SMALL_SNAPSHOT = 128
+"""On remote storage every commit holds a snapshot of up to this many entries, which one request then reads."""
 _CACHED_COMMITS = 1024
 _CACHED_SNAPSHOTS = 64
 _OURS, _THEIRS = 1, 2
@@ -38,7 +39,7 @@ class History:
         if commit_id is None:
             return pool.tip(ref)
         if not self._storage.exists(files.commit_key(pool.id, commit_id)):
-            raise BrimpyError(f'{ref}: commit not found in pool "{pool.name}"')
+            raise NotFound(f'{ref}: commit not found in pool "{pool.name}"')
         return commit_id
 
     def log(self, pool_id: str, commit_id: str | None) -> Iterator[Commit]:
@@ -81,32 +82,22 @@ class History:
             depth=ancestors[0].depth + 1 if parent else 1,
             generation=max((each.generation for each in ancestors), default=0) + 1,
             date=time.time_ns(),
-            note=replace(note, author=valid_text(note.author or _user()), message=valid_text(note.message)),
+            note=replace(note, author=valid_text(note.author or local_user()), message=valid_text(note.message)),
             added=tuple(each for key, each in after.objects.items() if key not in before.objects),
             removed=tuple(key for key in before.objects if key not in after.objects),
             attached=tuple(each for name, each in after.attachments.items() if before.attachments.get(name) != each),
             detached=tuple(name for name in before.attachments if name not in after.attachments),
         )
-        body = vars(commit) | {
-            "note": vars(commit.note),
-            "added": [each.to_json() for each in commit.added],
-            "attached": [vars(each) for each in commit.attached],
-            "snapshot": snapshot_to_json(after) if commit.depth % CHECKPOINT_EVERY == 0 else None,
-        }
+        is_cheap = self._storage.remote and len(after.objects) + len(after.attachments) <= _SMALL_SNAPSHOT
+        whole = snapshot_to_json(after) if commit.depth % CHECKPOINT_EVERY == 0 or is_cheap else None
+        body = commit.to_json() | {"snapshot": whole}
         files.write_document(self._storage, files.commit_key(pool_id, commit_id), body)
         return commit
 
     def _read(self, pool_id: str, commit_id: str) -> tuple[Commit, Snapshot | None]:
         body = files.read_document(self._storage, files.commit_key(pool_id, commit_id))
         whole = body.pop("snapshot")
-        body |= {
-            "note": Note(**body["note"]),
-            "added": tuple(DataObject.from_json(each) for each in body["added"]),
-            "removed": tuple(body["removed"]),
-            "attached": tuple(Attachment(**each) for each in body["attached"]),
-            "detached": tuple(body["detached"]),
-        }
-        return Commit(**body), whole and snapshot_from_json(whole)
+        return Commit.from_json(body), whole and snapshot_from_json(whole)
 
     def _replay(self, pool_id: str, commit_id: str | None) -> Snapshot:
         if commit_id is None:
@@ -132,7 +123,7 @@ def snapshot_from_json(body: dict[str, Any]) -> Snapshot:
     )
 
 
-def _user() -> str:
+def local_user() -> str:
     try:
         return f"{getpass.getuser()}@{socket.gethostname()}"
     except (KeyError, OSError):  # A container may run under a user id that has no name.

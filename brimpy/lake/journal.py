@@ -9,18 +9,22 @@ import time
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import asdict, dataclass, field
 from itertools import count
+from typing import Any
 
 from brimpy.errors import BrimpyError
 from brimpy.lake import files
 from brimpy.lake.ids import parse_id
-from brimpy.lake.metadata import Pool
-from brimpy.lake.storage import Storage
+from brimpy.lake.metadata import NotFound, Pool
+from brimpy.lake.storage import OutcomeUnknown, Storage, overlapped
 
 FOLDER = "journal"
 ENTRIES_PER_FOLDER = 1000
 CHECKPOINT_EVERY = 32
+_FEW_POOLS = 64
+"""On remote storage every entry lists up to this many pools, which one request then reads."""
 _BACKOFF_SECONDS = 0.005
 _MOST_DOUBLINGS = 5
+_MOST_REMOTE_DOUBLINGS = 8
 
 Update = Mapping[str, Pool | None]
 
@@ -41,7 +45,7 @@ class State:
     def pool(self, name_or_id: str) -> Pool:
         if pool := self.find(name_or_id):
             return pool
-        raise BrimpyError(f"{name_or_id}: pool not found")
+        raise NotFound(f"{name_or_id}: pool not found")
 
     def current(self, pool: Pool) -> Pool:
         """The same pool as it is now, whatever it has been renamed to."""
@@ -74,20 +78,30 @@ class Journal:
             state = self.read()
             update = decide(state)
             following = state.after(update)
-            pools = following.pools if state.version % CHECKPOINT_EVERY == 0 else update
-            entry = {"commit": commit(), "pools": {key: pool and asdict(pool) for key, pool in pools.items()}}
             try:
-                files.write_document(self._storage, _key(state.version), entry)
+                files.write_document(self._storage, _key(state.version), self._entry(state, update, commit()))
             except FileExistsError:
-                time.sleep(random.uniform(0, _BACKOFF_SECONDS * 2 ** min(attempt, _MOST_DOUBLINGS)))
+                most = _MOST_REMOTE_DOUBLINGS if self._storage.remote else _MOST_DOUBLINGS
+                time.sleep(random.uniform(0, _BACKOFF_SECONDS * 2 ** min(attempt, most)))
+            except OutcomeUnknown as error:
+                raise OutcomeUnknown(
+                    f"{error}. The change may have been made all the same: look at `brimpy log` before repeating it"
+                ) from None
             else:
                 self._known = following
                 return
 
     def commits_since(self, version: int) -> Iterator[str]:
-        for number in range(version, self.read().version):
-            if commit_id := files.read_document(self._storage, _key(number))["commit"]:
-                yield commit_id
+        entries = overlapped(self._storage, self._read_entry, range(version, self.read().version))
+        return (entry["commit"] for entry in entries if entry["commit"])
+
+    def _entry(self, state: State, update: Update, commit: str | None) -> dict[str, Any]:
+        whole = state.version % CHECKPOINT_EVERY == 0 or (self._storage.remote and len(state.pools) < _FEW_POOLS)
+        pools = {**state.pools, **update} if whole else update
+        return {"commit": commit, "whole": whole, "pools": {key: pool and asdict(pool) for key, pool in pools.items()}}
+
+    def _read_entry(self, number: int) -> Any:
+        return files.read_document(self._storage, _key(number))
 
     def _is_latest(self, state: State) -> bool:
         # The second test notices a lake that was removed while this process had it open.
@@ -98,10 +112,10 @@ class Journal:
         last = self._last_number()
         if last is None:
             return State()
-        state = State(last - last % CHECKPOINT_EVERY)
-        while state.version <= last:
-            pools = files.read_document(self._storage, _key(state.version))["pools"]
-            state = state.after({key: body and Pool.from_json(body) for key, body in pools.items()})
+        newest = self._read_entry(last)
+        state = State(last if newest.get("whole") else last - last % CHECKPOINT_EVERY)
+        for entry in [*overlapped(self._storage, self._read_entry, range(state.version, last)), newest]:
+            state = state.after({key: body and Pool.from_json(body) for key, body in entry["pools"].items()})
         return state
 
     def _last_number(self) -> int | None:

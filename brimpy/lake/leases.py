@@ -2,6 +2,10 @@
 
 A writer holds a lease, and all ids that it makes carry the lease's mark. What is kept afterwards is decided by the
 journal alone, so an interrupted or killed writer is handled exactly like one that finished.
+
+On remote storage a writer that seems dead may wake, and a journal entry that it sent may arrive late. So whoever tidies
+up takes over the hold, and then writes an empty entry. That is the fence: the writer's entry came before it and is
+seen, or else is rejected, and the writer finds that its hold is gone before it tries again.
 """
 
 from collections.abc import Iterable
@@ -12,7 +16,7 @@ from brimpy.errors import BrimpyError
 from brimpy.formats.zst.checksums import DamageError
 from brimpy.lake import files
 from brimpy.lake.ids import mark_of, new_id
-from brimpy.lake.metadata import Pool
+from brimpy.lake.metadata import Commit, Pool
 from brimpy.lake.stores import Stores
 
 FOLDER = "staging"
@@ -36,22 +40,33 @@ class HeldLease:
         sweep(stores)
         self.lease = Lease(new_id(), pool, stores.journal.read().version)
         self._stores = stores
-        self._release = stores.storage.try_hold(self.lease.key(_HOLD))
+        self._hold = stores.storage.try_hold(self.lease.key(_HOLD))
         try:
             files.write_document(stores.storage, self.lease.key(), asdict(self.lease))
         except BaseException:
             self.end([])
             raise
 
-    def end(self, created: Iterable[str]) -> None:
-        """Remove those of the created files that were not published. What fails here, a later sweep does."""
-        if release := self._release:
-            self._release = None
+    def check(self) -> None:
+        """Call this while deciding a journal entry."""
+        if self._hold is None or not self._hold.is_held():
+            raise BrimpyError("this writer was silent for so long that its files were cleared away; run it again")
+
+    def end(self, created: Iterable[str], published: Commit | None = None, in_doubt: bool = False) -> None:
+        """Remove those of the created files that were not published. What fails here, a later sweep does.
+
+        `in_doubt` says that a journal entry was sent and got no answer.
+        """
+        if hold := self._hold:
+            self._hold = None
             try:
-                with suppress(OSError, DamageError):
-                    _settle(self._stores, self.lease, created)
+                with suppress(BrimpyError, OSError):
+                    if published:
+                        self._stores.storage.delete(*_unpublished(created, published), self.lease.key())
+                    else:
+                        _settle(self._stores, self.lease, created, in_doubt)
             finally:
-                release()
+                hold.release()
 
 
 def read_lease(stores: Stores, lease_id: str) -> Lease:
@@ -70,15 +85,15 @@ def sweep(stores: Stores) -> set[bytes]:
     """Tidy up after writers that died, and give the marks of the others."""
     marks = set()
     for lease_id in lease_files(stores):
-        release = stores.storage.try_hold(_key(lease_id, _HOLD))
-        if release is None:
+        hold = stores.storage.try_hold(_key(lease_id, _HOLD))
+        if hold is None:
             marks.add(mark_of(lease_id))
             continue
         try:
             with suppress(BrimpyError, OSError):  # One lease that cannot be settled must not stop all writing.
                 _settle_abandoned(stores, lease_id)
         finally:
-            release()
+            hold.release()
     return marks
 
 
@@ -89,34 +104,38 @@ def _settle_abandoned(stores: Stores, lease_id: str) -> None:
     lease = read_lease(stores, lease_id)
     folders = (files.data_folder(lease.pool.id), files.commit_folder(lease.pool.id))
     owned = (each for folder in folders for each in files.keys_by_owner(stores.storage, folder).items())
-    _settle(stores, lease, [key for owner, keys in owned if mark_of(owner) == mark_of(lease_id) for key in keys])
+    created = [key for owner, keys in owned if mark_of(owner) == mark_of(lease_id) for key in keys]
+    _settle(stores, lease, created, in_doubt=True)
 
 
-def _settle(stores: Stores, lease: Lease, created: Iterable[str]) -> None:
+def _settle(stores: Stores, lease: Lease, created: Iterable[str], in_doubt: bool) -> None:
     state = stores.journal.read()
     if state.version < lease.version:
         raise DamageError("the journal has lost entries, so it cannot say what to keep")
+    if in_doubt and stores.storage.remote:
+        stores.journal.write(lambda _: {})
+        state = stores.journal.read()
     if lease.pool.id in state.pools:
-        published = _published(stores, lease)
-        for key in created:
-            if files.owner_of(key) not in published:
-                stores.storage.delete(key)
+        stores.storage.delete(*_unpublished(created, _published(stores, lease)))
     else:
-        stores.storage.delete(files.pool_folder(lease.pool.id))
+        stores.storage.delete_folder(files.pool_folder(lease.pool.id))
     _forget(stores, lease.id)
 
 
-def _published(stores: Stores, lease: Lease) -> set[str]:
+def _published(stores: Stores, lease: Lease) -> Commit | None:
     for commit_id in stores.journal.commits_since(lease.version):
         if mark_of(commit_id) == mark_of(lease.id):
-            commit = stores.history.commit(lease.pool.id, commit_id)
-            return {commit.id, *commit.brought}
-    return set()
+            return stores.history.commit(lease.pool.id, commit_id)
+    return None
+
+
+def _unpublished(created: Iterable[str], commit: Commit | None) -> list[str]:
+    kept = {commit.id, *commit.brought} if commit else set()
+    return [key for key in created if files.owner_of(key) not in kept]
 
 
 def _forget(stores: Stores, lease_id: str) -> None:
-    for key in lease_files(stores).get(lease_id, []):
-        stores.storage.delete(key)
+    stores.storage.delete(*lease_files(stores).get(lease_id, []))
 
 
 def _key(lease_id: str, suffix: str) -> str:

@@ -6,6 +6,7 @@ import re
 from pathlib import Path
 
 from brimpy.errors import BrimpyError
+from brimpy.formats.remote import S3_SCHEME
 from brimpy.formats.zst.checksums import DamageError
 from brimpy.home import home
 from brimpy.lake.storage import FolderStorage, Storage
@@ -18,12 +19,16 @@ _ZED_MARKER = "lake.zng"
 def storage_at(location: str | Path | None) -> Storage:
     """At `location`, else `BRIMPY_LAKE`, else in the user's data folder."""
     text = str(location or os.environ.get("BRIMPY_LAKE") or home() / "lake")
+    if text.startswith(S3_SCHEME):
+        from brimpy.lake.s3.storage import S3Storage
+
+        return S3Storage(text)
     if text.startswith("file://"):
         from urllib.request import url2pathname
 
         text = url2pathname(text.removeprefix("file://"))
     elif re.match(r"\w\w+://", text):
-        raise BrimpyError(f"{text}: a lake must be a folder")
+        raise BrimpyError(f"{text}: a lake must be a folder or at s3://")
     folder = Path(text).expanduser().resolve()
     if folder.exists() and not folder.is_dir():
         raise BrimpyError(f"{text}: a lake must be a folder, and this is a file")

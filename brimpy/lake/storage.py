@@ -4,18 +4,40 @@ import os
 import secrets
 import shutil
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from itertools import islice
 from pathlib import Path
-from typing import Protocol
+from typing import Protocol, TypeVar
 
 import filelock
 
+from brimpy.errors import BrimpyError
+
+T = TypeVar("T")
+R = TypeVar("R")
+
 _LOCK_POLL_SECONDS = 0.002
+_REQUESTS_AT_ONCE = 16
+
+
+class OutcomeUnknown(BrimpyError):
+    """A write got no answer. It may have taken effect, and it still may."""
+
+
+class Hold(Protocol):
+    def is_held(self) -> bool:
+        """False once someone has taken it over, having taken this process for dead."""
+
+    def release(self) -> None: ...
 
 
 class Storage(Protocol):
     """Immutable files under keys whose parts are separated by `/`."""
+
+    remote: bool
+    """Whether requests are slow, a write can outlive its caller, and a hold can be lost by a process that lives."""
 
     def locate(self, key: str = "") -> str:
         """The path or URL by which people and other programs know a file."""
@@ -26,19 +48,36 @@ class Storage(Protocol):
     def exists(self, key: str) -> bool: ...
 
     def create(self, key: str, chunks: Iterable[bytes | memoryview]) -> None:
-        """Make the whole file appear at once and durably, or raise FileExistsError."""
+        """Make the whole file appear at once and durably, or raise FileExistsError or `OutcomeUnknown`."""
+
+    def replace(self, key: str, data: bytes) -> None:
+        """Overwrite a small file, at once and durably."""
 
     def names(self, folder: str) -> list[str]:
         """The files and folders directly in a folder, unfinished files included, in no order."""
 
-    def delete(self, key: str) -> None:
-        """Remove a file, or a folder and all in it, if it is there."""
+    def delete(self, *keys: str) -> None:
+        """Remove those of the files that are there, in any order."""
 
-    def try_hold(self, key: str) -> Callable[[], None] | None:
-        """Claim a key until the returned function is called or this process dies. None if someone else has it."""
+    def delete_folder(self, folder: str) -> None: ...
+
+    def try_hold(self, key: str) -> Hold | None:
+        """Claim a key until it is released or this process dies. None if someone else has it."""
+
+
+def overlapped(storage: Storage, function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
+    """Like `map`, for a function that waits on the storage. Remote storage is asked for several items at once."""
+    remaining = iter(items)
+    if storage.remote:
+        with ThreadPoolExecutor(_REQUESTS_AT_ONCE, thread_name_prefix="brimpy-request") as pool:
+            while some := list(islice(remaining, _REQUESTS_AT_ONCE)):
+                yield from pool.map(function, some)
+    yield from map(function, remaining)
 
 
 class FolderStorage:
+    remote = False
+
     def __init__(self, root: Path) -> None:
         self._root = root.absolute()
 
@@ -54,6 +93,12 @@ class FolderStorage:
         return (self._root / key).exists()
 
     def create(self, key: str, chunks: Iterable[bytes | memoryview]) -> None:
+        self._write(key, chunks, overwrite=False)
+
+    def replace(self, key: str, data: bytes) -> None:
+        self._write(key, [data], overwrite=True)
+
+    def _write(self, key: str, chunks: Iterable[bytes | memoryview], overwrite: bool) -> None:
         path = self._root / key
         _make_folder(path.parent)
         unfinished = path.with_name(f"{path.name}.{secrets.token_hex(4)}.tmp")
@@ -64,9 +109,12 @@ class FolderStorage:
                 _sync(file.fileno())
             # A lock rather than a hard link, which exFAT drives and many network shares do not have.
             with filelock.FileLock(self._root / "lock").acquire(poll_interval=_LOCK_POLL_SECONDS):
-                if path.exists():
+                if overwrite:
+                    unfinished.replace(path)
+                elif path.exists():
                     raise FileExistsError(path)
-                unfinished.rename(path)
+                else:
+                    unfinished.rename(path)
         except OSError as error:
             error.filename = error.filename or str(path)
             raise
@@ -80,15 +128,15 @@ class FolderStorage:
         except FileNotFoundError:
             return []
 
-    def delete(self, key: str) -> None:
-        path = self._root / key
-        with suppress(FileNotFoundError):
-            if path.is_dir():
-                shutil.rmtree(path)
-            else:
-                path.unlink()
+    def delete(self, *keys: str) -> None:
+        for key in keys:
+            (self._root / key).unlink(missing_ok=True)
 
-    def try_hold(self, key: str) -> Callable[[], None] | None:
+    def delete_folder(self, folder: str) -> None:
+        with suppress(FileNotFoundError):
+            shutil.rmtree(self._root / folder)
+
+    def try_hold(self, key: str) -> Hold | None:
         path = self._root / key
         _make_folder(path.parent)
         lock = filelock.FileLock(path, thread_local=False)
@@ -96,13 +144,20 @@ class FolderStorage:
             lock.acquire(blocking=False)
         except filelock.Timeout:
             return None
+        return _FileHold(lock)
 
-        def release() -> None:
-            lock.release()
-            with suppress(FileNotFoundError, PermissionError):  # Windows refuses while another process has it open.
-                path.unlink()
 
-        return release
+class _FileHold:
+    def __init__(self, lock: filelock.BaseFileLock) -> None:
+        self._lock = lock
+
+    def is_held(self) -> bool:
+        return self._lock.is_locked
+
+    def release(self) -> None:
+        self._lock.release()
+        with suppress(FileNotFoundError, PermissionError):  # Windows refuses while another process has it open.
+            Path(self._lock.lock_file).unlink()
 
 
 def _make_folder(folder: Path) -> None:

@@ -7,15 +7,16 @@ from typing import Any, NamedTuple, Self
 from brimpy.errors import BrimpyError
 from brimpy.formats.zson import parse_value
 from brimpy.lake import files
-from brimpy.lake.ids import new_id
+from brimpy.lake.ids import mark_of, new_id
 from brimpy.lake.journal import State, Update
 from brimpy.lake.leases import HeldLease
 from brimpy.lake.metadata import Commit, Note, Pool, Snapshot
+from brimpy.lake.storage import overlapped
 from brimpy.lake.stores import Stores
 
 
 class NameTaken(BrimpyError):
-    """Another pool has the name."""
+    """Another pool or branch has the name."""
 
 
 class Change(NamedTuple):
@@ -34,6 +35,8 @@ class Transaction:
         self.pool = pool
         self._creates = creates
         self._created: list[str] = []
+        self._published: Commit | None = None
+        self._in_doubt = False
         self._held = HeldLease(stores, pool)
         self.lease = self._held.lease
 
@@ -41,7 +44,7 @@ class Transaction:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._held.end(self._created)
+        self._held.end(self._created, self._published, self._in_doubt)
 
     def new_id(self) -> str:
         return new_id(self.lease.id)
@@ -63,6 +66,7 @@ class Transaction:
         attempts: list[Commit] = []
 
         def decide(state: State) -> Update:
+            self._in_doubt = False
             if self._creates:
                 check_name_is_free(state, self.pool.name)
             pool = self.pool if self._creates else state.current(self.pool)
@@ -70,11 +74,16 @@ class Transaction:
             if not attempts or attempts[-1].parent != tip:
                 attempts.append(self._write_commit(tip, change(tip), note))
             commit = attempts[-1]
-            check_not_vacuumed(self.stores, pool, commit.brought)
+            # The lease guards this writer's own files.
+            others = [each for each in commit.brought if mark_of(each) != mark_of(self.lease.id)]
+            check_not_vacuumed(self.stores, pool, others)
+            self._held.check()
+            self._in_doubt = True
             return {pool.id: replace(pool, branches={**pool.branches, branch: commit.id})}
 
         self.stores.journal.write(decide, lambda: attempts[-1].id)
-        return attempts[-1].id
+        self._published = attempts[-1]
+        return self._published.id
 
     def _write_commit(self, parent: str | None, change: Change, note: Note) -> Commit:
         commit_id = self.new_id()
@@ -98,6 +107,9 @@ def check_name_is_free(state: State, name: str) -> None:
 
 def check_not_vacuumed(stores: Stores, pool: Pool, ids: Iterable[str]) -> None:
     """Call this while deciding a journal entry. A vacuum condemns objects there before it touches their files."""
-    for identifier in ids:
+
+    def check(identifier: str) -> None:
         if identifier in pool.condemned or not stores.storage.exists(files.data_key(pool.id, identifier)):
             raise BrimpyError(f"this needs data object {identifier}, which was vacuumed")
+
+    list(overlapped(stores.storage, check, ids))

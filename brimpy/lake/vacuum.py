@@ -7,6 +7,7 @@ from brimpy.lake import files, leases
 from brimpy.lake.ids import mark_of
 from brimpy.lake.journal import State, Update
 from brimpy.lake.metadata import Commit, Pool
+from brimpy.lake.storage import overlapped
 from brimpy.lake.stores import Stores
 
 
@@ -26,14 +27,12 @@ def plan(stores: Stores, pool: Pool, ref: str) -> Vacuum:
     commit_ids = files.keys_by_owner(stores.storage, files.commit_folder(pool.id))
     busy = leases.sweep(stores)
     pool = stores.journal.read().current(pool)
+    commits = _commits(stores, pool, [each for each in commit_ids if mark_of(each) not in busy])
 
     behind = _ever_held(stores, pool, [stores.history.resolve(pool, ref)])
     remembered = _ever_held(stores, pool, pool.branches.values())
     unwanted = {each for each in stored if each in behind or (each not in remembered and mark_of(each) not in busy)}
     doomed = (unwanted - _at_tips(stores, pool)) | set(pool.condemned)
-    finished = (each for each in commit_ids if stores.storage.exists(files.commit_key(pool.id, each)))
-    commits = [stores.history.commit(pool.id, each) for each in finished if mark_of(each) not in busy]
-    commits.sort(key=lambda commit: (commit.generation, commit.id))
     lost = [each for each in commits if not doomed.isdisjoint(stores.history.snapshot(pool.id, each.id).ids())]
     return Vacuum(pool, tuple(sorted(doomed)), tuple(sorted(lost, key=lambda commit: commit.date)))
 
@@ -55,11 +54,23 @@ def run(stores: Stores, vacuum: Vacuum) -> list[str]:
     if vacuum.ids:
         stores.journal.write(condemn)
         stored = _data_files(stores, vacuum.pool)
-        for identifier in doomed:
-            for key in [files.data_key(vacuum.pool.id, identifier), *stored.get(identifier, [])]:
-                stores.storage.delete(key)
+        stores.storage.delete(*(files.data_key(vacuum.pool.id, identifier) for identifier in doomed))
+        stores.storage.delete(*(key for identifier in doomed for key in stored.get(identifier, [])))
         stores.journal.write(absolve)
     return sorted(doomed)
+
+
+def _commits(stores: Stores, pool: Pool, ids: Iterable[str]) -> list[Commit]:
+    """Parents first. One that was listed may have been unfinished, or been tidied away since."""
+
+    def read(commit_id: str) -> Commit | None:
+        try:
+            return stores.history.commit(pool.id, commit_id)
+        except files.MissingFile:
+            return None
+
+    found = filter(None, overlapped(stores.storage, read, ids))
+    return sorted(found, key=lambda commit: (commit.generation, commit.id))
 
 
 def _data_files(stores: Stores, pool: Pool) -> dict[str, list[str]]:

@@ -13,7 +13,9 @@ from brimpy.formats.zst.checksums import DamageError
 from brimpy.lake.lake import Lake
 from brimpy.lake.metadata import PoolKey, Revision
 from tests.support import lake_workers
-from tests.support.lakes import POOL, ask, load, stored_files
+from tests.support.lakes import POOL, ask, folder_only, load, stored_files
+
+pytestmark = folder_only
 
 WRITERS, COMMITS_EACH = 8, 6
 EACH_OPERATION = pytest.mark.parametrize("operation", lake_workers.OPERATIONS)

@@ -7,7 +7,7 @@ from brimpy.lake.lake import Lake
 from brimpy.lake.location import storage_at
 from brimpy.lake.metadata import NothingToCommit, Revision
 from brimpy.lake.stored import StoredLake
-from tests.support.lakes import POOL, ask, load, stored_files
+from tests.support.lakes import POOL, ask, folder_only, load, stored_files
 
 BRANCH = Revision("p", "b")
 
@@ -75,6 +75,7 @@ def test_an_object_is_deleted_by_its_id_even_once_combined(lake):
         lake.delete_objects(POOL, [middle])
 
 
+@folder_only
 def test_many_small_loads_stay_few_objects_and_open_in_few_reads(lake):
     commits = [load(lake, f"{{n:{n}}}") for n in range(100)]
     assert lake.statistics(POOL).objects <= 2 * compaction.FOLD_AT
@@ -141,11 +142,11 @@ def test_nothing_can_be_taken_up_again_once_a_vacuum_is_removing_it(lake):
     storage, refusals = storage_at(lake.location), []
     delete = storage.delete
 
-    def race_then_delete(key):
+    def race_then_delete(*keys):
         with pytest.raises(BrimpyError, match="vacuumed") as refusal:
             lake.revert(POOL, undo)
         refusals.append(refusal)
-        delete(key)
+        delete(*keys)
 
     storage.delete = race_then_delete
     StoredLake(storage).vacuum(lake.plan_vacuum(POOL))

@@ -118,7 +118,7 @@ class Run:
         assert self.lost.isdisjoint(self.tips.values())
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize(("storage_kind", "seed"), [*(("folder", seed) for seed in range(4)), ("s3", 0)])
 def test_random_histories_agree_with_the_model(empty_lake, monkeypatch, seed):
     monkeypatch.setattr(compaction, "FOLD_AT", 4)
     monkeypatch.setattr(history, "CHECKPOINT_EVERY", 5)

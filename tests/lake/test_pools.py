@@ -6,16 +6,17 @@ import pytest
 
 from brimpy.errors import BrimpyError
 from brimpy.lake.lake import Lake
-from brimpy.lake.location import MARKER
+from brimpy.lake.location import MARKER, storage_at
 from brimpy.lake.metadata import Note, NothingToCommit, PoolKey, Revision
 from brimpy.lake.revisions import parse_revision
 from brimpy.model import types
 from brimpy.model.values import Value
-from tests.support.lakes import POOL, ask, load, stored_files
+from tests.support.lakes import POOL, ask, folder_only, load, stored_files
 
 ODD_NAMES = ["../../up", "a/b", "a\\b", "CON", "p", "P", "x@y", "*", "a b\n'\"", "名前" * 200, ".", "\0", "HEAD"]
 
 
+@folder_only
 def test_a_name_is_only_a_name(empty_lake, tmp_path):
     for number, name in enumerate(ODD_NAMES):
         load(empty_lake, str(number), Revision(name), create=PoolKey())
@@ -56,6 +57,7 @@ def test_another_process_s_change_shows_in_the_version(lake):
     assert ask(lake) == ["{k:1}"]
 
 
+@folder_only
 def test_a_lake_that_was_removed_while_open_starts_afresh(lake):
     shutil.rmtree(lake.location)
     lake.create_pool("q")
@@ -63,7 +65,7 @@ def test_a_lake_that_was_removed_while_open_starts_afresh(lake):
 
 
 def test_a_newer_format_is_refused(lake):
-    (Path(lake.location) / MARKER).write_text('{"format": 2}')
+    storage_at(lake.location).replace(MARKER, b'{"format": 2}')
     with pytest.raises(BrimpyError, match=r"format 2.*upgrade"):
         Lake.open(lake.location)
 
@@ -94,6 +96,7 @@ def test_what_is_not_a_key(text):
         PoolKey.parse(text)
 
 
+@folder_only
 def test_statistics_need_no_parquet_file(empty_lake):
     load(empty_lake, '{ts:1,id:{h:1.2.3.4}} {ts:5,s:"x"} {s:1}', create=PoolKey())
     for path in Path(empty_lake.location).rglob("*.parquet"):

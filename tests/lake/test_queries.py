@@ -7,7 +7,7 @@ from brimpy.concurrency import Cancellation
 from brimpy.errors import BrimpyError, Cancelled
 from brimpy.lake.ids import id_bytes
 from brimpy.lake.metadata import Note, PoolKey, Revision
-from tests.support.lakes import POOL, ask, load
+from tests.support.lakes import POOL, ask, folder_only, load
 
 
 def test_from_names_pools_branches_commits_and_patterns(lake):
@@ -84,6 +84,7 @@ def test_a_scan_can_be_cancelled(lake):
         ask(lake, "sum(k)", cancellation=cancellation)
 
 
+@folder_only
 def test_duckdb_reads_a_pool_s_files(lake):
     import duckdb
 

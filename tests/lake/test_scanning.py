@@ -13,7 +13,7 @@ from brimpy.lake.lake import Lake
 from brimpy.lake.metadata import PoolKey
 from brimpy.model.encoding import encode_tagged
 from brimpy.model.values import MISSING, from_values, to_values
-from tests.support.lakes import POOL, ask, load
+from tests.support.lakes import POOL, ask, folder_only, load
 from tests.support.strategies import values
 
 MIXED = ["{k:-1}", "{k:1.5}", "{k:2(uint8)}", '{k:"a"}', '{k:"b"}', "{k:1.2.3.4}", "{k:::1}", "{k:[1]}"]
@@ -59,6 +59,7 @@ def test_any_values_can_be_their_own_key(tmp_path_factory, loads):
     ]
 
 
+@folder_only
 @pytest.mark.parametrize("open_bytes", [scanning.OPEN_BYTES, 3000], ids=["merged", "through the disk"])
 @pytest.mark.parametrize("descending", [False, True])
 def test_overlapping_objects_come_in_key_order_and_ties_in_load_order(

@@ -7,8 +7,8 @@ from brimpy.errors import BrimpyError
 from brimpy.formats.zson import parse_values
 from brimpy.lake import staging as staging_module
 from brimpy.lake.lake import Lake
+from brimpy.lake.location import storage_at
 from brimpy.lake.metadata import PoolKey, Revision
-from brimpy.lake.storage import FolderStorage
 from tests.support.lakes import POOL, ask, load, stored_files
 
 NEW = Revision("new")
@@ -91,11 +91,11 @@ def test_a_load_into_a_pool_that_was_dropped_fails_cleanly(lake):
 
 
 def test_leftovers_that_cannot_be_removed_do_not_stop_other_writers(lake, monkeypatch):
-    def refuse(self, key):
-        raise PermissionError(key)
+    def refuse(self, *keys):
+        raise PermissionError(keys)
 
     with monkeypatch.context() as patch:
-        patch.setattr(FolderStorage, "delete", refuse)
+        patch.setattr(type(storage_at(lake.location)), "delete", refuse)
         load(lake, "{k:1}")
         load(lake, "{k:2}")
     assert sorted(ask(lake)) == ["{k:1}", "{k:2}"]

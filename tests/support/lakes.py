@@ -1,11 +1,14 @@
 """Loading and querying a lake in ZSON."""
 
-from pathlib import Path
+import pytest
 
 from brimpy.formats.zson import format_vector, parse_values
+from brimpy.lake.location import storage_at
 from brimpy.lake.metadata import Revision
 
 POOL = Revision("p")
+folder_only = pytest.mark.parametrize("storage_kind", ["folder"])
+s3_only = pytest.mark.parametrize("storage_kind", ["s3"])
 
 
 def load(lake, text, revision=POOL, **options):
@@ -22,6 +25,6 @@ def ask(lake, query="pass", revision=POOL, **options):
 
 def stored_files(lake):
     """The pools' and the loads' files, by path within the lake."""
-    root = Path(lake.location)
-    found = (path for folder in ("pools", "staging") for path in (root / folder).rglob("*") if path.is_file())
-    return {path.relative_to(root).as_posix() for path in found}
+    storage = storage_at(lake.location)
+    pools = [f"pools/{pool}/{part}" for pool in storage.names("pools") for part in ("commits", "data")]
+    return {f"{folder}/{name}" for folder in ("staging", *pools) for name in storage.names(folder)}

@@ -13,7 +13,7 @@ from brimpy.errors import BrimpyError
 from brimpy.extras import needing_extra
 from brimpy.formats.remote import CHUNK_BYTES, S3_SCHEME, Chunks, RemoteFile
 
-with needing_extra("s3", "reading s3://"):
+with needing_extra("s3", "an s3:// address"):
     import botocore.session
     from botocore import UNSIGNED
     from botocore.config import Config
@@ -26,12 +26,13 @@ _making_client = threading.Lock()
 
 
 class S3Error(BrimpyError):
-    """`status` is None if the store gave no answer."""
+    """`status` is None if the store gave no answer. If `retried`, an earlier attempt may have had its effect."""
 
-    def __init__(self, message: str, status: int | None = None, code: str = "") -> None:
+    def __init__(self, message: str, status: int | None = None, code: str = "", retried: bool = False) -> None:
         super().__init__(message)
         self.status = status
         self.code = code
+        self.retried = retried
 
     @property
     def no_such_key(self) -> bool:
@@ -72,6 +73,8 @@ def _client(environment: frozenset[tuple[str, str]]) -> Any:
         retries={"mode": "standard"},
         max_pool_connections=_CONNECTIONS,
         connect_timeout=_CONNECT_SECONDS,
+        # The signature covers the body anyway, and other makers' stores refuse the newer trailing checksums.
+        request_checksum_calculation="when_required",
         signature_version=None if session.get_credentials() else UNSIGNED,
     )
     # These two variables are the ones that Zed documents, and botocore reads neither.
@@ -91,26 +94,25 @@ def explained(about: object = None) -> Iterator[None]:
     try:
         yield
     except ClientError as error:
-        fault, status = error.response.get("Error", {}), error.response["ResponseMetadata"]["HTTPStatusCode"]
+        fault, answer = error.response.get("Error", {}), error.response["ResponseMetadata"]
+        status = answer["HTTPStatusCode"]
         code, cause = fault.get("Code", ""), fault.get("Message") or f"the store answered {status}"
         hint = " (check the AWS credentials and what they may do)" if status == HTTPStatus.FORBIDDEN else ""
-        raise S3Error(f"{lead}{cause.rstrip('.')}{hint}", status, code) from None
+        raise S3Error(f"{lead}{cause.rstrip('.')}{hint}", status, code, bool(answer.get("RetryAttempts"))) from None
     except BotoCoreError as error:
         raise S3Error(f"{lead}{error}") from None
 
 
-def listing(prefix: Address, delimiter: str = "") -> Iterator[dict[str, Any]]:
+def listing(store: Any, prefix: Address, delimiter: str = "") -> Iterator[dict[str, Any]]:
     """The pages of ListObjectsV2, whose keys come in order."""
     options = {"Delimiter": delimiter} if delimiter else {}
     with explained(prefix):
-        yield from (
-            client().get_paginator("list_objects_v2").paginate(Bucket=prefix.bucket, Prefix=prefix.key, **options)
-        )
+        yield from store.get_paginator("list_objects_v2").paginate(Bucket=prefix.bucket, Prefix=prefix.key, **options)
 
 
 def objects_under(prefix: Address) -> Iterator[RemoteFile]:
     """Those whose keys start with the prefix's, without the markers that consoles make for folders."""
-    for page in listing(prefix):
+    for page in listing(client(), prefix):
         for entry in page.get("Contents", ()):
             if not entry["Key"].endswith("/"):
                 yield RemoteFile(str(Address(prefix.bucket, entry["Key"])), entry["Size"])
@@ -134,32 +136,40 @@ def files_at(url: str) -> list[RemoteFile]:
 
 
 def download(url: str) -> Chunks:
+    return fetch(client(), Address.parse(url))
+
+
+def fetch(store: Any, address: Address, offset: int = 0, length: int | None = None) -> Chunks:
     """S3 drops a connection that a slow reader leaves idle, so a download resumes, if the object is still the same."""
-    request, received, fruitless = Address.parse(url).parameters, 0, 0
+    request, fruitless = address.parameters, 0
+    last = "" if length is None else offset + length - 1
     while True:
-        response, before = _get(request), received
+        if offset or length is not None:
+            request["Range"] = f"bytes={offset}-{last}"
+        response, before = _get(store, request), offset
         try:
             with closing(response["Body"]) as body:
                 while chunk := body.read(CHUNK_BYTES):
-                    received += len(chunk)
+                    offset += len(chunk)
                     yield chunk
             return
         except BotoCoreError as error:
-            fruitless = fruitless + 1 if received == before else 0
-            if fruitless == _FRUITLESS_RESUMPTIONS or received - before == response["ContentLength"]:
-                raise BrimpyError(f"the download failed after {received:,} bytes ({error})") from None
-        request = {**request, "Range": f"bytes={received}-", "IfMatch": response["ETag"]}
+            fruitless = fruitless + 1 if offset == before else 0
+            # After the last byte, the fault is a checksum's.
+            if fruitless == _FRUITLESS_RESUMPTIONS or offset - before == response["ContentLength"]:
+                raise S3Error(f"the download failed after {offset:,} bytes ({error})") from None
+        request["IfMatch"] = response["ETag"]
 
 
-def _get(request: dict[str, str]) -> Any:
+def _get(store: Any, request: dict[str, str]) -> Any:
     try:
         with explained():
-            response = client().get_object(**request)
+            response = store.get_object(**request)
     except S3Error as error:
         if error.status == HTTPStatus.PRECONDITION_FAILED:
-            raise BrimpyError("the object was replaced while it was being read") from None
+            raise S3Error("the object was replaced while it was being read") from None
         raise
     if "Range" in request and "ContentRange" not in response:
         response["Body"].close()
-        raise BrimpyError("the download was cut short, and the store cannot resume it")
+        raise S3Error("the store cannot send part of an object")
     return response

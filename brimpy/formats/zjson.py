@@ -5,17 +5,22 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import Any, BinaryIO
 
+import numpy as np
 import orjson
 import pyarrow as pa
 
+from brimpy.concurrency import ordered_map
 from brimpy.errors import BrimpyError
 from brimpy.formats import primitives
 from brimpy.formats.columns import spelling, strings
 from brimpy.formats.columns.spelling import Punctuation, Text
 from brimpy.formats.input import Input, Parsed, Problem
 from brimpy.formats.json import escaped
+from brimpy.formats.lines import as_bytes
 from brimpy.formats.options import ReadOptions, WriteOptions
 from brimpy.model import types
+from brimpy.model.arrays import Rows
+from brimpy.model.codes import Codes, first_seen
 from brimpy.model.containers import as_records, elements, union_members
 from brimpy.model.encoding import decode_type, normalize_map, normalize_set
 from brimpy.model.shapes import row_types
@@ -40,7 +45,6 @@ _WRAPPERS = {"array": ArrayType, "set": SetType, "error": ErrorType}
 _LIST = Punctuation("[", ",", "]", "[]")
 _TYPE_VALUE = re.compile("\0([0-9a-f]*)\0")
 """A type's first mention defines it, so a type value stands as this until its line is written."""
-_HTML_ESCAPES = str.maketrans({letter: f"\\u{ord(letter):04x}" for letter in "<>&"})
 
 
 def read(source: Input, options: ReadOptions) -> Iterator[Vector]:
@@ -139,15 +143,27 @@ def write(batches: Iterable[Vector], sink: BinaryIO, options: WriteOptions) -> N
     def spell(zed_type: Type) -> str:
         return json.dumps(_type_node(zed_type, ids), ensure_ascii=False, separators=(",", ":"))
 
-    for batch in batches:
-        found, indexes = row_types(batch)
-        lines = []
-        for index, text in zip(indexes.tolist(), spelling.joined(_values(batch), len(batch)).to_pylist(), strict=True):
-            head = spell(found[index])
-            value = _TYPE_VALUE.sub(lambda match: spell(decode_type(bytes.fromhex(match[1]))), text)
-            lines.append(f'{{"type":{head},"value":{value}}}\n')
-        sink.write("".join(lines).translate(_HTML_ESCAPES).encode())
+    def in_turn(zed_type: Type, text: str) -> str:
+        head = spell(zed_type)
+        return f'{head},"value":' + _TYPE_VALUE.sub(lambda match: spell(decode_type(bytes.fromhex(match[1]))), text)
+
+    for found, indexes, texts in (map if options.live else ordered_map)(_spelt, batches):
+        # Only a type's first row and those with type values can define anything. The rest refer to what they did.
+        may_define = strings.rows_holding(texts, lambda data: data == 0)
+        may_define[first_seen(Codes(indexes, len(found)))[1]] = True
+        rows = np.flatnonzero(may_define)
+        defining = list(map(in_turn, [found[index] for index in indexes[rows]], texts.take(rows).to_pylist()))
+        referring: Text = [spelling.choice([*map(spell, found)], indexes), ',"value":', texts]
+        text = [*spelling.woven([(rows, [pa.array(defining)])], len(texts)), *spelling.only(referring, ~may_define)]
+        lines = bytes(as_bytes(spelling.joined(['{"type":', *text, "}\n"], len(texts))))
+        for letter in b"<>&":
+            lines = lines.replace(bytes([letter]), b"\\u%04x" % letter)
+        sink.write(lines)
         sink.flush()
+
+
+def _spelt(batch: Vector) -> tuple[list[Type], Rows, pa.Array]:
+    return *row_types(batch), spelling.joined(_values(batch), len(batch))
 
 
 def _type_node(zed_type: Type, ids: dict[Type, int]) -> dict[str, Any]:
@@ -193,4 +209,6 @@ def _present(column: Column) -> Text:
             return spelling.woven(placed, len(column))
         case types.TYPE:
             return ["\0", strings.per_distinct(column.array, bytes.hex, pa.string()), "\0"]
-    return ['"', escaped(primitives.format_column(under, column.array)), '"']
+        case types.STRING:
+            return ['"', escaped(column.array), '"']
+    return ['"', *primitives.spell_column(under, column.array), '"']

@@ -116,10 +116,8 @@ def choose(choices: list[str], codes: Rows | Mask) -> pa.Array:
     return pa.array(choices, pa.string()).take(codes.astype(np.int32, copy=False))
 
 
-def digits(numbers: npt.NDArray[Any], width: int = 0) -> pa.Array:
-    """Whole numbers in decimal, padded with zeros to `width`."""
-    text = pa.array(numbers).cast(pa.string())
-    return pc.ascii_lpad(text, width, "0") if width else text
+def digits(numbers: npt.NDArray[Any]) -> pa.Array:
+    return pa.array(numbers).cast(pa.string())
 
 
 def with_nulls(array: pa.Array, nulls: Mask) -> pa.Array:

@@ -2,7 +2,6 @@
 
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
-from itertools import pairwise
 
 import numpy as np
 
@@ -60,8 +59,3 @@ def field_at(vector: Vector, path: Path) -> Vector:
         families = [(rows, as_records(piece)) for rows, piece in vector.pieces()]
         vector = interleave([(rows, family.fields[name]) for rows, family in families if family], len(vector))
     return vector
-
-
-def runs(ids: Rows) -> Iterator[tuple[int, int]]:
-    """The start and stop of each run of equal ids."""
-    return pairwise([0, *(np.flatnonzero(ids[1:] != ids[:-1]) + 1).tolist(), len(ids)])

@@ -1,9 +1,10 @@
 """Writing records as CSV, with nested fields flattened to dotted names."""
 
 from collections.abc import Iterable
-from functools import partial
+from functools import partial, reduce
 from typing import BinaryIO
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -17,6 +18,7 @@ from brimpy.formats.lines import as_bytes
 from brimpy.formats.options import WriteOptions
 from brimpy.formats.zson import describe, format_vector
 from brimpy.model import types
+from brimpy.model.arrays import Mask
 from brimpy.model.containers import without_unions
 from brimpy.model.types import Primitive
 from brimpy.model.vectors import Column, Vector
@@ -60,10 +62,16 @@ class _Cells:
             return spelling.replaced([texts], strings.equals(texts, "0x"), "")
         return [self.text(texts) if under in (types.STRING, types.TYPE) else texts]
 
+    def _is_suspect(self, data: strings.Bytes) -> Mask:
+        """Text without any of these needs no quotes, which is far quicker to see than to match."""
+        marks = [data == mark for mark in f'{self.delimiter},;"\\'.encode()]
+        return np.asarray(reduce(np.logical_or, marks, (data <= ord(" ")) | strings.non_ascii(data)))
+
     def text(self, texts: pa.Array) -> pa.Array:
         if self._safe:
             texts = pc.replace_substring_regex(texts, _FORMULA, r"'\1", max_replacements=1)
-        quoted = strings.matches(texts, self._needs_quotes)
+        quoted = strings.rows_holding(texts, self._is_suspect)
+        quoted[quoted] = strings.matches(texts.filter(quoted), self._needs_quotes)
         return strings.patched(texts, quoted, lambda text: '"' + text.replace('"', '""') + '"')
 
 

@@ -14,8 +14,8 @@ from brimpy.model.combine import BATCH_ROWS
 from brimpy.model.types import Type
 from brimpy.model.vectors import Vector
 
-_GROUP_BYTES = 3 << 20
-"""ZNG is dense: this holds about as many values as a block of text."""
+_GROUP_BYTES = 6 << 20
+"""Nearly a full batch of log records. Where many logs are interleaved, each still gets columns worth the overhead."""
 
 _Group = list[tuple[Frame, list[Type | None]]]
 

@@ -6,7 +6,10 @@ Numba takes a quarter of a second to start, so nothing imports it until `compile
 import hashlib
 import sys
 import threading
-from collections.abc import Callable
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -18,6 +21,8 @@ _unregistered: dict[Callable[..., Any], bool] = {}
 """Each kernel, and whether to inline it."""
 _compiled: dict[Callable[..., Any], Callable[..., Any]] = {}
 _lock = threading.Lock()
+_listeners: list[Callable[[], None]] = []
+_SECONDS_BETWEEN_NEWS = 0.1
 
 
 def kernel(function: F) -> F:
@@ -44,12 +49,45 @@ def compiled(function: F, allocates: bool = True) -> F:
             while _unregistered:
                 helper, inlined = _unregistered.popitem()
                 numba.extending.register_jitable(boundscheck=True, forceinline=inlined)(helper)
-            folder = _cache_folder(function)
-            if not folder.exists() and sys.stderr and sys.stderr.isatty():
-                print("brimpy: compiling the loops that read large files; this is needed once", file=sys.stderr)
-            numba.config.CACHE_DIR = str(folder)
+            _listen_to_compiler()
+            numba.config.CACHE_DIR = str(_cache_folder(function))
             _compiled[function] = _cached(numba.njit(boundscheck=True, nogil=True, _nrt=allocates)(function))
         return cast(F, _compiled[function])
+
+
+@contextmanager
+def while_compiling(listener: Callable[[], None]) -> Iterator[None]:
+    """Call `listener` every so often while any kernel is compiled, instead of saying so. It may raise to stop that."""
+    _listeners.append(listener)
+    try:
+        yield
+    finally:
+        _listeners.remove(listener)
+
+
+@cache
+def _say_compiling() -> None:
+    if sys.stderr:
+        print("brimpy: compiling the loops that read large files; this is needed once", file=sys.stderr, flush=True)
+
+
+@cache
+def _listen_to_compiler() -> None:
+    from numba.core import event
+
+    class Passes(event.Listener):  # type: ignore[misc]
+        due = 0.0
+
+        def on_start(self, _: object) -> None:
+            if time.monotonic() >= self.due:
+                self.due = time.monotonic() + _SECONDS_BETWEEN_NEWS
+                for listener in _listeners or [_say_compiling]:
+                    listener()
+
+        def on_end(self, _: object) -> None:
+            pass
+
+    event.register("numba:run_pass", Passes())
 
 
 def _cached(dispatcher: Any) -> Any:
@@ -66,7 +104,8 @@ def _cached(dispatcher: Any) -> Any:
             with self._guard_against_spurious_io_errors():
                 return self._load_overload(signature, context)
 
-    dispatcher._cache = Cache(dispatcher.py_func)
+    with suppress(RuntimeError):  # No folder can be written to, so each process has to compile for itself.
+        dispatcher._cache = Cache(dispatcher.py_func)
     return dispatcher
 
 

@@ -8,9 +8,11 @@ from brimpy.errors import BrimpyError
 from brimpy.model.vectors import Vector
 from brimpy.pcap.builtin import BuiltinAnalysis
 from brimpy.pcap.progress import Monitor
-from brimpy.pcap.reading.capture import open_capture, scratch_folder
+from brimpy.pcap.reading.capture import open_capture
 from brimpy.pcap.runs import ExternalRuns, chosen_analyzers
+from brimpy.pcap.scratch import scratch_folder
 from brimpy.pcap.supplement import ZEEK, FileIds, external_records, file_ids
+from brimpy.pcap.workers import Workers
 
 
 def analyze(
@@ -20,6 +22,7 @@ def analyze(
     choice = chosen_analyzers(analyzers)
     with_zeek = any(analyzer.name == ZEEK for analyzer in choice.external)
     with (
+        Workers([path] if choice.builtin else []) as workers,
         open_capture(path, monitor) as capture,
         scratch_folder() as folder,
         ExternalRuns(choice.external, capture) as runs,
@@ -27,7 +30,7 @@ def analyze(
         analysis = BuiltinAnalysis(capture, folder, monitor)
         files: FileIds = {}
         if choice.builtin:
-            with closing(analysis.records()) as batches:
+            with closing(analysis.records(workers)) as batches:
                 for batch in batches:
                     files |= file_ids([batch] if with_zeek else [])
                     yield batch

@@ -1,19 +1,17 @@
 """The built-in analyzer: one pass over a capture that gives its logs and its packet index."""
 
 from collections import Counter, deque
-from collections.abc import Generator, Iterator
-from concurrent.futures.process import BrokenProcessPool
-from contextlib import ExitStack, closing
+from collections.abc import Generator, Iterable, Iterator
+from contextlib import closing
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
 import pyarrow as pa
 
-from brimpy.concurrency import THREADS
-from brimpy.errors import BrimpyError
 from brimpy.model.vectors import Records, Vector
-from brimpy.pcap.conversations import LocalReader, WorkerReader
+from brimpy.pcap.conversations import Reader
 from brimpy.pcap.dispatch import Dispatched, Dispatcher
 from brimpy.pcap.flows.anomalies import Anomalies
 from brimpy.pcap.flows.conn_log import CONN, TUNNEL, conn_records, finished_conn_records, tunnel_records
@@ -23,18 +21,21 @@ from brimpy.pcap.index import IndexWriter
 from brimpy.pcap.loops import Table
 from brimpy.pcap.progress import Monitor
 from brimpy.pcap.protocols import analysis
-from brimpy.pcap.reading.capture import Capture
+from brimpy.pcap.reading.capture import Capture, FrameBatch
+from brimpy.pcap.workers import Workers
 
 LOG_PATHS = analysis.LOG_PATHS | {CONN, TUNNEL}
 
-WORKERS_FROM = 50_000
-"""Packets. Fewer are parsed in less time than a worker takes to start."""
 _STEPS_AHEAD = 4
+_POLL_SECONDS = 0.05
 
 
 class _Ended(NamedTuple):
     flows: Table
     named: pa.RecordBatch
+
+
+_Indexed = tuple[Step, _Ended | None]
 
 
 @dataclass(frozen=True)
@@ -58,7 +59,7 @@ class BuiltinAnalysis:
         self._capture = capture
         self.folder = folder
         self._rebuilt = folder / "rebuilt"
-        self._monitor = monitor
+        self.monitor = monitor
         self._anomalies = Anomalies(capture.fingerprint)
 
     def open_part(self, name: str) -> BinaryIO:
@@ -74,40 +75,53 @@ class BuiltinAnalysis:
         )
 
     def index_only(self) -> None:
-        for _ in self._indexed_steps():
+        for _ in self._all_steps():
             pass
 
-    def records(self) -> Generator[Vector, None, None]:
-        parallel = self._capture.layout.packets >= WORKERS_FROM and THREADS > 1
-        kinds = [WorkerReader] * THREADS if parallel else [LocalReader]
-        try:
-            with ExitStack() as stack:
-                readers = [stack.enter_context(closing(kind(self._capture.path, self._rebuilt))) for kind in kinds]
-                yield from filter(len, self._analyze(Dispatcher(self._capture.fingerprint, readers)))
-        except BrokenProcessPool as error:
-            raise BrimpyError("a worker process of the built-in analyzer died, perhaps for want of memory") from error
+    def records(self, workers: Workers) -> Generator[Vector, None, None]:
+        with workers.keeping(self._capture.layout.packets, Reader, self._capture.path, self._rebuilt) as readers:
+            dispatcher = Dispatcher(self._capture.fingerprint, readers)
+            yield from filter(len, self._analyze(self._all_steps(), dispatcher))
+            yield from filter(len, dispatcher.finish())
 
-    def _analyze(self, dispatcher: Dispatcher) -> Iterator[Vector]:
+    def first_records(self, packets: int) -> list[Vector]:
+        """Those that are complete after at most so many packets. The flows that are then open are left so."""
+        batches = (
+            FrameBatch(each.frames[:packets], each.data, each.starts[:packets]) for each in self._capture.batches()
+        )
+        with (
+            Workers().keeping(0, Reader, self._capture.path, self._rebuilt) as readers,
+            closing(self._indexed_steps(batches, large=False)) as steps,
+        ):
+            return list(filter(len, self._analyze(islice(steps, 1), Dispatcher(self._capture.fingerprint, readers))))
+
+    def _analyze(self, steps: Iterable[_Indexed], dispatcher: Dispatcher) -> Iterator[Vector]:
         fingerprint = self._capture.fingerprint
         waiting: deque[_Waiting] = deque()
-        for step, ended in self._indexed_steps():
+        for step, ended in steps:
             waiting.append(_Waiting(dispatcher.dispatch(step), conn_records(fingerprint, *ended) if ended else None))
             yield from self._anomalies.records(step)
             if ended and ended.flows["tunnel"].any():
                 yield tunnel_records(*ended)
             while waiting and (len(waiting) > _STEPS_AHEAD or waiting[0].dispatched.ready()):
-                yield from waiting.popleft().records()
-        for step_left in waiting:
-            self._monitor.cancellation.check()
-            yield from step_left.records()
-        yield from dispatcher.finish()
+                yield from self._awaited(waiting.popleft())
+        while waiting:
+            yield from self._awaited(waiting.popleft())
 
-    def _indexed_steps(self) -> Iterator[tuple[Step, _Ended | None]]:
+    def _awaited(self, step: _Waiting) -> Iterator[Vector]:
+        while not step.dispatched.ready(_POLL_SECONDS):
+            self.monitor.cancellation.check()
+        return step.records()
+
+    def _all_steps(self) -> Iterator[_Indexed]:
+        return self._indexed_steps(self._capture.batches(), self._capture.large)
+
+    def _indexed_steps(self, batches: Iterable[FrameBatch], large: bool) -> Generator[_Indexed, None, None]:
         capture, packets = self._capture, 0
-        self._monitor.advance("Preparing (slow the first time)")
+        self.monitor.advance("Analyzing", 0, capture.size)
         with self._rebuilt.open("wb") as rebuilt, IndexWriter(self.folder) as index:
-            tracker = Tracker(rebuilt, capture.large)
-            for step in tracker.follow(capture.batches()):
+            tracker = Tracker(rebuilt, large)
+            for step in tracker.follow(batches):
                 ended = _ended(capture.fingerprint, step)
                 index.add_packets(step)
                 if ended:
@@ -115,7 +129,7 @@ class BuiltinAnalysis:
                 self._anomalies.count(step.decoded.packets)
                 yield step, ended
                 packets += len(step.decoded.frames)
-                self._monitor.advance("Analyzing", capture.size * packets // capture.layout.packets, capture.size)
+                self.monitor.advance("Analyzing", capture.size * packets // capture.layout.packets, capture.size)
         self._unanalyzed = self._anomalies.unanalyzed(tracker.defragmenter.abandoned)
 
 

@@ -14,9 +14,11 @@ from brimpy.pcap.catalog import StoredCapture, analyzer_tag, attach_index, attac
 from brimpy.pcap.external.analyzer import BUILTIN, Results
 from brimpy.pcap.external.selection import Choice
 from brimpy.pcap.progress import Monitor
-from brimpy.pcap.reading.capture import Capture, scratch_folder
+from brimpy.pcap.reading.capture import Capture
 from brimpy.pcap.runs import ExternalRuns
+from brimpy.pcap.scratch import scratch_folder
 from brimpy.pcap.supplement import ZEEK, FileIds, external_records, file_ids
+from brimpy.pcap.workers import Workers
 
 _OUR_FILES = '_path=="files" | cut uid, sha256, fuid'
 
@@ -31,10 +33,13 @@ class Committer:
     source: Path
     """The file as the user knows it."""
     monitor: Monitor
+    workers: Workers
     commits: list[str]
     """Gains the id of each."""
     warnings: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    glimpsed: int = 0
+    """How many provisional records the user is looking at."""
 
     def known(self) -> list[StoredCapture]:
         return captures(self.lake, self.revision) if self.lake.find_pool(self.revision.pool) else []
@@ -76,16 +81,27 @@ class Committer:
     def _commit_builtin(self, folder: Path) -> BuiltinAnalysis:
         stored = self.stored()
         with self._staging(BUILTIN) as staging:
-            analysis = BuiltinAnalysis(self.capture, folder, replace(self.monitor, revision=staging.revision))
-            with closing(analysis.records()) as batches:
+            analysis = BuiltinAnalysis(self.capture, folder, self.monitor)
+            with closing(analysis.records(self.workers)) as batches:
+                if self.glimpsed:
+                    self._catch_up(staging, batches)
+                analysis.monitor = replace(self.monitor, revision=staging.revision)
                 self._add(staging, batches)
-            self.monitor.advance("Saving")
+            analysis.monitor.advance("Saving")
             attach_index(staging, self.capture, folder)
             if stored and BUILTIN not in stored.analyzers and ZEEK in stored.analyzers:
                 # Zeek ran alone, so its records include the logs that these now are.
                 staging.replace(analyzer_tag(self.capture.fingerprint, ZEEK))
                 staging.detach(analyzer_tag(self.capture.fingerprint, ZEEK))
         return analysis
+
+    def _catch_up(self, staging: Load, batches: Iterator[Vector]) -> None:
+        """Show as many records as the glimpse did, so that the table does not empty when this load takes its place."""
+        lacking = self.glimpsed
+        while lacking > 0 and (batch := next(batches, None)) is not None:
+            staging.add(batch)
+            lacking -= len(batch)
+        staging.flush()
 
     def _commit_external(self, name: str, results: Results, analysis: BuiltinAnalysis) -> None:
         stored = self.stored()

@@ -3,49 +3,39 @@
 Workers map the capture themselves, so what is sent to them is where the bytes lie, not the bytes.
 """
 
-import gc
-import multiprocessing
-import os
-import signal
-import threading
-from collections.abc import Callable
-from concurrent.futures import Future, ProcessPoolExecutor
+import mmap
+from bisect import bisect_right
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeVar
 
 import numpy as np
 import pyarrow as pa
 
+from brimpy.model.arrays import offsets_of
 from brimpy.model.vectors import Column
 from brimpy.pcap.decoding.fragments import REBUILT_OFFSET
 from brimpy.pcap.flows.identity import as_flows
 from brimpy.pcap.flows.reassembly import MISSING
-from brimpy.pcap.loops import Numbers
+from brimpy.pcap.loops import Numbers, Table, run_starts
 from brimpy.pcap.protocols.analysis import Analysis
 from brimpy.pcap.protocols.conversation import Conversation
 from brimpy.pcap.protocols.x509 import Sightings
 from brimpy.pcap.reading.capture import MappedFile
 
-T = TypeVar("T")
-
-# Most flows are encrypted, and their parsers want only the first few segments.
-_SEGMENTS_AT_ONCE = 32
+_LONGEST_RUN = 2 << 20
 _RECORDS_AT_ONCE = 16_384
-_OBJECTS_PER_COLLECTION = 50_000
 
 
 @dataclass(frozen=True)
 class Work:
-    """One step's share for one reader, flow after flow in the order in which they began."""
+    """One step's share for one reader, flow after flow."""
 
     slots: Numbers
     ends: Numbers
     """For each flow, its last packet's time if it ends in this step, or else -1."""
     bounds: Numbers
     """Where each flow's deliveries start, and then where the last one's stop."""
-    deliveries: Numbers
-    """A matrix, whose rows are those of `DELIVERY`."""
+    deliveries: Table
     new: pa.RecordBatch
     """The identities of the flows that the reader has not met before."""
     new_orig_sides: Numbers
@@ -58,6 +48,43 @@ class Findings:
     services: list[str | None]
     """Of the flows that ended."""
     records: list[Column]
+
+
+class _Segments:
+    """A step's deliveries. Most are of encrypted flows and never looked at, so they are not made into lists."""
+
+    def __init__(self, deliveries: Table, capture: mmap.mmap, rebuilt: Path) -> None:
+        channels, times, offsets, lengths = (deliveries[name] for name in ("channel", "time", "offset", "length"))
+        self._capture = capture
+        self._rebuilt = MappedFile(rebuilt).map if np.any(offsets >= REBUILT_OFFSET) else capture
+        self._sides, self._times = (channels & 1).data, times.copy().data
+        self._starts, self._ends = offsets.copy().data, (offsets + lengths).data
+        self._totals = offsets_of(lengths).astype(np.int64).data
+        # A run is consecutive segments of one direction that all lie in the capture.
+        firsts = run_starts(channels, (offsets == MISSING) | (offsets >= REBUILT_OFFSET))
+        sizes = np.diff(firsts, append=len(deliveries))
+        self._run_ends = np.repeat(firsts + sizes, sizes).data
+
+    def feed(self, talk: Conversation, orig_side: int, at: int, stop: int) -> None:
+        capture, sides, times, starts, ends = self._capture, self._sides, self._times, self._starts, self._ends
+        while at < stop and not talk.done:
+            from_orig, start, end, following = sides[at] == orig_side, starts[at], ends[at], at + 1
+            if start == MISSING:
+                talk.gap(from_orig, times[at], end - start)
+            elif start >= REBUILT_OFFSET:
+                talk.data(from_orig, times[at], self._rebuilt[start - REBUILT_OFFSET : end - REBUILT_OFFSET])
+            elif self._run_ends[at] > following and (room := talk.room(from_orig)) > end - start:
+                following = self._end_of_run(at, room)
+                spans = map(slice, starts[at:following], ends[at:following])
+                talk.data(from_orig, times[following - 1], b"".join(map(capture.__getitem__, spans)))
+            else:
+                talk.data(from_orig, times[at], capture[start:end])
+            at = following
+
+    def _end_of_run(self, at: int, room: int) -> int:
+        """Just beyond the last segment that fits. The first is always taken."""
+        most = self._totals[at] + min(room, _LONGEST_RUN)
+        return bisect_right(self._totals, most, at + 2, self._run_ends[at] + 1) - 1
 
 
 class Reader:
@@ -73,18 +100,16 @@ class Reader:
     def read(self, work: Work) -> Findings:
         new = zip(as_flows(work.new), work.new_orig_sides.tolist(), strict=True)
         services, bounds = [], work.bounds.tolist()
-        rebuilt = MappedFile(self._rebuilt) if np.any(work.deliveries[:, 2] >= REBUILT_OFFSET) else self._capture
+        segments = _Segments(work.deliveries, self._capture.map, self._rebuilt)
         for slot, end, start, stop in zip(work.slots.tolist(), work.ends.tolist(), bounds, bounds[1:], strict=False):
             if slot not in self._open:
                 flow, orig_side = next(new)
                 self._open[slot] = self._analysis.open(flow), orig_side
             talk, orig_side = self._open[slot]
-            while start < stop and not talk.done:
-                part = work.deliveries[start : min(start + _SEGMENTS_AT_ONCE, stop)].tolist()
-                self._feed(talk, orig_side, part, rebuilt)
-                start += _SEGMENTS_AT_ONCE
+            segments.feed(talk, orig_side, start, stop)
             if end >= 0:
-                services.append(self._open.pop(slot)[0].end(end))
+                del self._open[slot]
+                services.append(talk.end(end))
         self._analysis.advance(work.sweeps)
         self._capture.release_pages()
         return Findings(services, self._enough_records())
@@ -98,70 +123,3 @@ class Reader:
             return []
         self._enough = min(2 * self._analysis.pending, _RECORDS_AT_ONCE)
         return self._analysis.take_records()
-
-    def _feed(self, talk: Conversation, orig_side: int, deliveries: list[list[int]], rebuilt: MappedFile) -> None:
-        content = self._capture.map
-        for channel, time, offset, length in deliveries:
-            if offset == MISSING:
-                talk.gap(channel & 1 == orig_side, time, length)
-            elif offset < REBUILT_OFFSET:
-                talk.data(channel & 1 == orig_side, time, content[offset : offset + length])
-            else:
-                offset -= REBUILT_OFFSET
-                talk.data(channel & 1 == orig_side, time, rebuilt.map[offset : offset + length])
-            if talk.done:
-                return
-
-
-class LocalReader:
-    """Runs each of a `Reader`'s methods at once."""
-
-    def __init__(self, capture: Path, rebuilt: Path) -> None:
-        self._reader = Reader(capture, rebuilt)
-
-    def submit(self, method: Callable[..., T], *arguments: Any) -> Future[T]:
-        future: Future[T] = Future()
-        future.set_result(method(self._reader, *arguments))
-        return future
-
-    def close(self) -> None:
-        del self._reader
-
-
-class WorkerReader:
-    """Runs a `Reader`'s methods one after another in a process of its own."""
-
-    def __init__(self, capture: Path, rebuilt: Path) -> None:
-        self._process = ProcessPoolExecutor(1, multiprocessing.get_context("spawn"))
-        self._started = self._process.submit(_start_worker, capture, rebuilt)
-
-    def submit(self, method: Callable[..., T], *arguments: Any) -> Future[T]:
-        if self._started.done():
-            self._started.result()
-        return self._process.submit(_call_worker, method, *arguments)
-
-    def close(self) -> None:
-        self._process.shutdown(cancel_futures=True)
-
-
-_worker_reader: Reader
-
-
-def _start_worker(capture: Path, rebuilt: Path) -> None:
-    global _worker_reader
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches every process, and the parent does the stopping.
-    threading.Thread(target=_exit_with_parent, daemon=True).start()
-    _worker_reader = Reader(capture, rebuilt)
-    # Parsers make many objects that last as long as their flows, and no cycles.
-    gc.freeze()
-    gc.set_threshold(_OBJECTS_PER_COLLECTION)
-
-
-def _exit_with_parent() -> None:
-    if parent := multiprocessing.parent_process():
-        parent.join()
-        os._exit(1)
-
-
-def _call_worker(method: Callable[..., T], *arguments: Any) -> T:
-    return method(_worker_reader, *arguments)

@@ -1,25 +1,30 @@
 """Shares out each step's payload among the readers of conversations."""
 
 from collections.abc import Iterator, Sequence
-from concurrent.futures import Future
+from concurrent.futures import Future, wait
 from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
-from numpy.lib.recfunctions import structured_to_unstructured
 
-from brimpy.model.arrays import offsets_of, ranges
+from brimpy.model.arrays import Mask, offsets_of, ranges
 from brimpy.model.vectors import Column
-from brimpy.pcap.conversations import Findings, LocalReader, Reader, Work, WorkerReader
+from brimpy.pcap.conversations import Findings, Reader, Work
 from brimpy.pcap.decoding import layers
 from brimpy.pcap.flows import state
 from brimpy.pcap.flows.identity import identities, scrambled
+from brimpy.pcap.flows.reassembly import DELIVERY
 from brimpy.pcap.flows.tracker import Step
-from brimpy.pcap.loops import Numbers, Table, grow
+from brimpy.pcap.loops import Numbers, Table, grow, joined
 from brimpy.pcap.protocols.analysis import distinct_records
 from brimpy.pcap.protocols.dhcp import SweepClock
+from brimpy.pcap.workers import Worker
 
 DHCP_PORTS = (67, 68)
+FTP_DATA_PORT = 20
+FIRST_REGISTERED_PORT = 1024
+CROWDED = 200_000
+"""Slots in the flow table, as in a scan or a flood. From then on a flow's first payload waits for a second."""
 
 
 @dataclass(frozen=True)
@@ -28,8 +33,8 @@ class Dispatched:
     shares: list[tuple[Numbers, Future[Findings]]]
     """For each reader, the slots that end there and what it finds."""
 
-    def ready(self) -> bool:
-        return all(future.done() for _, future in self.shares)
+    def ready(self, within_seconds: float = 0) -> bool:
+        return not wait([future for _, future in self.shares], within_seconds).not_done
 
     def records(self) -> Iterator[Column]:
         for _, future in self.shares:
@@ -44,21 +49,24 @@ class Dispatched:
 
 
 class Dispatcher:
-    def __init__(self, fingerprint: str, readers: Sequence[LocalReader | WorkerReader]) -> None:
+    def __init__(self, fingerprint: str, readers: Sequence[Worker]) -> None:
         self._fingerprint = fingerprint
         self._readers = readers
         self._talking = np.zeros(1, bool)
+        self._lone = np.zeros(1, DELIVERY)
+        """By slot, the only payload so far of a flow that no reader has met."""
         self._clock = SweepClock()
 
     def dispatch(self, step: Step) -> Dispatched:
-        flows, owners = step.flows, step.deliveries["channel"] >> 1
+        flows = step.flows
         grow(self._talking, len(flows))
+        deliveries = self._without_lone(step) if len(flows) >= CROWDED else step.deliveries
+        owners = deliveries["channel"] >> 1
         counts = np.bincount(owners, minlength=len(flows))
         slots = np.flatnonzero(counts)
         slots = np.union1d(slots[flows["tunnel"][slots] == layers.NO_TUNNEL], step.ended[self._talking[step.ended]])
-        slots = slots[np.argsort(flows["number"][slots])]
+        slots = _in_reading_order(flows, slots)
         by_owner, starts = np.argsort(owners, kind="stable"), offsets_of(counts)
-        matrix = structured_to_unstructured(step.deliveries)
 
         sweeps = self._clock.sweeps(step.decoded.frames["time"])
         shares, choices = [], _choose_readers(flows, slots, len(self._readers))
@@ -70,7 +78,7 @@ class Dispatcher:
                 slots=share,
                 ends=np.where(ending, flows["last"][share], -1),
                 bounds=np.asarray(offsets_of(counts[share]), np.int64),
-                deliveries=matrix.take(by_owner[ranges(starts[share], counts[share])], axis=0),
+                deliveries=deliveries.take(by_owner[ranges(starts[share], counts[share])]),
                 new=identities(self._fingerprint, new),
                 new_orig_sides=new["flipped"].astype(np.int64),
                 sweeps=sweeps,
@@ -86,11 +94,38 @@ class Dispatcher:
             yield from records
         yield from distinct_records(sightings for sightings, _ in results)
 
+    def _without_lone(self, step: Step) -> Table:
+        """The deliveries that are due. One that waits costs a fortieth of the memory of a conversation."""
+        grow(self._lone, len(step.flows))
+        stirred = np.union1d(step.deliveries["channel"] >> 1, step.ended)
+        released = stirred[self._lone["length"][stirred] > 0]
+        deliveries = joined([self._lone.take(released), step.deliveries])
+        self._lone["length"][released] = 0
+        owners = deliveries["channel"] >> 1
+        waits = (np.bincount(owners)[owners] == 1) & (step.flows["status"][owners] == state.OPEN)
+        waits &= ~self._talking[owners] & ~_is_dhcp(step.flows, owners)
+        self._lone[owners[waits]] = deliveries[waits]
+        return deliveries[~waits]
+
+
+def _in_reading_order(flows: Table, slots: Numbers) -> Numbers:
+    """Service by service, which keeps each parser in the processor's cache and saves a seventh of their time.
+
+    Flows whose parsers learn from one another stay in the order in which they began, and FTP's transfers, which can
+    be on any high port, still follow the connections that announced them.
+    """
+    ports = flows["resp"]["port"][slots]
+    apart = (ports < FIRST_REGISTERED_PORT) & ~np.isin(ports, (FTP_DATA_PORT, *DHCP_PORTS))
+    return slots[np.lexsort((flows["number"][slots], np.where(apart, ports, FIRST_REGISTERED_PORT)))]
+
 
 def _choose_readers(flows: Table, slots: Numbers, count: int) -> Numbers:
     """Flows between the same two hosts stay together, and so do all of DHCP's, because their parsers share state."""
-    orig, resp = flows["orig"], flows["resp"]
-    pair = (orig["low"][slots] + resp["low"][slots]).astype(np.uint64)
-    dhcp = np.isin(orig["port"][slots], DHCP_PORTS) | np.isin(resp["port"][slots], DHCP_PORTS)
-    dhcp &= flows["protocol"][slots] == layers.UDP
-    return np.where(dhcp, 0, scrambled(pair).astype(np.int64) % count)
+    pair = (flows["orig"]["low"][slots] + flows["resp"]["low"][slots]).astype(np.uint64)
+    return np.where(_is_dhcp(flows, slots), 0, scrambled(pair).astype(np.int64) % count)
+
+
+def _is_dhcp(flows: Table, slots: Numbers) -> Mask:
+    on_port = np.isin(flows["orig"]["port"][slots], DHCP_PORTS) | np.isin(flows["resp"]["port"][slots], DHCP_PORTS)
+    found: Mask = on_port & (flows["protocol"][slots] == layers.UDP)
+    return found

@@ -2,7 +2,7 @@
 
 import shutil
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -14,12 +14,15 @@ from brimpy.pcap.catalog import StoredCapture, captures
 from brimpy.pcap.commits import Committer
 from brimpy.pcap.external.analyzer import BUILTIN
 from brimpy.pcap.external.selection import Choice
+from brimpy.pcap.glimpse import glimpse
 from brimpy.pcap.progress import Monitor, Progress
-from brimpy.pcap.reading.capture import Capture, open_capture, scratch_folder
+from brimpy.pcap.reading.capture import Capture, open_capture
 from brimpy.pcap.reading.sniffing import check_capture
 from brimpy.pcap.resolving import no_captures
 from brimpy.pcap.runs import chosen_analyzers
+from brimpy.pcap.scratch import scratch_folder
 from brimpy.pcap.supplement import ZEEK
+from brimpy.pcap.workers import Workers
 
 
 @dataclass(frozen=True)
@@ -39,16 +42,24 @@ def import_captures(
     analyzers: Sequence[str] = (),
     progress: Callable[[Progress], None] | None = None,
     cancellation: Cancellation | None = None,
+    watched: bool = False,
 ) -> list[Report]:
-    """The pool is made if need be. Without `analyzers`, all that are installed and turned on are run."""
+    """The pool is made if need be. Without `analyzers`, all that are installed and turned on are run.
+
+    `watched` says that someone looks at the revisions which `progress` names, and wants records there at once.
+    """
     for path in paths:
         check_capture(path)
     choice, reports = chosen_analyzers(analyzers), []
-    with _undoing_new_pool(lake, revision) as commits:
+    with _undoing_new_pool(lake, revision) as commits, Workers(paths if choice.builtin else []) as workers:
         for path in paths:
             monitor = Monitor(path.name, progress, cancellation or Cancellation())
-            with open_capture(path, monitor) as capture:
-                reports.append(_import(Committer(lake, revision, capture, path, monitor, commits), choice))
+            with (
+                glimpse(lake, revision, path, monitor) if watched and choice.builtin else nullcontext(0) as glimpsed,
+                open_capture(path, monitor) as capture,
+            ):
+                committer = Committer(lake, revision, capture, path, monitor, workers, commits, glimpsed=glimpsed)
+                reports.append(_import(committer, choice))
             choice = replace(choice, warnings=())
     return reports
 
@@ -68,8 +79,8 @@ def reanalyze(
         stored.check_available()
     for stored in known:
         monitor = Monitor(stored.path.name, progress, cancellation or Cancellation())
-        with _reopened(stored, monitor) as capture:
-            committer = Committer(lake, revision, capture, stored.path, monitor, [], list(choice.warnings))
+        with _reopened(stored, monitor) as capture, Workers() as workers:
+            committer = Committer(lake, revision, capture, stored.path, monitor, workers, [], list(choice.warnings))
             committer.run(choice)
             reports.append(_report(committer, duplicate=False))
         choice = replace(choice, warnings=())

@@ -13,7 +13,8 @@ from brimpy.pcap.external.analyzer import Analyzer, Results
 from brimpy.pcap.external.selection import Choice, choose_analyzers
 from brimpy.pcap.external.settings import settings_store
 from brimpy.pcap.progress import Monitor
-from brimpy.pcap.reading.capture import Capture, scratch_folder
+from brimpy.pcap.reading.capture import Capture
+from brimpy.pcap.scratch import scratch_folder
 
 _POLL_SECONDS = 0.1
 

@@ -1,25 +1,23 @@
 """Fits Zeek's logs in with ours: its uids become ours, and so do its file ids where we saw the same file."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator
 from typing import Any
 
 import numpy as np
 
-from brimpy.model import arrays, types
-from brimpy.model.encoding import normalize_set
+from brimpy.model import types
 from brimpy.model.shapes import by_type
-from brimpy.model.values import column_of, data_of
-from brimpy.model.vectors import Column, Vector
+from brimpy.model.values import data_of
+from brimpy.model.vectors import Vector
 from brimpy.pcap.builtin import LOG_PATHS
-from brimpy.pcap.clues import UID_FIELDS, clues_in, fields_of
+from brimpy.pcap.clues import clues_in, fields_of
 from brimpy.pcap.external.analyzer import Results
 from brimpy.pcap.flows.conn_log import CONN
+from brimpy.pcap.ids import FILE_ID_FIELDS, renamed
 from brimpy.pcap.matching import Indexed, by_addresses
 
 ZEEK = "zeek"
 FILES = "files"
-_FILE_ID_FIELDS = ("fuid", "id")
-_ID_FIELDS = (*UID_FIELDS, *_FILE_ID_FIELDS, "tunnel_parents")
 
 FileIds = dict[tuple[str, str], str]
 """Each file's fuid, by its connection's uid and its SHA-256."""
@@ -36,18 +34,18 @@ def external_records(
     if name != ZEEK:
         return results.batches()
     names = _our_uids(results, capture)
-    return _beside_builtin(results, names, our_files) if our_files else _renamed(results.batches(), names)
+    return _beside_builtin(results, names, our_files) if our_files else renamed(results.batches(), names)
 
 
 def _beside_builtin(results: Results, names: dict[str, str], our_files: Callable[[], FileIds]) -> Iterator[Vector]:
     """The logs that the built-in analyzer does not write, and the files records that they refer to and it lacks."""
-    referred = {fuid for name in _FILE_ID_FIELDS for (fuid,) in _rows(results.batches(without=LOG_PATHS), name)}
+    referred = {fuid for name in FILE_ID_FIELDS for (fuid,) in _rows(results.batches(without=LOG_PATHS), name)}
     if referred:
         ours = our_files()
         theirs = _rows(results.batches(only={FILES}), "uid", "sha256", "fuid")
         names |= {fuid: ours[key] for uid, digest, fuid in theirs if (key := (names.get(uid, uid), digest)) in ours}
-        yield from _renamed(_with_fuid(results.batches(only={FILES}), referred - names.keys()), names)
-    yield from _renamed(results.batches(without=LOG_PATHS), names)
+        yield from renamed(_with_fuid(results.batches(only={FILES}), referred - names.keys()), names)
+    yield from renamed(results.batches(without=LOG_PATHS), names)
 
 
 def _our_uids(results: Results, capture: Indexed) -> dict[str, str]:
@@ -69,23 +67,3 @@ def _with_fuid(batches: Iterable[Vector], fuids: Collection[str]) -> Iterator[Ve
     for batch in batches:
         for _, records in by_type(batch):
             yield records.filter(np.array([fuid in fuids for fuid in data_of(fields_of(records)["fuid"])]))
-
-
-def _renamed(batches: Iterable[Vector], names: Mapping[str, str]) -> Iterator[Vector]:
-    for batch in batches:
-        for _, records in by_type(batch):
-            fields = fields_of(records)
-            children = [_translated(field, names) if name in _ID_FIELDS else field for name, field in fields.items()]
-            struct = arrays.make_struct(records.type.arrow, [child.array for child in children], len(records))
-            yield Column(records.type, struct)
-
-
-def _translated(column: Column, names: Mapping[str, str]) -> Column:
-    if column.type is types.STRING:
-        return column_of(column.type, [names.get(name, name) for name in data_of(column)])
-    if column.type is types.SetType(types.STRING):
-        sets = (
-            each and normalize_set(types.STRING, [names.get(name, name) for name in each]) for each in data_of(column)
-        )
-        return column_of(column.type, list(sets))
-    return column

@@ -14,6 +14,7 @@ from multiprocessing.connection import Connection
 from brimpy.concurrency import Cancellation
 from brimpy.errors import BrimpyError, Cancelled, Doubt
 from brimpy.formats.options import BadRecord
+from brimpy.kernels import while_compiling
 from brimpy.lake.lake import Lake
 from brimpy.lake.metadata import Note, valid_text
 from brimpy.pcap.progress import Monitor, Progress
@@ -124,8 +125,12 @@ def _work(location: str, job: Job, news: Connection, line: Connection) -> None:
 def import_job(lake: Lake, job: Job, listener: Callable[[Progress], None], cancellation: Cancellation) -> Outcome:
     """Files are staged before the captures are read and committed after them, so a cancel leaves neither."""
     outcome = Outcome()
-    loading = _loading(lake, job, Monitor(job.title, listener, cancellation), outcome) if job.files else nullcontext()
-    with warnings.catch_warnings(record=True, action="default", category=Doubt) as caught, loading:
+    monitor = Monitor(job.title, listener, cancellation)
+    with (
+        warnings.catch_warnings(record=True, action="default", category=Doubt) as caught,
+        while_compiling(lambda: monitor.advance("Compiling, which is needed once")),
+        _loading(lake, job, monitor, outcome) if job.files else nullcontext(),
+    ):
         if job.captures or job.analyze_again:
             _analyze(lake, job, listener, cancellation, outcome)
     outcome.warnings += [str(warning.message) for warning in caught if warning.category is Doubt]
@@ -140,7 +145,7 @@ def _analyze(
     if job.analyze_again:
         reports = reanalyze(lake, job.revision, progress=listener, cancellation=cancellation)
     else:
-        reports = import_captures(lake, job.revision, job.captures, progress=listener, cancellation=cancellation)
+        reports = import_captures(lake, job.revision, job.captures, (), listener, cancellation, watched=True)
     for report in reports:
         name = report.path.name
         outcome.facts.append(

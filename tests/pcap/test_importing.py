@@ -9,7 +9,7 @@ import pytest
 from brimpy.concurrency import Cancellation
 from brimpy.errors import BrimpyError, Cancelled
 from brimpy.lake.metadata import Revision
-from brimpy.pcap import builtin
+from brimpy.pcap import workers
 from brimpy.pcap.catalog import captures
 from brimpy.pcap.importing import import_captures, reanalyze
 from brimpy.pcap.resolving import find_flows
@@ -147,8 +147,8 @@ def test_progress_rises_to_the_size_and_names_a_revision_that_can_be_queried(lak
 
 def test_workers_find_what_one_process_does_and_do_not_outlive_it(demo_capture, monkeypatch, batch_bytes):
     alone = logs(demo_capture)
-    monkeypatch.setattr(builtin, "WORKERS_FROM", 0)
-    monkeypatch.setattr(builtin, "THREADS", 2)
+    monkeypatch.setattr(workers, "WORKERS_FROM", 0)
+    monkeypatch.setattr(workers, "THREADS", 2)
     batch_bytes(50_000)
     assert logs(demo_capture) == alone and not multiprocessing.active_children()
 

@@ -16,6 +16,7 @@ import psutil
 
 from brimpy.concurrency import Cancellation
 from brimpy.errors import BrimpyError
+from brimpy.pcap.scratch import if_killed
 
 POLL_SECONDS = 0.05
 PIPE_CLOSE_SECONDS = 5
@@ -52,9 +53,10 @@ def run_job(job: Job, cancellation: Cancellation, chunks: Iterable[Chunk] = ()) 
     assert process.stdin and process.stdout
     feeder, console = _Feeder(process.stdin, chunks), _Console(process.stdout)
     try:
-        feeder.start()
-        console.start()
-        finished = _watch(job, process, feeder, cancellation)
+        with if_killed("kill", "-s", "KILL", "--", f"-{process.pid}"):
+            feeder.start()
+            console.start()
+            finished = _watch(job, process, feeder, cancellation)
     finally:
         _end_with_descendants(process)
         feeder.join(PIPE_CLOSE_SECONDS)

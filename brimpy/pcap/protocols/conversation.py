@@ -33,6 +33,10 @@ class Parser:
     def data(self, from_client: bool, time: int, payload: bytes) -> None:
         """Take the next TCP segment or UDP datagram."""
 
+    def room(self, from_client: bool) -> int:
+        """How many of a side's next bytes may come as one segment, at the time of the last, and change no record."""
+        return 0
+
     def gap(self, from_client: bool, time: int, length: int) -> None:
         """Learn that bytes of a TCP stream are lost. A parser that can find its place again overrides this."""
         self.talk.stop(time)
@@ -45,7 +49,7 @@ ParserFactory = Callable[["Conversation"], Parser]
 
 
 class Conversation:
-    """The reader of packets calls `data`, `gap` and `end`, and watches `done`. The rest is for parsers."""
+    """The reader of packets calls `data`, `room`, `gap` and `end`, and watches `done`. The rest is for parsers."""
 
     def __init__(self, context: Context, flow: Flow, detector: ParserFactory) -> None:
         self.context = context
@@ -65,6 +69,9 @@ class Conversation:
                 parser.data(from_orig == self.client_is_orig, time, payload)
             except Exception as error:
                 self._fail(time, error)
+
+    def room(self, from_orig: bool) -> int:
+        return self._parser.room(from_orig == self.client_is_orig) if self._parser else 0
 
     def gap(self, from_orig: bool, time: int, length: int) -> None:
         if parser := self._parser:

@@ -5,6 +5,7 @@ import heapq
 from base64 import b64encode
 
 from brimpy.pcap.protocols.conversation import Conversation
+from brimpy.pcap.protocols.digests import Digests
 from brimpy.pcap.protocols.flow import Flow, is_local
 from brimpy.pcap.protocols.logs import Interval, Time, log
 from brimpy.pcap.protocols.media_types import SNIFFED_BYTES, media_type
@@ -74,7 +75,7 @@ class File:
         self.position = 0
         self._context = talk.context
         self._start = b""
-        self._hashes = [hashlib.md5(usedforsecurity=False), hashlib.sha1(usedforsecurity=False), hashlib.sha256()]
+        self._hashes: Digests | None = Digests()
         self._waiting: list[tuple[int, bytes]] = []
         self.waiting_bytes = 0
 
@@ -105,7 +106,7 @@ class File:
         """Step over bytes that were not captured."""
         self.position += length
         self.row.missing_bytes += length
-        self._hashes.clear()
+        self._hashes = None
 
     def sniffed(self) -> Files:
         """The record so far, with the MIME type filled in."""
@@ -118,15 +119,15 @@ class File:
             self._absorb_earliest()
         row.seen_bytes = self.position - row.missing_bytes
         if self._hashes:
-            row.md5, row.sha1, row.sha256 = [digest.hexdigest() for digest in self._hashes]
+            row.md5, row.sha1, row.sha256 = self._hashes.hexadecimal()
         self._context.emit(self.sniffed())
         return row
 
     def _absorb(self, data: bytes) -> None:
-        if self.position < SNIFFED_BYTES and self._hashes:
-            self._start += data[:SNIFFED_BYTES]
-        for digest in self._hashes:
-            digest.update(data)
+        if hashes := self._hashes:
+            if self.position < SNIFFED_BYTES:
+                self._start += data[:SNIFFED_BYTES]
+            hashes.update(data)
         self.position += len(data)
 
     def _absorb_earliest(self) -> None:

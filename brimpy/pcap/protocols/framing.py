@@ -64,6 +64,10 @@ class Frames:
             yield data[at : at + size]
             at += size
 
+    def room(self) -> int:
+        """What the unfinished message still lacks."""
+        return self._needed - len(self._unfinished) if self._unfinished else 0
+
     def lose(self, length: int) -> bytes:
         """Step over a gap, and return the start of the message that it cut."""
         start = bytes(self._unfinished)
@@ -109,6 +113,9 @@ class FramedParser(Parser):
             if self._in_step[from_client]:
                 self._in_step[from_client] = False
                 self.talk.report(time, error, self.service)
+
+    def room(self, from_client: bool) -> int:
+        return self._frames[from_client].room()
 
     def gap(self, from_client: bool, time: int, length: int) -> None:
         self._in_step[from_client] = False

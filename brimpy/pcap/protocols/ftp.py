@@ -3,6 +3,7 @@
 import bisect
 import posixpath
 import re
+import sys
 from collections import deque
 from dataclasses import dataclass
 from operator import attrgetter
@@ -238,6 +239,9 @@ class TransferParser(Parser):
         else:
             self.talk.hand_over(time)
             self.talk.data(from_client, time, payload)
+
+    def room(self, from_client: bool) -> int:
+        return sys.maxsize if self._file else 0
 
     def gap(self, from_client: bool, time: int, length: int) -> None:
         if file := self._file or self.open(from_client, time):

@@ -258,6 +258,9 @@ class HttpParser(Parser):
         elif not responses.in_step:
             responses.lost = True
 
+    def room(self, from_client: bool) -> int:
+        return (self._requests if from_client else self._responses).room()
+
     def gap(self, from_client: bool, time: int, length: int) -> None:
         (self._requests if from_client else self._responses).gap(time, length)
         if not from_client and not self._responses.in_step:

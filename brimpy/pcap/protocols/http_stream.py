@@ -75,6 +75,9 @@ class MessageStream:
             self.interrupt(time)
             return b""
 
+    def room(self) -> int:
+        return self._remaining if self._body.takes_runs() and not self._inflater else 0
+
     def gap(self, time: int, length: int) -> None:
         if self._remaining and (lost := min(length, self._remaining)):
             self.body_length += lost

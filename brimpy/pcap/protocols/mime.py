@@ -96,6 +96,10 @@ class Body:
     def feed(self, time: int, data: bytes) -> None:
         """Take the next bytes."""
 
+    def takes_runs(self) -> bool:
+        """Whether several pieces may now come as one, at the time of the last."""
+        return False
+
     def skip(self, length: int) -> None:
         """Step over bytes that were not captured."""
 
@@ -227,6 +231,10 @@ class Content(Body):
     def feed(self, time: int, data: bytes) -> None:
         if data:
             (self._file or self._open(time)).write(time, data)
+
+    def takes_runs(self) -> bool:
+        # A file is dated by its first piece. Of an encoded one's pieces, the last may add nothing to it.
+        return self._file is not None and type(self) is Content
 
     def skip(self, length: int) -> None:
         if self._file:

@@ -59,6 +59,9 @@ class TlsParser(Parser):
                 self.talk.stop(time)
                 return
 
+    def room(self, from_client: bool) -> int:
+        return self._records[from_client].room()
+
     def end(self, time: int) -> None:
         if self._handshake:
             self.talk.context.emit(self._handshake.row)

@@ -3,7 +3,6 @@
 import hashlib
 import mmap
 import os
-import tempfile
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -19,6 +18,7 @@ from brimpy.pcap.reading.layout import Extent, Layout
 from brimpy.pcap.reading.ordering import in_time_order
 from brimpy.pcap.reading.sniffing import UNPACKING_ERRORS, check_capture, is_compressed, unpacked_pieces
 from brimpy.pcap.reading.survey import Survey
+from brimpy.pcap.scratch import scratch_folder
 
 LARGEST_EXPANSION = 1000
 ALWAYS_UNPACKED = 1 << 30
@@ -111,13 +111,6 @@ def uncompressed(path: Path, monitor: Monitor) -> Iterator[tuple[Path, str | Non
     with scratch_folder() as folder:
         content = folder / "unpacked"
         yield content, _unpack(path, content, monitor)
-
-
-@contextmanager
-def scratch_folder() -> Iterator[Path]:
-    # Windows will not delete a file that is still mapped, as it is while an exception holds a view of it.
-    with tempfile.TemporaryDirectory(prefix="brimpy-", ignore_cleanup_errors=True) as folder:
-        yield Path(folder)
 
 
 def fingerprint_of(path: Path, size: int, monitor: Monitor) -> str:

@@ -53,13 +53,17 @@ def check_capture(path: Path) -> None:
         raise BrimpyError(f"{path} is {'a folder' if path.is_dir() else 'a pipe or device'}, not a capture file")
     if not size:
         raise BrimpyError(f"{path} is empty")
+    if start_of(path, MAGIC_SIZE) not in _CAPTURE_MAGICS:
+        raise BrimpyError(f"{path} is not a capture: it does not start as pcap or pcapng does")
+
+
+def start_of(path: Path, size: int) -> bytes:
+    """The first bytes of a file's content."""
     try:
         with _opened(path) as file:
-            magic = file.read(MAGIC_SIZE)
+            return file.read(size)
     except UNPACKING_ERRORS as error:
         raise BrimpyError(f"{path} cannot be decompressed: {error}") from error
-    if magic not in _CAPTURE_MAGICS:
-        raise BrimpyError(f"{path} is not a capture: it does not start as pcap or pcapng does")
 
 
 def is_compressed(path: Path) -> bool:

@@ -45,6 +45,7 @@ COMMANDS = {
     "drop": Command("pools", "drop", "delete a pool for good"),
     "compact": Command("commits", "compact", "combine small and overlapping objects"),
     "vacuum": Command("pools", "vacuum", "free the space of deleted data, for good"),
+    "serve": Command("serve", "run", "share the lake over HTTP"),
     "pcap": Command("pcap", "run", "import, analyze and extract from captures", has_commands=True),
     "doctor": Command("doctor", "run", "show which tools were found"),
     "rules": Command("doctor", "rules", "list or update Suricata's rules"),

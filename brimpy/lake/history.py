@@ -10,7 +10,7 @@ from functools import lru_cache
 from typing import Any
 
 from brimpy.lake import files
-from brimpy.lake.ids import parse_id
+from brimpy.lake.ids import NO_ID, parse_id
 from brimpy.lake.metadata import Attachment, Commit, DataObject, Note, NotFound, Pool, Snapshot, valid_text
 from brimpy.lake.storage import Storage
 
@@ -38,6 +38,8 @@ class History:
         commit_id = None if ref in pool.branches else parse_id(ref)
         if commit_id is None:
             return pool.tip(ref)
+        if commit_id == NO_ID:
+            return None
         if not self._storage.exists(files.commit_key(pool.id, commit_id)):
             raise NotFound(f'{ref}: commit not found in pool "{pool.name}"')
         return commit_id

@@ -1,7 +1,7 @@
 """The captures that a pool knows, as attachments of its commits.
 
 Under `capture/<fingerprint>/` are the packet index, the layout, a `location` whose metadata describes the file, a
-mark for each analyzer that has finished, and for a compressed capture its `content`.
+mark for each analyzer that has finished, and the `content` of a capture that was compressed or came through a service.
 """
 
 import hashlib
@@ -12,6 +12,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
+from typing import Any, Protocol, runtime_checkable
 
 from brimpy.errors import BrimpyError
 from brimpy.formats.zst.checksums import RangeFile
@@ -26,6 +27,16 @@ from brimpy.pcap.reading.layout import Layout
 _READ_BYTES = 1 << 20
 _PREFIX = "capture/"
 _LOCATION, _LAYOUT, _CONTENT, _ANALYZER = "location", "layout", "content", "analyzer/"
+_UPLOADED = "uploaded"
+
+
+@runtime_checkable
+class ServesCaptures(Protocol):
+    """A lake behind a service. The paths of its captures are the server's, so it alone opens them."""
+
+    def capture_problem(self, revision: Revision, fingerprint: str) -> str | None: ...
+
+    def open_capture(self, revision: Revision, fingerprint: str, size: int) -> RangeFile: ...
 
 
 @dataclass(frozen=True)
@@ -48,6 +59,11 @@ class StoredCapture:
         return _CONTENT in self.parts
 
     @property
+    def is_own_file(self) -> bool:
+        """Whether this process reads the packets from `path`, and not through `open_content`."""
+        return not self.copied and not isinstance(self.lake, ServesCaptures)
+
+    @property
     def analyzers(self) -> set[str]:
         """Those whose records the pool has."""
         return {name.removeprefix(_ANALYZER) for name in self.parts if name.startswith(_ANALYZER)}
@@ -59,26 +75,34 @@ class StoredCapture:
         return Layout.from_json(self.open_part(_LAYOUT).read())
 
     def open_content(self) -> RangeFile:
+        if not self.copied and isinstance(self.lake, ServesCaptures):
+            return self.lake.open_capture(self.revision, self.fingerprint, self.size)
         return self.open_part(_CONTENT)
 
     def is_available(self) -> bool:
-        try:
-            self.check_available()
-        except CaptureMoved:
-            return False
-        return True
+        return self.problem() is None
 
     def check_available(self) -> None:
-        """Raises `CaptureMoved` unless the file is where it was, and still starts with all that was imported."""
+        if problem := self.problem():
+            raise CaptureMoved(self, problem)
+
+    def problem(self) -> str | None:
+        """None if the lake has a copy, or the file is where it was and still starts with all that was imported."""
         if self.copied:
-            return
+            return None
+        if isinstance(self.lake, ServesCaptures):
+            problem = self.lake.capture_problem(self.revision, self.fingerprint)
+            return problem and f"on the server, {problem}"
+        location = self.parts[_LOCATION].meta
+        if location.get(_UPLOADED):
+            return f"the lake has no copy of the capture {self.path}"
         try:
             status = self.path.stat()
         except (FileNotFoundError, NotADirectoryError):
-            raise CaptureMoved(self, f"the capture {self.path} is no longer there") from None
-        untouched = _stamp(status) == self.parts[_LOCATION].meta["stamp"]
-        if not untouched and not self.is_content_of(self.path):
-            raise CaptureMoved(self, f"the capture {self.path} has changed since it was imported")
+            return f"the capture {self.path} is no longer there"
+        if _stamp(status) != location["stamp"] and not self.is_content_of(self.path):
+            return f"the capture {self.path} has changed since it was imported"
+        return None
 
     def is_content_of(self, path: Path) -> bool:
         status = path.stat()
@@ -110,7 +134,7 @@ class StoredCapture:
     @contextmanager
     def reading(self) -> Iterator[ReadRange]:
         self.check_available()
-        with self.open_content() if self.copied else self.path.open("rb") as file:
+        with self.path.open("rb") if self.is_own_file else self.open_content() as file:
             yield range_reader(file)
 
 
@@ -149,8 +173,13 @@ def attach_index(staging: Load, capture: Capture, folder: Path) -> None:
 
 
 def attach_source(staging: Load, capture: Capture, source: Path) -> None:
-    """Record the file that the user gave, with a copy of its content if that had to be decompressed."""
+    """Record the file that the user gave, with a copy of its content if it was compressed or is out of reach."""
     _attach_source(staging, capture.fingerprint, source, capture.path, capture.file.status)
+
+
+def from_client(name: str, meta: Mapping[str, Any]) -> Mapping[str, Any]:
+    """The metadata to store for a service's client. It may name any path as a capture's, so that is never opened."""
+    return {**meta, _UPLOADED: True} if name.startswith(_PREFIX) and name.endswith(f"/{_LOCATION}") else meta
 
 
 def analyzer_tag(fingerprint: str, analyzer: str) -> str:
@@ -176,7 +205,7 @@ def relink(lake: Lake, revision: Revision, path: Path) -> StoredCapture:
 
 
 def _attach_source(staging: Load, fingerprint: str, source: Path, content: Path, status: os.stat_result) -> None:
-    if content != source:
+    if content != source or staging.remote:
         staging.attach(f"{_PREFIX}{fingerprint}/{_CONTENT}", content)
     # A path is bytes, which need not be text.
     meta = {"path": os.fsencode(source.resolve()).hex(), "stamp": _stamp(status)}

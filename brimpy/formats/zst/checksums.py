@@ -6,8 +6,9 @@ import json
 import struct
 import zlib
 from abc import abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import starmap
 from typing import Any, Self
 
 from brimpy.errors import BrimpyError
@@ -95,6 +96,10 @@ class RangeFile(io.RawIOBase):
     @abstractmethod
     def read_range(self, offset: int, length: int) -> bytes:
         """Up to `length` bytes from `offset`. Safe to call from several threads."""
+
+    def read_ranges(self, ranges: Sequence[tuple[int, int]]) -> Iterator[bytes]:
+        """Several, each an offset and a length. Where a fetch is a round trip, they can share one."""
+        return starmap(self.read_range, ranges)
 
     def read(self, size: int | None = -1, /) -> bytes:
         data = self.read_range(self._position, self.size if size is None or size < 0 else size)

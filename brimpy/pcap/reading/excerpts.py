@@ -8,6 +8,7 @@ from typing import BinaryIO
 import numpy as np
 
 from brimpy.errors import BrimpyError
+from brimpy.formats.zst.checksums import RangeFile
 from brimpy.model.arrays import offsets_of
 from brimpy.pcap.loops import Numbers, Table
 from brimpy.pcap.reading.capture import FrameBatch
@@ -21,12 +22,17 @@ _NEAR = 256
 _LONGEST_READ = 4 << 20
 
 
-def range_reader(file: File) -> ReadRange:
-    def read(offset: int, length: int) -> bytes:
-        file.seek(offset)
-        return file.read(length) or b""
+class _FileReader:
+    def __init__(self, file: File) -> None:
+        self.file = file
 
-    return read
+    def __call__(self, offset: int, length: int) -> bytes:
+        self.file.seek(offset)
+        return self.file.read(length) or b""
+
+
+def range_reader(file: File) -> ReadRange:
+    return _FileReader(file)
 
 
 def read_spans(read: ReadRange, starts: Numbers, lengths: Numbers) -> Iterator[memoryview]:
@@ -36,15 +42,25 @@ def read_spans(read: ReadRange, starts: Numbers, lengths: Numbers) -> Iterator[m
     gaps = starts[1:] - (starts + lengths)[:-1]
     breaks = (gaps < 0) | (gaps > _NEAR) | (np.diff(starts // _LONGEST_READ) != 0)
     begins, ends = starts.tolist(), (starts + lengths).tolist()
-    for low, high in pairwise([0, *(np.flatnonzero(breaks) + 1).tolist(), len(starts)]):
-        base = begins[low]
-        block = memoryview(read_exactly(read, base, ends[high - 1] - base))
+    runs = list(pairwise([0, *(np.flatnonzero(breaks) + 1).tolist(), len(starts)]))
+    ranges = [(begins[low], ends[high - 1] - begins[low]) for low, high in runs]
+    for (low, high), (base, _), block in zip(runs, ranges, map(memoryview, _read_ranges(read, ranges)), strict=True):
         for span in range(low, high):
             yield block[begins[span] - base : ends[span] - base]
 
 
+def _read_ranges(read: ReadRange, ranges: list[tuple[int, int]]) -> Iterator[bytes]:
+    """A file that a service reads for us is asked for many at once."""
+    if isinstance(read, _FileReader) and isinstance(read.file, RangeFile):
+        return (_whole(data, length) for data, (_, length) in zip(read.file.read_ranges(ranges), ranges, strict=True))
+    return (read_exactly(read, *each) for each in ranges)
+
+
 def read_exactly(read: ReadRange, offset: int, length: int) -> bytes:
-    data = read(offset, length)
+    return _whole(read(offset, length), length)
+
+
+def _whole(data: bytes, length: int) -> bytes:
     if len(data) != length:
         raise BrimpyError("the capture has been cut short since it was imported")
     return data

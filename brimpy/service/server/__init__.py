@@ -1,0 +1,1 @@
+"""`brimpy serve`: Zed's HTTP API, and the calls of brimpy's own client."""

@@ -1,0 +1,212 @@
+"""The calls of brimpy's own client, which carry all of `Lake` and `Load`.
+
+Arguments are checked against the types in a method's signature. Ids become parts of files' names, so those are
+checked too.
+"""
+
+import inspect
+from collections.abc import Callable, Iterator, Mapping
+from functools import cache
+from typing import Annotated, Any, get_type_hints
+
+import msgspec
+
+from brimpy.errors import BrimpyError, Cancelled
+from brimpy.lake.groups import Tally
+from brimpy.lake.ids import parse_id
+from brimpy.lake.metadata import Attachment, Note, NotFound, Pool, PoolKey, Revision
+from brimpy.lake.vacuum import Vacuum
+from brimpy.model.vectors import Vector
+from brimpy.pcap import catalog
+from brimpy.pcap.reading.excerpts import ReadRange, read_exactly
+from brimpy.service.server.exchange import TICK_SECONDS, Exchange, check_size
+from brimpy.service.server.failures import for_client
+from brimpy.service.server.settings import MAX_REQUEST_BYTES
+from brimpy.service.server.state import ENDED, HeldLoad, Service
+from brimpy.service.wire.batches import decode_batch, encode_batch
+from brimpy.service.wire.facts import error_to_json, statistics_to_json, vacuum_to_json
+from brimpy.service.wire.frames import (
+    MAX_READ_BYTES,
+    MAX_READ_RANGES,
+    MEDIA_TYPE,
+    Garbled,
+    Kind,
+    frame,
+    json_frame,
+    read_frames,
+)
+
+Count = Annotated[int, msgspec.Meta(ge=0)]
+Ranges = Annotated[list[tuple[Count, Count]], msgspec.Meta(max_length=MAX_READ_RANGES)]
+
+_LAKE_READS = {"version", "pools", "pool", "find_pool", "attachments"}
+_LAKE_CHANGES = {"create_pool", "rename_pool", "drop_pool", "create_branch", "delete_branch"}
+_LAKE_COMMITS = {"merge", "promote", "revert", "delete_where", "delete_objects", "compact"}
+_LOAD_STEPS = {"flush", "detach", "replace", "supersede", "retag", "expect"}
+"""These four sets are passed on as they come. The rest are the public methods of `_Call`."""
+
+
+def answer(service: Service, exchange: Exchange) -> None:
+    name = exchange.request.path_params["call"]
+    exchange.media_type, exchange.pulse = MEDIA_TYPE, lambda: frame(Kind.PULSE)
+    try:
+        last = json_frame(Kind.RESULT, _Call(service, exchange)._run(name))
+    except Cancelled:
+        raise
+    except Exception as error:
+        last = json_frame(Kind.ERROR, error_to_json(for_client(error)))
+    if name in _LAKE_CHANGES | _LAKE_COMMITS | {"commit"}:
+        service.watcher.look()
+    exchange.pulse = bytes
+    exchange.write(last)
+
+
+class _Call:
+    def __init__(self, service: Service, exchange: Exchange) -> None:
+        self._service = service
+        self._lake = service.lake
+        self._exchange = exchange
+        self._body = exchange.body(max(service.settings.max_load_bytes, MAX_REQUEST_BYTES))
+
+    def _run(self, name: str) -> Any:
+        opening = next(read_frames(self._body, MAX_REQUEST_BYTES), None)
+        if opening is None or opening.kind != Kind.ARGUMENTS or not isinstance(arguments := opening.json(), dict):
+            raise Garbled("a call must begin with its arguments")
+        if name in _LAKE_READS | _LAKE_CHANGES | _LAKE_COMMITS:
+            return self._invoke(getattr(self._lake, name), arguments)
+        if name in _LOAD_STEPS:
+            with self._held(str(arguments.pop("load", ""))).using() as load:
+                return self._invoke(getattr(load, name), arguments)
+        if name.startswith("_") or name not in vars(_Call):
+            raise BrimpyError(f"the service does not know the call {name}: upgrade it")
+        return self._invoke(getattr(self, name), arguments)
+
+    def _invoke(self, method: Any, arguments: Mapping[str, Any]) -> Any:
+        signature, hints = _described(method.__func__)
+        try:
+            signature.bind(None, **arguments)
+            checked = {name: msgspec.convert(value, hints[name]) for name, value in arguments.items()}
+        except (TypeError, msgspec.ValidationError) as error:
+            raise Garbled(f"the call's arguments are wrong: {error}") from None
+        for value in checked.values():
+            _check_ids(value)
+        return method(**checked | ({"progress": self._progress} if "progress" in hints else {}))
+
+    def _progress(self, count: int) -> None:
+        self._exchange.write(json_frame(Kind.PROGRESS, count))
+
+    # Reading
+
+    def log(self, revision: Revision) -> None:
+        commits = self._lake.log(revision)
+        self._exchange.write(frame(Kind.STARTED))
+        for commit in commits:
+            self._exchange.write(json_frame(Kind.ITEM, commit.to_json()))
+
+    def statistics(self, revision: Revision) -> Any:
+        return statistics_to_json(self._lake.statistics(revision))
+
+    def query(self, text: str, revision: Revision | None, debug: bool) -> Tally:
+        tally, show = Tally(), (lambda batch: self._send(Kind.DEBUG, batch)) if debug else None
+        with self._service.metrics.timing_query():
+            batches = self._lake.query(text, revision, self._exchange.cancellation, tally, show)
+            self._exchange.write(frame(Kind.STARTED), at_once=True)
+            for batch in batches:
+                self._send(Kind.BATCH, batch)
+        return tally
+
+    def _send(self, kind: Kind, batch: Vector) -> None:
+        for part in encode_batch(batch):
+            self._exchange.write(frame(kind, part), at_once=True)
+
+    def read_attachment(self, revision: Revision, attachment: Attachment, ranges: Ranges) -> None:
+        self._send_ranges(self._lake.open_attachment(revision, attachment).read_range, attachment.size, ranges)
+
+    def capture_problem(self, revision: Revision, fingerprint: str) -> str | None:
+        return self._capture(revision, fingerprint).problem()
+
+    def read_capture(self, revision: Revision, fingerprint: str, ranges: Ranges) -> None:
+        capture = self._capture(revision, fingerprint)
+        with capture.reading() as read:
+            self._send_ranges(read, capture.size, ranges)
+
+    def _capture(self, revision: Revision, fingerprint: str) -> catalog.StoredCapture:
+        """A client names a capture by its content, never by a path."""
+        for capture in catalog.captures(self._lake, revision):
+            if capture.fingerprint == fingerprint:
+                return capture
+        raise NotFound(f"{revision} no longer has this capture")
+
+    def _send_ranges(self, read: ReadRange, size: int, ranges: Ranges) -> None:
+        check_size(sum(length for _, length in ranges), MAX_READ_BYTES)
+        if any(offset + length > size for offset, length in ranges):
+            raise BrimpyError("a range lies beyond the end of the file")
+        self._exchange.write(frame(Kind.BYTES, b"".join(read_exactly(read, *each) for each in ranges)))
+
+    # Loads
+
+    def stage(self, revision: Revision, create: PoolKey | None, tag: str | None, preview: bool) -> None:
+        """Lasts as long as the load, which ends if the client goes."""
+        held = HeldLoad(self._lake.stage(revision, create, tag, preview))
+        self._service.loads[held.revision.staging] = held
+        try:
+            self._exchange.write(json_frame(Kind.STARTED, held.revision), at_once=True)
+            while not held.ended.wait(TICK_SECONDS):
+                self._exchange.cancellation.check()
+        finally:
+            del self._service.loads[held.revision.staging]
+            held.end()
+
+    def add(self, load: str) -> None:
+        with (held := self._held(load)).using() as staging:
+            for content in self._uploaded(held):
+                staging.add(decode_batch(content))
+
+    def attach(self, load: str, name: str, meta: dict[str, Any]) -> None:
+        with (held := self._held(load)).using() as staging:
+            staging.attach(name, self._uploaded(held), catalog.from_client(name, meta))
+
+    def commit(self, load: str, note: Note) -> str:
+        with (held := self._held(load)).using() as staging:
+            commit = staging.commit(note)
+        self._service.metrics.count_received(held.revision.pool, held.received)
+        return commit
+
+    def end(self, load: str) -> None:
+        self._held(load).end()
+
+    def _held(self, load: str) -> HeldLoad:
+        if held := self._service.loads.get(load):
+            return held
+        raise BrimpyError(ENDED)
+
+    def _uploaded(self, held: HeldLoad) -> Iterator[bytes]:
+        for each in read_frames(self._body):
+            held.received += len(each.content)
+            check_size(held.received, self._service.settings.max_load_bytes)
+            yield each.content
+
+    # Vacuum
+
+    def plan_vacuum(self, revision: Revision) -> Any:
+        return vacuum_to_json(self._lake.plan_vacuum(revision))
+
+    def vacuum(self, pool: Pool, ids: list[str]) -> list[str]:
+        return self._lake.vacuum(Vacuum(pool, tuple(map(_checked_id, ids)), ()))
+
+
+@cache
+def _described(function: Callable[..., Any]) -> tuple[inspect.Signature, dict[str, Any]]:
+    return inspect.signature(function), get_type_hints(function, include_extras=True)
+
+
+def _check_ids(value: object) -> None:
+    match value:
+        case Revision(staging=str(identifier)) | Attachment(id=identifier) | Pool(id=identifier):
+            _checked_id(identifier)
+
+
+def _checked_id(text: str) -> str:
+    if parse_id(text) != text:
+        raise Garbled(f"{text!r} is not an id")
+    return text

@@ -1,0 +1,32 @@
+"""What the operator chooses, and the limits that hold for every client."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+DEFAULT_ADDRESS = "localhost:9867"
+DEFAULT_MAX_LOAD_BYTES = 100 << 30
+
+MAX_REQUEST_BYTES = 8 << 20
+"""Of any body but a load's."""
+MAX_REQUESTS = 256
+"""At once. Each has a thread."""
+MAX_EXPANSION = 250
+FREE_EXPANSION_BYTES = 128 << 20
+"""A compressed load may grow to this, and beyond it to `MAX_EXPANSION` times what has been received."""
+BODY_SILENCE_SECONDS = 600
+
+
+@dataclass(frozen=True)
+class Settings:
+    address: str = DEFAULT_ADDRESS
+    token: str | None = field(default=None, repr=False)
+    hosts: tuple[str, ...] = ()
+    """Names by which clients may know the service, besides its own address."""
+    origins: tuple[str, ...] = ()
+    """Patterns for the web pages that may call it."""
+    certificate: Path | None = None
+    key: Path | None = None
+    default_format: str = "zson"
+    max_load_bytes: int = DEFAULT_MAX_LOAD_BYTES
+    manage_seconds: float = 0
+    root_content: Path | None = None

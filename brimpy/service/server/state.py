@@ -1,0 +1,67 @@
+"""What all requests to one service share."""
+
+import threading
+from collections import OrderedDict
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, ExitStack, contextmanager
+from dataclasses import dataclass, field
+
+from brimpy.errors import BrimpyError
+from brimpy.lake.lake import Lake, Load
+from brimpy.service.server.metrics import Metrics
+from brimpy.service.server.settings import Settings
+from brimpy.service.server.watching import Event, Watcher
+
+_STATUSES_KEPT = 1000
+ENDED = "this load has already ended"
+
+
+@dataclass
+class QueryStatus:
+    error: str = ""
+    ended: threading.Event = field(default_factory=threading.Event)
+
+
+class HeldLoad:
+    """A client's load between its calls, each of which has a thread of its own."""
+
+    def __init__(self, load: AbstractContextManager[Load]) -> None:
+        self._cleanup = ExitStack()
+        self._load = self._cleanup.enter_context(load)
+        self._lock = threading.Lock()
+        self.revision = self._load.revision
+        self.received = 0
+        self.ended = threading.Event()
+
+    @contextmanager
+    def using(self) -> Iterator[Load]:
+        with self._lock:
+            if self.ended.is_set():
+                raise BrimpyError(ENDED)
+            yield self._load
+
+    def end(self) -> None:
+        with self._lock:
+            self.ended.set()
+            self._cleanup.close()
+
+
+class Service:
+    def __init__(self, lake: Lake, settings: Settings) -> None:
+        self.lake = lake
+        self.settings = settings
+        self.metrics = Metrics()
+        self.watcher = Watcher(lake)
+        self.watcher.subscribe(self._count)
+        self.loads: dict[str | None, HeldLoad] = {}
+        self.statuses: OrderedDict[str, QueryStatus] = OrderedDict()
+
+    def new_status(self, request_id: str) -> QueryStatus:
+        status = self.statuses[request_id] = QueryStatus()
+        if len(self.statuses) > _STATUSES_KEPT:
+            self.statuses.popitem(last=False)
+        return status
+
+    def _count(self, event: Event) -> None:
+        if event.commit:
+            self.metrics.count_commit(event.pool, event.commit)

@@ -1,0 +1,1 @@
+"""Zed's HTTP API."""

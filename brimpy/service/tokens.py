@@ -1,0 +1,42 @@
+"""The secret that admits a client. No message here may quote it."""
+
+import json
+import os
+import re
+from pathlib import Path
+
+from brimpy.errors import BrimpyError
+from brimpy.home import home
+
+VARIABLE = "BRIMPY_TOKEN"
+
+
+def server_token(file: Path | None) -> str | None:
+    if file:
+        return _checked(file.read_text(encoding="utf-8-sig", errors="replace"), file)
+    return _from_environment()
+
+
+def client_token(url: str) -> str | None:
+    """The one that the user's file has for this service, else the environment's."""
+    try:
+        tokens = {known.rstrip("/"): token for known, token in json.loads(tokens_file().read_bytes()).items()}
+    except FileNotFoundError:
+        tokens = {}
+    except (ValueError, AttributeError):
+        raise BrimpyError(f'{tokens_file()} must be JSON of the form {{"URL": "TOKEN"}}') from None
+    return _checked(str(tokens[url]), tokens_file()) if url in tokens else _from_environment()
+
+
+def tokens_file() -> Path:
+    return home() / "tokens.json"
+
+
+def _from_environment() -> str | None:
+    return _checked(text, VARIABLE) if (text := os.environ.get(VARIABLE)) else None
+
+
+def _checked(text: str, source: str | Path) -> str:
+    if not re.fullmatch(r"[!-~]+", text.strip()):
+        raise BrimpyError(f"the token in {source} must be one word of printable ASCII")
+    return text.strip()

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from brimpy.errors import BrimpyError
-from brimpy.lake.history import _user as local_user
+from brimpy.lake.history import local_user
 from brimpy.lake.metadata import NO_NOTE, Note, Revision
 from brimpy.lake.staging import chunks_of
 from brimpy.model.vectors import Vector

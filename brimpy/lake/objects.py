@@ -1,9 +1,10 @@
 """Opening a pool's data objects. They never change, so what is learnt about one is kept."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property, lru_cache, partial
-from typing import Any
+from typing import Any, TypeVar
 
+from brimpy.concurrency import ordered_map
 from brimpy.formats.zst.checksums import CheckedFile, Checksums
 from brimpy.formats.zst.manifest import FileManifest, leaves
 from brimpy.formats.zst.reading import FileReader
@@ -11,8 +12,11 @@ from brimpy.lake import files
 from brimpy.lake.index import Section
 from brimpy.lake.lineage import Lineage, RecordSet
 from brimpy.lake.metadata import Attachment, DataObject
-from brimpy.lake.storage import Storage
+from brimpy.lake.storage import Storage, overlapped
 from brimpy.model.vectors import Path
+
+T = TypeVar("T")
+R = TypeVar("R")
 
 _CACHED_OBJECTS = 512
 _CACHED_INDEX_SECTIONS = 1024
@@ -40,6 +44,13 @@ class ObjectStore:
         self.records = lru_cache(_CACHED_RECORD_SETS)(self._records)
         self._section = lru_cache(_CACHED_INDEX_SECTIONS)(_read_section)
         self._document = lru_cache(_CACHED_ATTACHMENTS)(partial(files.read_document, storage))
+
+    def files_of(self, pool_id: str, entries: Iterable[DataObject]) -> Iterator[list[ObjectFile]]:
+        return overlapped(self._storage, lambda entry: self.files(pool_id, entry.id), entries)
+
+    def map(self, function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
+        """For work that reads the files: on a thread for each core, or on more where they mostly wait."""
+        return overlapped(self._storage, function, items) if self._storage.remote else ordered_map(function, items)
 
     def lineage(self, pool_id: str, entry: DataObject) -> Lineage:
         if not entry.rewritten:

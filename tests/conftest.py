@@ -31,6 +31,7 @@ def private_home(tmp_path_factory, monkeypatch):
     home = tmp_path_factory.mktemp("home")
     monkeypatch.setenv("BRIMPY_HOME", str(home))
     monkeypatch.delenv("BRIMPY_LAKE", raising=False)
+    monkeypatch.delenv("BRIMPY_GEOIP", raising=False)
     return home
 
 

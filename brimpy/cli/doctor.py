@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from brimpy.cli.flags import Flags
 from brimpy.cli.messages import warn
 from brimpy.concurrency import Cancellation
+from brimpy.engine.geography.databases import configured_databases
+from brimpy.engine.geography.settings import ADVICE
 from brimpy.errors import BrimpyError
 from brimpy.lake.location import MARKER, storage_at
 from brimpy.pcap.external.doctor import Finding, examine, examine_rules
@@ -20,7 +22,7 @@ def run(words: list[str]) -> None:
     if options.arguments:
         raise BrimpyError("doctor takes no arguments")
     store = settings_store(warn)
-    _show([*examine(store.read()), _lake(options.lake), Finding("Settings", True, str(store.path))])
+    _show([*examine(store.read()), _geoip(), _lake(options.lake), Finding("Settings", True, str(store.path))])
 
 
 def rules(words: list[str]) -> None:
@@ -33,6 +35,14 @@ def rules(words: list[str]) -> None:
         print(update_rules(settings, Cancellation()))
     else:
         raise BrimpyError("usage: brimpy rules [update]")
+
+
+def _geoip() -> Finding:
+    try:
+        found = [f"{database.title} at {database.path}" for database in configured_databases()]
+    except (BrimpyError, OSError) as error:
+        return Finding("GeoIP", False, str(error))
+    return Finding("GeoIP", bool(found), "; ".join(found) or f"None. {ADVICE}")
 
 
 def _lake(location: str | None) -> Finding:

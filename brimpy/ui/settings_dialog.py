@@ -8,6 +8,8 @@ from zoneinfo import available_timezones
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QCheckBox, QCompleter, QLineEdit, QWidget
 
+from brimpy.engine.geography.databases import open_database
+from brimpy.engine.geography.settings import GeoSettings
 from brimpy.pcap.external.selection import analyzer_names
 from brimpy.ui import theme
 from brimpy.ui.dialogs import Form, choose_file
@@ -63,6 +65,8 @@ class SettingsDialog(Form):
         self.networks = self.add_text("Home networks", ", ".join(settings.home_networks))
         self.networks.setCursorPosition(0)
         self.wireshark = self._add_path("Wireshark", settings.wireshark_path, "found automatically")
+        databases = self._workspace.geography.value.databases
+        self.geoip = self._add_path("GeoIP database", databases, "none; a .mmdb file, or a folder of them")
         self.add_note("Storage", "heading")
         self.lake = self._add_path("Lake folder", self._workspace.settings.value.lake, "the default lake", folder=True)
 
@@ -110,3 +114,12 @@ class SettingsDialog(Form):
         change(before).check()
         self._workspace.settings.update(lambda _: settings)
         self._workspace.analyzers.update(change)
+        self._workspace.geography.update(partial(_with_databases, self.geoip.text().strip()))
+
+
+def _with_databases(text: str, before: GeoSettings) -> GeoSettings:
+    """Runs in the background. A database that cannot be read is not saved, since it would stop every import."""
+    chosen = GeoSettings(text)
+    for path in chosen.files() if chosen != before else ():
+        open_database(path)
+    return chosen

@@ -8,6 +8,7 @@ from typing import Any, Generic, TypeVar
 from PySide6.QtCore import QObject, Qt, Signal
 from PySide6.QtWidgets import QApplication
 
+from brimpy.engine.geography.settings import GeoSettings, geo_store
 from brimpy.errors import BrimpyError
 from brimpy.lake.lake import Lake
 from brimpy.lake.metadata import Pool
@@ -86,6 +87,7 @@ class Workspace(QObject):
         self.history = self.document("history", History)
         self.notes = self.document("notes", Notebook)
         self.analyzers = Document(self, settings_store(self._warn_from_any_thread), AnalyzerSettings())
+        self.geography = Document(self, geo_store(self._warn_from_any_thread), GeoSettings())
         self.settings.read_now()
         self.session.read_now()
         self.lake = LazyLake(self.settings.value.lake, open_lake)
@@ -116,7 +118,7 @@ class Workspace(QObject):
 
     def reload_documents(self) -> None:
         """Take up what another window may have saved."""
-        for document in (self.settings, self.analyzers, self.library, self.history, self.notes):
+        for document in (self.settings, self.analyzers, self.geography, self.library, self.history, self.notes):
             document.reload()
 
     def undertake(

@@ -7,6 +7,7 @@ from brimpy.cli.main import main
 from brimpy.lake.lake import Lake
 from brimpy.pcap.external import doctor, programs
 from brimpy.pcap.external.settings import AnalyzerSettings, settings_store
+from tests.support.geography import write_database
 from tests.support.programs import needs_suricata, script
 
 
@@ -58,3 +59,12 @@ def test_every_mistake_is_listed_and_none_ends_the_check(report, private_home, t
     }
     for subject, cause in causes.items():
         assert found[subject].startswith("--") and cause in found[subject]
+
+
+def test_it_shows_the_geoip_databases(report, monkeypatch, tmp_path):
+    assert report("doctor")["GeoIP"].startswith("-- None. Name a MaxMind-format")
+    path = tmp_path / "city.mmdb"
+    monkeypatch.setenv("BRIMPY_GEOIP", str(path))
+    assert report("doctor")["GeoIP"] == f"-- The GeoIP database {path} does not exist."
+    write_database(path, {"10.0.0.0/8": {}})
+    assert re.fullmatch(rf"ok Test-City of [\d-]+ at {re.escape(str(path))}", report("doctor")["GeoIP"])

@@ -11,6 +11,7 @@ import pytest
 from PySide6.QtCore import QPoint
 from PySide6.QtWidgets import QApplication
 
+from brimpy.engine.geography.settings import configured_files
 from brimpy.formats.zson import parse_values
 from brimpy.lake.lake import Lake
 from brimpy.lake.metadata import Revision
@@ -19,6 +20,7 @@ from brimpy.ui import theme
 from brimpy.ui.imports import Import
 from brimpy.ui.notices import Activity
 from brimpy.workbench.loading import Job
+from tests.support.geography import write_database
 from tests.support.window import load
 
 CONN_LOG = """#separator \\x09
@@ -233,3 +235,13 @@ def test_settings_are_checked_take_effect_and_are_kept(user, tmp_path):
     user.keys("Ctrl+,")
     user.fill("Save", Theme="Light", Lake_folder="")
     assert (theme.current(), user.names(user.window.sidebar.pools)) == (theme.LIGHT, ["here"])
+
+
+def test_a_geoip_database_is_saved_only_if_it_can_be_read(user, tmp_path):
+    good, bad = write_database(tmp_path / "good.mmdb", {"10.0.0.0/8": {}}), tmp_path / "bad.mmdb"
+    bad.write_text("packed")
+    for path in (good, bad):
+        user.keys("Ctrl+,")
+        user.fill("Save", GeoIP_database=str(path))
+        assert configured_files() == [good]
+    assert "bad.mmdb is damaged" in user.notices

@@ -4,9 +4,11 @@ from collections.abc import Callable, Generator, Sequence
 from contextlib import closing
 from pathlib import Path
 
+from brimpy.engine.geography.databases import configured_databases
 from brimpy.errors import BrimpyError
 from brimpy.model.vectors import Vector
 from brimpy.pcap.builtin import BuiltinAnalysis
+from brimpy.pcap.locations import with_locations
 from brimpy.pcap.progress import Monitor
 from brimpy.pcap.reading.capture import open_capture
 from brimpy.pcap.runs import ExternalRuns, chosen_analyzers
@@ -19,7 +21,7 @@ def analyze(
     path: Path, analyzers: Sequence[str], monitor: Monitor, report: Callable[[str], None]
 ) -> Generator[Vector, None, None]:
     """Records in no particular order. An analyzer that fails is reported, unless they all do, which raises."""
-    choice = chosen_analyzers(analyzers)
+    choice, databases = chosen_analyzers(analyzers), configured_databases()
     with_zeek = any(analyzer.name == ZEEK for analyzer in choice.external)
     with (
         Workers([path] if choice.builtin else []) as workers,
@@ -33,7 +35,7 @@ def analyze(
             with closing(analysis.records(workers)) as batches:
                 for batch in batches:
                     files |= file_ids([batch] if with_zeek else [])
-                    yield batch
+                    yield with_locations(batch, databases)
         elif with_zeek:
             analysis.index_only()
         failures, messages = [], [*choice.warnings, *capture.warnings, *analysis.notes()]
@@ -42,7 +44,8 @@ def analyze(
                 failures.append(str(outcome))
             else:
                 messages += outcome.warnings
-                yield from external_records(name, outcome, analysis, files.copy if choice.builtin else None)
+                for batch in external_records(name, outcome, analysis, files.copy if choice.builtin else None):
+                    yield with_locations(batch, databases)
     if not choice.builtin and len(failures) == len(choice.external):
         raise BrimpyError("\n".join(failures))
     for message in messages + failures:

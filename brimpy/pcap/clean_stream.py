@@ -2,6 +2,7 @@
 
 import struct
 from collections.abc import Iterator
+from itertools import pairwise
 
 import numpy as np
 
@@ -9,13 +10,15 @@ from brimpy.model.arrays import offsets_of
 from brimpy.pcap.decoding.decoder import decode
 from brimpy.pcap.decoding.links import ETHERNET_LINK, IPV4_ETHERTYPE, IPV6_ETHERTYPE
 from brimpy.pcap.flows.identity import big_endian_bytes
-from brimpy.pcap.loops import MICROSECOND, SECOND, Octets, Table, numbers, prepared
+from brimpy.pcap.loops import MICROSECOND, SECOND, Table, numbers, prepared, run_starts
 from brimpy.pcap.reading.capture import Capture, FrameBatch
 from brimpy.pcap.reading.records import copy_spans
 
 SNAP_LENGTH = 262_144
 """libpcap refuses a longer Ethernet frame."""
 FILE_HEADER = struct.pack("<IHHiIII", 0xA1B2C3D4, 2, 4, 0, 0, SNAP_LENGTH, ETHERNET_LINK)
+CHUNK_BYTES = 1 << 20
+"""About so much is made at a time: it stays in the processor's cache, and an analyzer never waits for it."""
 
 _RECORD_HEADER_SIZE, _ETHERNET_HEADER_SIZE = 16, 14
 _PIECE = np.dtype(numbers("frame", "start", "captured", "length", "source_mac", "destination_mac", "ethertype"))
@@ -36,7 +39,7 @@ class CleanStream:
             pieces = self._pieces(batch)
             packets += len(pieces)
             if len(pieces):
-                yield self._records(batch, pieces).data
+                yield from self._records(batch, pieces)
             frames += len(batch.frames)
             self.share_read = frames / self._capture.layout.packets
         self.packets = packets
@@ -62,7 +65,7 @@ class CleanStream:
         pieces = np.concatenate([whole, inner])
         return pieces.take(np.argsort(pieces["frame"], kind="stable"))
 
-    def _records(self, batch: FrameBatch, pieces: Table) -> Octets:
+    def _records(self, batch: FrameBatch, pieces: Table) -> Iterator[memoryview]:
         added = np.where(pieces["ethertype"], _ETHERNET_HEADER_SIZE, 0)
         captured = np.minimum(pieces["captured"], SNAP_LENGTH - added)
         seconds, rest = np.divmod(batch.frames["time"][pieces["frame"]], SECOND)
@@ -72,7 +75,11 @@ class CleanStream:
 
         header_sizes = _RECORD_HEADER_SIZE + added
         places = offsets_of(header_sizes + captured).astype(np.int64)
-        out, copy = np.empty(places[-1], np.uint8), prepared(copy_spans, self._capture.large, allocates=True)
-        copy(headers.reshape(-1), np.arange(len(pieces)) * headers.shape[1], header_sizes, out, places)
-        copy(batch.data, pieces["start"].copy(), captured, out, places[:-1] + header_sizes)
-        return out
+        header_starts, starts = np.arange(len(pieces)) * headers.shape[1], pieces["start"].copy()
+        copy = prepared(copy_spans, self._capture.large, allocates=True)
+        for low, high in pairwise([*run_starts(places[:-1] // CHUNK_BYTES).tolist(), len(pieces)]):
+            part, within = slice(low, high), places[low:high] - places[low]
+            out = np.empty(places[high] - places[low], np.uint8)
+            copy(headers.reshape(-1), header_starts[part], header_sizes[part], out, within)
+            copy(batch.data, starts[part], captured[part], out, within + header_sizes[part])
+            yield out.data

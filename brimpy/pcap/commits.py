@@ -5,6 +5,7 @@ from contextlib import closing, contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from brimpy.engine.geography.databases import Database, configured_databases
 from brimpy.errors import BrimpyError
 from brimpy.lake.lake import Lake, Load
 from brimpy.lake.metadata import Note, PoolKey, Revision, valid_text
@@ -13,6 +14,7 @@ from brimpy.pcap.builtin import BuiltinAnalysis
 from brimpy.pcap.catalog import StoredCapture, analyzer_tag, attach_index, attach_source, captures
 from brimpy.pcap.external.analyzer import BUILTIN, Results
 from brimpy.pcap.external.selection import Choice
+from brimpy.pcap.locations import with_locations
 from brimpy.pcap.progress import Monitor
 from brimpy.pcap.reading.capture import Capture
 from brimpy.pcap.runs import ExternalRuns
@@ -38,6 +40,7 @@ class Committer:
     """Gains the id of each."""
     warnings: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    databases: list[Database] = field(default_factory=configured_databases)
     glimpsed: int = 0
     """How many provisional records the user is looking at."""
 
@@ -99,7 +102,7 @@ class Committer:
         """Show as many records as the glimpse did, so that the table does not empty when this load takes its place."""
         lacking = self.glimpsed
         while lacking > 0 and (batch := next(batches, None)) is not None:
-            staging.add(batch)
+            self._add(staging, [batch])
             lacking -= len(batch)
         staging.flush()
 
@@ -118,7 +121,7 @@ class Committer:
     def _add(self, staging: Load, batches: Iterable[Vector]) -> None:
         for batch in batches:
             self.monitor.cancellation.check()
-            staging.add(batch)
+            staging.add(with_locations(batch, self.databases))
 
     def _replace_starts(self, staging: Load) -> None:
         for earlier in self.known():

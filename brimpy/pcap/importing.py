@@ -135,9 +135,9 @@ def _undoing_new_pool(lake: Lake, revision: Revision) -> Iterator[list[str]]:
 @contextmanager
 def _reopened(stored: StoredCapture, monitor: Monitor) -> Iterator[Capture]:
     with scratch_folder() as folder:
-        path = folder / "capture" if stored.copied else stored.path
-        if stored.copied:
+        path = stored.path if stored.is_own_file else folder / "capture"
+        if not stored.is_own_file:
             with path.open("wb") as copy:
-                shutil.copyfileobj(stored.open_content(), copy)
+                shutil.copyfileobj(stored.open_content(), copy, 4 << 20)
         with open_capture(path, monitor, stored.size) as capture:
             yield capture

@@ -90,7 +90,7 @@ class Import:
         """Cancelling is not the request's own, whose answer would be dropped: the clean-up has to be waited for."""
         try:
             return run_import(
-                lake.get().location,
+                lake.open,
                 self._job,
                 lambda progress: request.post(self._advance, progress),
                 lambda: self._stop.is_set() or request.is_set(),
@@ -109,9 +109,11 @@ class Import:
         self._activity.show_progress(
             self._pace.describe(progress), progress.done / progress.total if progress.total else None
         )
-        if progress.revision:
-            self._workspace.staging[self._job.revision.pool] = progress.revision.staging
+        staging, pool = self._workspace.staging, self._job.revision.pool
+        if progress.revision and progress.revision.staging != staging[pool]:
+            staging[pool] = progress.revision.staging
             self._tab = self._tab or self._window.tab_for(self._search)
+            self._workspace.lake_changed.emit()
 
     def _succeed(self, outcome: Outcome | None) -> None:
         self._end(succeeded=outcome is not None)

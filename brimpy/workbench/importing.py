@@ -58,13 +58,13 @@ class Pace:
 
 
 def run_import(
-    location: str, job: Job, listener: Callable[[Progress], object], cancelled: Callable[[], bool]
+    open_lake: Callable[[], Lake], job: Job, listener: Callable[[Progress], object], cancelled: Callable[[], bool]
 ) -> Outcome:
     """Returns or raises once the process has ended. Hanging up on it is what tells it to stop, so a crash does too."""
     context = multiprocessing.get_context("spawn")
     news, child_news = context.Pipe(duplex=False)
     child_line, line = context.Pipe(duplex=False)
-    process = context.Process(target=_work, args=(location, job, child_news, child_line), name="import")
+    process = context.Process(target=_work, args=(open_lake, job, child_news, child_line), name="import")
     with news, line:
         with child_news, child_line:
             process.start()
@@ -98,7 +98,7 @@ def _hear(news: Connection, listener: Callable[[Progress], object]) -> Outcome |
     return None
 
 
-def _work(location: str, job: Job, news: Connection, line: Connection) -> None:
+def _work(open_lake: Callable[[], Lake], job: Job, news: Connection, line: Connection) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches the window too, which then stops us in order.
     if hasattr(os, "nice"):
         os.nice(NICENESS)
@@ -115,7 +115,7 @@ def _work(location: str, job: Job, news: Connection, line: Connection) -> None:
 
     threading.Thread(target=await_hang_up, daemon=True).start()
     try:
-        send(import_job(Lake.open(location), job, send, cancellation))
+        send(import_job(open_lake(), job, send, cancellation))
     except (Cancelled, OSError, BadRecord) as error:
         send(error)
     except BrimpyError as error:

@@ -13,9 +13,10 @@ import yaml
 
 from brimpy.concurrency import Cancellation
 from brimpy.errors import BrimpyError
+from brimpy.home import user_path
 from brimpy.pcap.external.analyzer import BUILTIN, PacketStream, Results
 from brimpy.pcap.external.process import Job, in_its_own_words, run_job
-from brimpy.pcap.external.settings import AnalyzerSettings, user_path
+from brimpy.pcap.external.settings import AnalyzerSettings
 
 
 @dataclass(frozen=True)

@@ -24,6 +24,7 @@ ANSWER_SECONDS = 30
 # The cause of a failure is usually at the start of a program's output or at its end.
 KEPT_BYTES_AT_EACH_END = 1000
 CHUNK_BYTES = 1 << 16
+PIPE_BYTES = 1 << 20
 NO_CONSOLE_WINDOW = getattr(subprocess, "CREATE_NO_WINDOW", 0)
 
 Chunk = bytes | memoryview
@@ -167,6 +168,12 @@ class _Feeder(threading.Thread):
         self.error: Exception | None = None
 
     def run(self) -> None:
+        if sys.platform == "linux":
+            import fcntl
+
+            # The program then has enough to go on with while the next chunk is made.
+            with suppress(OSError):
+                fcntl.fcntl(self._pipe, fcntl.F_SETPIPE_SZ, PIPE_BYTES)
         try:
             self.finished = all(map(self._write, self._chunks))
         except Exception as error:

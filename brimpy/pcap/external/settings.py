@@ -6,7 +6,7 @@ from ipaddress import IPv4Network, IPv6Network, ip_network
 from pathlib import Path
 
 from brimpy.errors import BrimpyError
-from brimpy.home import home
+from brimpy.home import user_path
 from brimpy.store import JsonStore
 
 PRIVATE_NETWORKS = ("10.0.0.0/8", "172.16.0.0/12", "192.168.0.0/16", "fc00::/7", "fe80::/10")
@@ -50,11 +50,3 @@ class AnalyzerSettings:
 
 def settings_store(report: Callable[[str], None]) -> JsonStore[AnalyzerSettings]:
     return JsonStore("analyzers", AnalyzerSettings, report)
-
-
-def user_path(text: str, base: Path | None = None) -> Path:
-    """A relative path counts from `base` or the data folder, so it means the same wherever brimpy is started."""
-    try:
-        return ((base or home()) / Path(text).expanduser()).absolute()
-    except RuntimeError as error:
-        raise BrimpyError(f"{text}: there is no such user's home folder.") from error

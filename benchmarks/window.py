@@ -26,6 +26,7 @@ SEARCHES = (
     "10.47.3.200",
     "digicert",
 )
+VIEWS = ("overview", "hosts", "files", "beacons", "fields")
 SLOW_SEARCH = "sort uid"
 REPEATS = 3
 TICK_MILLISECONDS = 2
@@ -121,6 +122,14 @@ def measure_scrolling(watch, everything):
     watch.report("scrolling")
 
 
+def measure_views(watch, everything):
+    tab = watch.window.tab
+    for view in VIEWS:
+        print(f"the {view} view: {watch.do(lambda view=view: tab.show_view(view)):.1f} s")
+    watch.report("working out the views")
+    tab.show_detail(False)
+
+
 def measure_cancelling(watch, everything):
     watch.do(lambda: watch.window.tab.open(everything.with_text(SLOW_SEARCH)), lambda: True)
     watch.pause(CANCEL_AFTER_SECONDS)
@@ -157,7 +166,7 @@ def measure(options):
     watch.pause(1)
     watch.report("starting")
     if options.pool:
-        for part in (measure_searches, measure_scrolling, measure_cancelling):
+        for part in (measure_searches, measure_scrolling, measure_views, measure_cancelling):
             part(watch, Search(pins=(PoolPin(options.pool),)))
     else:
         measure_import(watch, options.capture)

@@ -119,7 +119,8 @@ class GroupScan:
 
     def _load(self, numbers: list[int], count: int) -> dict[int, Vector]:
         if short := [at for at in numbers if len(self._columns.get(at, ())) < count]:
-            if count * PREFIX_SHARE > self.count or any(at in self._columns for at in short):
+            count = max(count, PREFIX_SHARE * max(len(self._columns.get(at, ())) for at in short))
+            if count * PREFIX_SHARE > self.count:
                 count = self.count
             length = count if self._rows is None else int(self._rows[count - 1]) + 1
             self._keep(self.file.columns(self.groups, short, length), count)

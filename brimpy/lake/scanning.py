@@ -33,7 +33,7 @@ from brimpy.model.vectors import Column, Records, Vector
 
 OPEN_BYTES = 1 << 30
 """If overlapping objects need more than this open at once, they are sorted through the disk instead of merged."""
-_FIRST_ROWS = 1024
+_FIRST_ROWS = 256
 _GROWTH = 8
 
 Located = tuple[Vector, Identities]

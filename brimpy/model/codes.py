@@ -39,7 +39,9 @@ def combine_codes(columns: Iterable[Codes], length: int) -> Codes:
         if not fits_beside_rows(combined.size * column.size, length):
             combined = _dense(combined) if combined.size > length else combined
             column = _dense(column) if column.size > length else column
-        combined = Codes(np.multiply(combined.ids, column.size, dtype=np.int64) + column.ids, combined.size * column.size)
+        combined = Codes(
+            np.multiply(combined.ids, column.size, dtype=np.int64) + column.ids, combined.size * column.size
+        )
     return combined
 
 

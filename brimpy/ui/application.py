@@ -15,6 +15,8 @@ from brimpy.ui.window import MainWindow
 
 SWITCH_SECONDS = 0.0005
 """Each call from Qt into Python waits this long for a busy query's thread. Python's own 5 ms adds up to a stall."""
+COLLECTION_MILLISECONDS = 2000
+COLLECTIONS_PUT_OFF = 100
 
 
 def start() -> tuple[QApplication, MainWindow]:
@@ -27,8 +29,23 @@ def start() -> tuple[QApplication, MainWindow]:
     window = MainWindow()
     window.show()
     sys.setswitchinterval(SWITCH_SECONDS)
-    gc.freeze()  # A full collection holds every thread while it walks all that the imports made.
+    _collect_when_quiet(window)
     return application, window
+
+
+def _collect_when_quiet(window: MainWindow) -> None:
+    """A full garbage collection holds every thread for tens of milliseconds, so it is kept apart from other work."""
+    gc.freeze()
+    *young, oldest = gc.get_threshold()
+    gc.set_threshold(*young, oldest * COLLECTIONS_PUT_OFF)
+
+    def collect() -> None:
+        if window.workspace.requests.idle and gc.get_count()[-1] >= oldest:
+            gc.collect()
+
+    timer = QTimer(window, interval=COLLECTION_MILLISECONDS)
+    timer.timeout.connect(collect)
+    timer.start()
 
 
 def run(paths: Sequence[Path]) -> int:

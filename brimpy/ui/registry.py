@@ -13,6 +13,7 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QMenu, QToolButton, QWidget
 
+from brimpy.concurrency import right_of_way
 from brimpy.ui import theme
 from brimpy.ui.widgets import caption
 
@@ -73,9 +74,10 @@ class Registry:
 
     def run(self, action_id: str) -> None:
         action, _ = self._actions[action_id]
-        if action.enabled(self._window):
-            action.run(self._window)
-        self.update()
+        with right_of_way.claimed():
+            if action.enabled(self._window):
+                action.run(self._window)
+            self.update()
 
     def update(self) -> None:
         """Ask each action whether it applies now."""

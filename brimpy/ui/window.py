@@ -1,12 +1,14 @@
 """The main window: the sidebar, the tabs, the menus, and what is kept of them between runs."""
 
 from collections.abc import Sequence
+from contextlib import nullcontext
 from pathlib import Path
 
 from PySide6.QtCore import QByteArray, QEvent, QMargins, QMimeData, QSize, Qt
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QMainWindow, QSplitter, QStackedWidget
 
+from brimpy.concurrency import right_of_way
 from brimpy.lake.metadata import Revision
 from brimpy.ui import theme
 from brimpy.ui.catalogue import ACTIONS, VIEWS
@@ -143,6 +145,11 @@ class MainWindow(QMainWindow):
         import_paths(self, _dropped_paths(event.mimeData()), Revision(pin.pool, pin.revision) if pin else None)
         event.setDropAction(Qt.DropAction.CopyAction)  # A move would let the file manager delete the evidence.
         event.accept()
+
+    def event(self, event: QEvent) -> bool:
+        """All painting happens within an update request."""
+        with right_of_way.claimed() if event.type() == QEvent.Type.UpdateRequest else nullcontext():
+            return super().event(event)
 
     def changeEvent(self, event: QEvent) -> None:
         if event.type() == QEvent.Type.ActivationChange and self.isActiveWindow():

@@ -6,10 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from brimpy.engine.access import field_of
 from brimpy.model.shapes import row_types
 from brimpy.model.types import RecordType, Type, quote_name
 from brimpy.model.values import Value, to_values
-from brimpy.model.vectors import Path, Vector
+from brimpy.model.vectors import Path, Records, Vector
 from brimpy.workbench.clock import Clock
 from brimpy.workbench.display import LOG_FIELDS, Kind, log_of, show, visible
 from brimpy.workbench.summaries import summarize
@@ -81,7 +82,8 @@ class Shapes:
                 self._paths.update(dict.fromkeys(leaf_paths(found[at])))
         if new and len(self._logs) < 2:
             samples = batch.take(np.array([np.argmax(ids == at) for at in new[:SAMPLES_PER_BATCH]]))
-            self._logs |= {log_of(sample) for sample in to_values(samples)} - {""}
+            named = Records.uniform({name: field_of(samples, name) for name in LOG_FIELDS}, len(samples))
+            self._logs |= set(map(log_of, to_values(named))) - {""}
 
     def columns(self) -> tuple[Column, ...]:
         if len(self._logs) > 1 and len(self._paths) > MAX_MIXED_COLUMNS:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 from brimpy.engine.functions.registry import FUNCTIONS
 from brimpy.engine.syntax import tree
@@ -11,15 +12,19 @@ from brimpy.engine.syntax.printer import to_text
 from brimpy.engine.syntax.traversal import field_expression, walk
 from brimpy.model.vectors import Path
 
+_REMEMBERED_TEXTS = 64
+"""The table, the histogram and the hints each ask about the same few."""
+
 
 @dataclass(frozen=True)
 class Draft:
     text: str
     pipeline: tree.Pipeline
 
-    @classmethod
-    def of(cls, text: str) -> "Draft":
-        return cls(text, parse(text) if text.strip() else tree.Pipeline(()))
+    @staticmethod
+    @lru_cache(_REMEMBERED_TEXTS)
+    def of(text: str) -> "Draft":
+        return Draft(text, parse(text) if text.strip() else tree.Pipeline(()))
 
     @property
     def operators(self) -> tuple[tree.Operator, ...]:

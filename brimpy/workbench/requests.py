@@ -7,7 +7,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from functools import partial
 from typing import ParamSpec, TypeVar
 
-from brimpy.concurrency import Cancellation
+from brimpy.concurrency import Cancellation, right_of_way
 from brimpy.errors import Cancelled
 
 T = TypeVar("T")
@@ -37,7 +37,7 @@ class Requests:
     """The threads. `post` carries a call to the requester's thread; `failed` shows errors that nobody else takes."""
 
     def __init__(self, post: Post, failed: Failed) -> None:
-        self._post = post
+        self._post: Post = lambda call: post(right_of_way.claimed()(call))
         self._failed = failed
         self._numbers = itertools.count(1)
         self._unanswered: set[Request] = set()

@@ -20,7 +20,7 @@ Pages = dict[int, list[Row]]
 
 PAGE_ROWS = 64
 MAX_PAGES = 32
-READ_AHEAD = 1000
+READ_AHEAD = 200
 """A result is read this far at first, and twice as far each time the user gets to the end of what there is."""
 REPORT_SECONDS = 0.25
 TOOLTIP_LENGTH = 30

@@ -1,7 +1,8 @@
 import pytest
 
 from brimpy.errors import BrimpyError, Doubt
-from tests.support.formats import convert, lines, read, skipping
+from brimpy.model.combine import split
+from tests.support.formats import convert, lines, read, skipping, write
 
 PREAMBLE = "#separator \\x09\n#set_separator\t,\n#empty_field\t(empty)\n#unset_field\t-\n"
 LOG = (
@@ -56,7 +57,6 @@ def test_a_first_field_never_reads_as_a_directive():
         ("1\t1.0\n2\n", "line 9: the line has 1 fields but the header has 2"),
         ("x\t1.0\n", 'line 8: n: "x" is not a valid count'),
         ("1\tsoon\n", 'line 8: at: "soon" is not a number of seconds'),
-        ("1\t99999999999.0\n", "line 8: at: .* is beyond what a time can hold"),
         ("1\t1.0\n2\t17000", "line 9: the last line is cut short"),
         ("#close\r1\t1.0\r", "line 8: the lines end with carriage returns"),
         ("#types\tcount\tblob\n", 'line 8: "blob" is not a type'),
@@ -66,6 +66,12 @@ def test_a_first_field_never_reads_as_a_directive():
 def test_mistakes_are_named(body, message):
     with pytest.raises(BrimpyError, match=message):
         read(COUNTS + body)
+
+
+def test_a_time_out_of_range_becomes_the_nearest():
+    times = lines("#fields t\n#types time\n253402300799.000000\n1e+30\n-62135596800.0\n-\n1.5\n")
+    latest, earliest = "2262-04-11T23:47:16.854775807Z", "1677-09-21T00:12:43.145224192Z"
+    assert times == [f"{{t:{time}}}" for time in (latest, latest, earliest, "null(time)", "1970-01-01T00:00:01.5Z")]
 
 
 def test_bad_records_can_be_skipped():
@@ -110,3 +116,16 @@ def test_lists_that_are_all_empty():
 def test_a_whole_last_line_needs_no_line_break():
     with pytest.warns(Doubt, match="the last line has no line break"):
         assert lines(COUNTS + "1\t1.000000\n2\t2.000000") == lines(COUNTS + "1\t1.000000\n2\t2.000000\n")
+
+
+@pytest.mark.parametrize("rows", [1, 2, 100])
+def test_headers_are_the_same_wherever_batches_end(rows):
+    (values,) = read('{_path:"a",n:1} {_path:"a",n:2} {_path:"b",n:3} {_path:"b",s:"x"} {_path:"",n:4} {n:5} {n:6}')
+    numbers, strings = "#fields\tn\n#types\tint\n", "#fields\ts\n#types\tstring\n"
+    expected = f"#path\ta\n{numbers}1\n2\n#path\tb\n3\n{strings}x\n#path\t-\n{numbers}4\n{numbers}5\n6\n"
+    assert write(split(values, rows), "zeek").decode() == PREAMBLE + expected
+
+
+def test_seconds_have_six_decimals_or_nine():
+    written = convert("{d:0s} {d:-1ms} {d:1.000000001s} {d:2.00000012s} {d:null(duration)}", "zeek").split()
+    assert written[-5:] == ["0.000000", "-0.001000", "1.000000001", "2.000000120", "-"]

@@ -6,6 +6,7 @@ from base64 import b64encode
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from brimpy.errors import BrimpyError
 from brimpy.formats import primitives
@@ -24,6 +25,7 @@ EMPTY = "(empty)"
 _LIST = Punctuation("", ",", "", EMPTY)
 _MAP = Punctuation("[", "", "]", "[]")
 _NANOSECONDS = pa.decimal128(38, 9)
+_INT64 = np.iinfo(np.int64)
 _ESCAPE = re.compile(rb'\\(x[0-9a-fA-F]{2}|[\\"bfnrt])')
 _LETTER_ESCAPES = dict(zip(b'\\"bfnrt', b'\\"\b\f\n\r\t', strict=True))
 _DELETE = 0x7F
@@ -52,17 +54,21 @@ def parse_strings(raw: pa.Array) -> pa.Array:
 
 
 def parse_seconds(texts: pa.Array) -> pa.Array:
-    """Nanoseconds, by way of decimals because a float cannot hold a time exactly."""
+    """Nanoseconds, by way of decimals because a float cannot hold a time exactly.
+
+    Certificates that expire in the year 9999 are common, so a time out of range becomes the nearest that is in it.
+    """
     try:
         decimals = texts.cast(_NANOSECONDS, safe=False)
     except pa.ArrowInvalid:
         raise BrimpyError(f"{primitives.excerpt(str(texts[0]))} is not a number of seconds") from None
-    nulls = arrays.null_mask(decimals)
     halves = np.frombuffer(decimals.buffers()[1], np.int64, 2 * len(decimals)).reshape(-1, 2)
     low, high = halves.T if sys.byteorder == "little" else halves.T[::-1]
-    if ((high != low >> 63) & ~nulls).any():
-        raise BrimpyError(f"{primitives.excerpt(str(texts[0]))} seconds is beyond what a time can hold")
-    return pa.array(low, mask=nulls)
+    beyond = high != low >> 63
+    if beyond.any():
+        negative = arrays.to_numpy(pc.starts_with(texts, "-"))
+        low = np.where(beyond, np.where(negative, _INT64.min, _INT64.max), low)
+    return pa.array(low, mask=arrays.null_mask(decimals))
 
 
 def cells(vector: Vector, in_list: bool = False) -> Text:

@@ -17,11 +17,11 @@ from brimpy.engine.syntax.errors import QueryError
 from brimpy.engine.syntax.parser import parse
 from brimpy.engine.syntax.printer import to_text
 from brimpy.errors import BrimpyError
-from brimpy.formats import registry
 from brimpy.formats.input import STANDARD_INPUT
 from brimpy.formats.options import BadRecord, ReadOptions
 from brimpy.formats.primitives import excerpt
-from brimpy.formats.remote import is_url, names_behind
+from brimpy.formats.remote import is_url
+from brimpy.formats.several import read_each
 from brimpy.formats.zson import format_vector
 from brimpy.model.vectors import Vector
 
@@ -84,20 +84,16 @@ class _Inputs:
 
     def _read_all(self, fields: Demand) -> Iterator[Vector]:
         options = replace(self.read_options, fields=None if () in fields else fields, progress=self._count_bytes)
-        for name in self.names:
+        for batches in read_each(self.names, options):
             before = self.records_read
             try:
-                for batch in self._read(name, options):
+                for batch in batches:
                     self.records_read += len(batch)
                     yield batch
             except (BrimpyError, OSError) as error:
                 if self.options.e or self.records_read > before or isinstance(error, BadRecord):
                     raise
                 warn(error)
-
-    def _read(self, name: str, options: ReadOptions) -> Iterator[Vector]:
-        for each in names_behind(name):
-            yield from registry.read(each, options)
 
     def _count_bytes(self, count: int) -> None:
         self.bytes_read += count

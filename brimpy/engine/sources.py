@@ -12,7 +12,8 @@ from brimpy.engine.syntax import tree
 from brimpy.errors import BrimpyError
 from brimpy.formats import registry
 from brimpy.formats.options import ReadOptions
-from brimpy.formats.remote import as_file, is_url, names_behind
+from brimpy.formats.remote import as_file, is_url
+from brimpy.formats.several import read_each
 from brimpy.model.types import NULL
 from brimpy.model.vectors import Path, Vector, nulls
 
@@ -144,9 +145,8 @@ def files_source(paths: Iterable[str], options: ReadOptions) -> Source:
     """The files and URLs one after another. `-` is standard input."""
 
     def read(fields: Demand) -> Iterator[Vector]:
-        for path in paths:
-            for name in names_behind(path):
-                yield from registry.read(name, _wanting(fields, options))
+        for batches in read_each(paths, _wanting(fields, options)):
+            yield from batches
 
     return StreamSource(read)
 

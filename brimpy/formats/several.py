@@ -1,0 +1,79 @@
+"""Reading files one after another, while the next few are begun on threads.
+
+A large file keeps every core busy by itself. A folder of hourly logs does not, since each is a block or two.
+"""
+
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import TypeVar
+
+from brimpy.concurrency import ordered_map
+from brimpy.formats import registry
+from brimpy.formats.input import BLOCK_BYTES, FIRST_BLOCK_BYTES, STANDARD_INPUT
+from brimpy.formats.options import ReadOptions
+from brimpy.formats.remote import names_behind
+from brimpy.model.vectors import Vector
+
+T = TypeVar("T")
+_Event = Vector | Exception | Callable[[], None]
+
+_BATCHES_AHEAD = 3
+"""A limit, because a small compressed file may hold any amount."""
+
+
+def read_each(names: Iterable[str], options: ReadOptions) -> Iterator[Iterator[Vector]]:
+    """The values of each file, URL or S3 prefix. Errors and callbacks come in their turn, in the caller's thread."""
+
+    def begin(name: str) -> Iterator[Vector]:
+        return (_begun if _is_worth_beginning(name) else _read)(name, options)
+
+    return ordered_map(begin, names)
+
+
+def _read(name: str, options: ReadOptions) -> Iterator[Vector]:
+    for each in names_behind(name):
+        yield from registry.read(each, options)
+
+
+def _is_worth_beginning(name: str) -> bool:
+    """A pipe has no size. In the least of files, threads would only take turns at the GIL."""
+    with suppress(OSError, ValueError):
+        return name != STANDARD_INPUT and FIRST_BLOCK_BYTES < Path(name).stat().st_size <= BLOCK_BYTES
+    return False
+
+
+def _begun(name: str, options: ReadOptions) -> Iterator[Vector]:
+    events: deque[_Event] = deque()
+
+    def postponed(callback: Callable[[T], None] | None) -> Callable[[T], None] | None:
+        return callback and (lambda argument: events.append(partial(callback, argument)))
+
+    batches = _read(name, replace(options, on_bad=postponed(options.on_bad), progress=postponed(options.progress)))
+    for _ in range(_BATCHES_AHEAD):
+        _advance(batches, events)
+    return _replayed(batches, events)
+
+
+def _advance(batches: Iterator[Vector], events: deque[_Event]) -> None:
+    try:
+        if (batch := next(batches, None)) is not None:
+            events.append(batch)
+    except Exception as error:
+        events.append(error)
+
+
+def _replayed(batches: Iterator[Vector], events: deque[_Event]) -> Iterator[Vector]:
+    while events:
+        event = events.popleft()
+        if isinstance(event, Exception):
+            raise event
+        if isinstance(event, Vector):
+            yield event
+        else:
+            event()
+        if not events:
+            _advance(batches, events)

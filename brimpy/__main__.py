@@ -1,14 +1,15 @@
 """The `brimpy` program: what is set once for the process, before any command runs."""
 
+import atexit
+import gc
 import io
 import os
 import sys
-from importlib.abc import MetaPathFinder
 
 from brimpy.cli.main import main
 
 
-class _WithoutPandas(MetaPathFinder):
+class _WithoutPandas:
     """pyarrow imports pandas wherever it is installed, which takes longer than a small query. No command uses it."""
 
     def find_spec(self, name: str, path: object, target: object = None) -> None:
@@ -19,6 +20,8 @@ class _WithoutPandas(MetaPathFinder):
 sys.meta_path.insert(0, _WithoutPandas())
 # Nothing here does linear algebra, so NumPy need not start threads for it.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+# On its way out Python would search every library's objects for garbage, which is an eighth of a small query's time.
+atexit.register(gc.freeze)
 # A name that the terminal's encoding lacks is no reason to fail a command that has done its work.
 if isinstance(sys.stdout, io.TextIOWrapper) and sys.stdout.errors == "strict":
     sys.stdout.reconfigure(errors="backslashreplace")

@@ -8,7 +8,7 @@ import numpy as np
 from brimpy.kernels import compiled
 from brimpy.model.arrays import Rows
 
-INTERPRETED_BYTES = 1_000_000
+INTERPRETED_BYTES = 600_000
 """About what Python scans in the time that Numba takes to start."""
 WORD = 8
 

@@ -7,7 +7,7 @@ from typing import BinaryIO
 import pyarrow as pa
 
 from brimpy.formats.input import Input
-from brimpy.formats.interchange.incoming import arrow_errors, from_batch
+from brimpy.formats.interchange.incoming import arrow_errors, from_batch_in_parts
 from brimpy.formats.interchange.outgoing import uniform_batches
 from brimpy.formats.options import ReadOptions, WriteOptions
 from brimpy.model.combine import coalesce, split
@@ -16,7 +16,7 @@ from brimpy.model.vectors import Vector
 
 def read(source: Input, options: ReadOptions) -> Iterator[Vector]:
     with arrow_errors("cannot read the Arrow stream"):
-        batches = map(from_batch, pa.ipc.open_stream(source.stream))
+        batches = chain.from_iterable(map(from_batch_in_parts, pa.ipc.open_stream(source.stream)))
         for batch in batches if options.live else coalesce(batches):
             yield from split(batch)
 

@@ -2,7 +2,6 @@
 
 import codecs
 import io
-import shutil
 import sys
 import tempfile
 from collections.abc import Callable, Iterable, Iterator
@@ -28,6 +27,10 @@ Source = str | Path | BinaryIO
 
 MAX_VALUE_BYTES = 1 << 30
 TOO_LARGE = f"a value is larger than the limit of {MAX_VALUE_BYTES >> 30} GiB"
+MAX_LINE_BYTES = 64 << 20
+"""Split into cells, a line can take thirty times its size."""
+LARGEST_EXPANSION, ALWAYS_UNPACKED = 1000, 1 << 30
+"""For a file that is decompressed to disk: how many times larger it may become, and a size that it always may."""
 HEAD_BYTES = FIRST_BLOCK_BYTES = LINE_SEARCH_BYTES = 64 * 1024
 BLOCK_BYTES = 8 * 1024 * 1024
 STANDARD_INPUT = "-"
@@ -56,12 +59,14 @@ class _Resumed(io.RawIOBase):
         self._taken = io.BytesIO(taken)
         self._read_into = getattr(stream, "readinto1", stream.readinto)
         self._progress = progress
+        self.given = 0
 
     def readable(self) -> bool:
         return True
 
     def readinto(self, buffer: Any) -> int:
         count = self._taken.readinto(buffer) or int(self._read_into(buffer))
+        self.given += count
         if self._progress:
             self._progress(count)
         return count
@@ -76,7 +81,8 @@ class Input:
         self._cleanup = cleanup
         self._file = file if file.seekable() and file.tell() == 0 else None
         self.head = file.readline(HEAD_BYTES) if options.live else file.read(HEAD_BYTES)
-        self.stream = io.BufferedReader(_Resumed(self.head, file, options.progress), HEAD_BYTES)
+        self._raw = _Resumed(self.head, file, options.progress)
+        self.stream = io.BufferedReader(self._raw, HEAD_BYTES)
         if is_compressed(self.head):
             content = cleanup.enter_context(decompressed(self.stream, self.head, ahead=file.seekable()))
             self._file = None
@@ -87,7 +93,10 @@ class Input:
         """The whole content with random access. A pipe or a compressed file is copied to a temporary one."""
         if self._file is None:
             self._file = self._cleanup.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
-            shutil.copyfileobj(self.stream, self._file)
+            while block := self.stream.read(BLOCK_BYTES):
+                self._file.write(block)
+                if self._file.tell() > max(ALWAYS_UNPACKED, LARGEST_EXPANSION * self._raw.given):
+                    raise BrimpyError(f"it expands more than {LARGEST_EXPANSION} times; decompress it first")
         elif self.options.progress:
             self.options.progress(self._file.seek(0, io.SEEK_END))
         self._file.seek(0)
@@ -101,11 +110,11 @@ class Input:
         if self.head.startswith(codecs.BOM_UTF8):
             self.stream.read(len(codecs.BOM_UTF8))
         size = FIRST_BLOCK_BYTES
-        limit = MAX_VALUE_BYTES if whole_lines else LINE_SEARCH_BYTES
+        limit = MAX_LINE_BYTES if whole_lines else LINE_SEARCH_BYTES
         while block := self.stream.read(1 if self.options.live else size):
             rest = b"" if block.endswith(b"\n") else self.stream.readline(limit)
-            if len(rest) == MAX_VALUE_BYTES:
-                raise BrimpyError(TOO_LARGE)
+            if len(rest) == MAX_LINE_BYTES:
+                raise BrimpyError(f"a line is longer than the limit of {MAX_LINE_BYTES >> 20} MiB")
             yield block + rest
             size = BLOCK_BYTES
 

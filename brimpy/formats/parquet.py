@@ -1,5 +1,6 @@
 """Parquet files as other programs read and write them: records of one type. For any values without loss, see `zst`."""
 
+from collections import deque
 from collections.abc import Iterable, Iterator
 from itertools import chain
 from typing import BinaryIO
@@ -7,12 +8,13 @@ from typing import BinaryIO
 import pyarrow.parquet as pq
 
 from brimpy.formats.input import Input
-from brimpy.formats.interchange.incoming import arrow_errors, from_batch
+from brimpy.formats.interchange.incoming import arrow_errors, from_batch_in_parts, longest_entry, rows_at_once
 from brimpy.formats.interchange.outgoing import uniform_batches
 from brimpy.formats.options import ReadOptions, WriteOptions
 from brimpy.model.combine import BATCH_ROWS, coalesce
 from brimpy.model.vectors import Vector
 
+_BYTES_PER_VALUE = 8
 DATA_PAGE_VERSION = "1.0"
 """zq 1.18 reads a file with version 2 pages as empty, and says nothing."""
 
@@ -22,8 +24,21 @@ def read(source: Input, options: ReadOptions) -> Iterator[Vector]:
         content = source.seekable()
         file = pq.ParquetFile(content, page_checksum_verification=True, pre_buffer=False)
         _check_old_timestamps(file, content)
-        for batch in file.iter_batches(BATCH_ROWS, columns=_wanted(file.schema_arrow.names, options)):
-            yield from_batch(batch)
+        wanted = _wanted(file.schema_arrow.names, options)
+        strings = [column.path for column in file.schema if column.physical_type == "BYTE_ARRAY"]
+        dictionaries = pq.ParquetFile(content, metadata=file.metadata, read_dictionary=strings, pre_buffer=False)
+        for group in range(file.num_row_groups):
+            for batch in file.iter_batches(_batch_rows(dictionaries, group, wanted), [group], wanted):
+                yield from from_batch_in_parts(batch)
+
+
+def _batch_rows(dictionaries: pq.ParquetFile, number: int, wanted: list[str] | None) -> int:
+    """By the most that an average row can expand to. Reading one row brings a group's dictionaries along."""
+    group = dictionaries.metadata.row_group(number)
+    values = sum(group.column(at).num_values for at in range(group.num_columns))
+    stored = rows_at_once((group.total_byte_size + _BYTES_PER_VALUE * values) // max(group.num_rows, 1))
+    first = next(dictionaries.iter_batches(1, [number], wanted), None)
+    return min(stored, rows_at_once(sum(map(longest_entry, first.columns)) if first else 0))
 
 
 def _check_old_timestamps(file: pq.ParquetFile, content: BinaryIO) -> None:
@@ -31,7 +46,7 @@ def _check_old_timestamps(file: pq.ParquetFile, content: BinaryIO) -> None:
     if paths := [column.path for column in file.schema if column.physical_type == "INT96"]:
         coarse = pq.ParquetFile(content, coerce_int96_timestamp_unit="ms", pre_buffer=False)
         for batch in coarse.iter_batches(BATCH_ROWS, columns=paths):
-            from_batch(batch)
+            deque(from_batch_in_parts(batch), maxlen=0)
 
 
 def _wanted(names: list[str], options: ReadOptions) -> list[str] | None:

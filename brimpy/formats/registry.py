@@ -72,6 +72,7 @@ _NOT_READ = {
     rb"(?s:.{256})\0ustar": "this is a tar archive; unpack it",
     rb"BZh\d1AY|\xfd7zXZ|\x04\x22\x4d\x18": "of compressed files only gzip and zstd are read; decompress it first",
     rb"\x1f\x8b\x08|\x28\xb5\x2f\xfd": "the file was compressed twice; decompress it once",
+    rb"\0{16}": "the file starts with zeros, as after a crash or an unfinished copy",
     rb"```": "the text is inside a Markdown code fence; remove the lines of backticks",
     rb"VNG\0": "VNG is not read; convert it to ZNG with zq",
 }

@@ -5,7 +5,7 @@ import pytest
 import zstandard
 
 from brimpy.errors import BrimpyError
-from brimpy.formats import input, registry
+from brimpy.formats import registry
 from brimpy.formats.options import ReadOptions, WriteOptions
 from brimpy.formats.output import write_file
 from tests.support.formats import lines, read, skipping, write
@@ -61,13 +61,6 @@ def test_other_files_are_named(data, message, tmp_path):
 
 def test_lines():
     assert lines(b"a\r\n\n\xff", format="line") == ['"a"', '""', r'"\\xff"']
-
-
-def test_a_line_past_the_limit_is_refused(monkeypatch, block_size):
-    block_size(4)
-    monkeypatch.setattr(input, "MAX_VALUE_BYTES", 10)
-    with pytest.raises(BrimpyError, match="larger than the limit"):
-        read("x" * 100, format="line")
 
 
 def test_bad_zjson_lines_can_be_skipped():

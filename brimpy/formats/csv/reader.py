@@ -17,7 +17,7 @@ from brimpy.formats.columns import assembly, strings
 from brimpy.formats.csv import layout, numbers
 from brimpy.formats.csv.cells import ColumnReader
 from brimpy.formats.csv.layout import Layout, Row
-from brimpy.formats.input import BLOCK_BYTES, MAX_VALUE_BYTES, Input
+from brimpy.formats.input import BLOCK_BYTES, MAX_LINE_BYTES, MAX_VALUE_BYTES, Input
 from brimpy.formats.options import ReadOptions
 from brimpy.formats.primitives import excerpt
 from brimpy.formats.registry import NOT_RECOGNISED, format_by_name
@@ -70,10 +70,15 @@ class _Splitter:
         self._source = source
         self._layout = found
         self._characters = 0
+        self._since_row = 0
+        """The size of the blocks that have been read since a row ended."""
         self._has_bad_bytes = self._exhausted = False
 
     def _blocks(self) -> Iterator[io.StringIO]:
         for block in self._source.blocks():
+            if self._since_row > MAX_LINE_BYTES:
+                raise csv.Error(f"a quoted cell has no closing quote within {MAX_LINE_BYTES >> 20} MiB")
+            self._since_row += len(block)
             text = block.decode(errors="surrogateescape")
             self._characters += len(text)
             self._has_bad_bytes |= not text.isascii() and _UNDECODED.search(text) is not None
@@ -89,11 +94,10 @@ class _Splitter:
         held, line, most_rows = _Rows(), above + 1, 1
         try:
             for row in reader:
-                end = above + reader.line_num
-                ordinary = len(row) == len(header) > 0 and row[0].strip() and row[-1] != header[-1]
-                if (ordinary and not self._has_bad_bytes and not self._exhausted) or self._admit(
-                    row, header, line, end
-                ):
+                end, self._since_row = above + reader.line_num, 0
+                suspect = self._has_bad_bytes or self._exhausted or len(row) != len(header)
+                ordinary = row and not suspect and row[0].strip() and row[-1] != header[-1]
+                if ordinary or (row and self._admit(row, header, line, end)):
                     held.cells.append(row)
                     held.lines.append(line)
                     if len(held.lines) == most_rows or self._characters > 2 * BLOCK_BYTES:

@@ -18,6 +18,9 @@ from brimpy.model.combine import overlay
 from brimpy.model.types import Type
 from brimpy.model.vectors import Vector
 
+MAX_ITEMS = 50_000_000
+"""How many elements and fields one value may hold, at all depths together."""
+_READ_BY_ELEMENT = "to read a larger JSON array, give -json.elements or begin the query with `over this`"
 _SAMPLE_BYTES = 16384
 _LOOKS_LIKE_STRINGS = re.compile(rb'"[^"\n]*"\t"|\s*```')
 """TSV with a quoted header, and a block of Markdown."""
@@ -53,11 +56,14 @@ class _Reader:
 
     def _scan_in_order(self) -> Iterator[Tape]:
         held: list[bytes] = []
-        unfinished = 0
+        unfinished = commas = 0
         place = self._first_place
         for block, final, tape in self.source.map(self._scan_ahead, self._blocks()):
             if tape is None or held or place or (tape.faults and self._skip):
                 held.append(block)
+                # The tape takes far more room than the text of small values does, so they are counted beforehand.
+                if unfinished > BLOCK_BYTES and (commas := commas + block.count(b",")) > MAX_ITEMS:
+                    raise BrimpyError(f"a value holds more than {MAX_ITEMS:,} others; {_READ_BY_ELEMENT}")
                 # Waiting until a long value's text has doubled keeps the cost of scanning it again linear.
                 too_soon = sum(map(len, held)) < min(2 * unfinished, MAX_VALUE_BYTES)
                 if too_soon and not final and not self.source.options.live:
@@ -66,10 +72,9 @@ class _Reader:
             yield tape
             unfinished = len(tape.data) - tape.consumed
             if unfinished >= MAX_VALUE_BYTES:
-                raise BrimpyError(
-                    f"{TOO_LARGE}; to read a larger JSON array, give -json.elements or begin with `over this`"
-                )
+                raise BrimpyError(f"{TOO_LARGE}; {_READ_BY_ELEMENT}")
             held = [tape.data[tape.consumed :]] if unfinished else []
+            commas = held[0].count(b",") if unfinished > BLOCK_BYTES else 0
             if place is not None or (self._arrays == "parts" and unfinished > BLOCK_BYTES):
                 place = tape.place
 

@@ -88,7 +88,10 @@ class StoredLake(Lake):
         tally: Tally | None = None,
         debug: Callable[[Vector], None] | None = None,
     ) -> Iterator[Vector]:
-        return run_query(query, LakeCatalog(self._stores, revision, tally), cancellation, debug)
+        return run_query(query, self.catalog(revision, tally), cancellation, debug)
+
+    def catalog(self, revision: Revision | None, tally: Tally | None) -> LakeCatalog:
+        return LakeCatalog(self._stores, revision, tally)
 
     def _view(self, revision: Revision) -> View:
         return Moment(self._stores, revision.staging).view(revision)

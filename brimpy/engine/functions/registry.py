@@ -31,6 +31,8 @@ class Function:
     """A bare call filters instead of yielding."""
     pure: bool = True
     """The same arguments always give the same result."""
+    local: bool = False
+    """It reads this machine's files, so a cluster's workers must not run it."""
     check: Callable[[Sequence[Value | None]], None] | None = None
     """Raises a BrimpyError for arguments that can never work. It is given None for those that are not constant."""
 

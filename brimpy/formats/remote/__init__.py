@@ -3,6 +3,7 @@
 import io
 from collections.abc import Generator
 from dataclasses import dataclass
+from datetime import datetime
 from typing import Any, BinaryIO, cast
 
 from brimpy.errors import BrimpyError
@@ -18,6 +19,7 @@ Chunks = Generator[bytes, None, None]
 class RemoteFile:
     url: str
     size: int | None = None
+    modified: datetime | None = None
 
 
 def is_url(name: str) -> bool:

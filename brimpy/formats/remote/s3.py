@@ -115,7 +115,7 @@ def objects_under(prefix: Address) -> Iterator[RemoteFile]:
     for page in listing(client(), prefix):
         for entry in page.get("Contents", ()):
             if not entry["Key"].endswith("/"):
-                yield RemoteFile(str(Address(prefix.bucket, entry["Key"])), entry["Size"])
+                yield RemoteFile(str(Address(prefix.bucket, entry["Key"])), entry["Size"], entry["LastModified"])
 
 
 def files_at(url: str) -> list[RemoteFile]:

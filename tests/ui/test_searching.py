@@ -18,7 +18,7 @@ def open_minutes(user):
 
 
 def bar_position(chart, bar):
-    return chart.mapFromScene(chart.getViewBox().mapViewToScene(QPointF(bar + 0.5, 0.5)))
+    return chart.mapFromScene(chart.plot.mapViewToScene(QPointF(bar + 0.5, 0.5)))
 
 
 def drag(user, first, last):
@@ -117,7 +117,7 @@ def test_a_time_range_is_typed_in_the_users_zone_and_a_bad_one_is_refused(user):
     user.keys("Ctrl+,")
     user.fill("Save", Time_zone="Asia/Kolkata", Date="31/03/2024", Time="02:02:11 PM")
     assert user.column("ts")[0] == "01/03/2024 08:29:00 PM"
-    assert "07:40 PM" in [text for _, text in user.page.chart.getAxis("bottom")._tickLevels[0]]
+    assert "07:40 PM" in [text for _, text in user.page.chart.axes["bottom"]._tickLevels[0]]
     user.menu("Pin", "Pin a time range…")
     user.fill("Pin", From="soon")
     assert "“soon” is not a time" in user.dialog.problem.text()

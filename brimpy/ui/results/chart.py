@@ -20,8 +20,8 @@ MIN_BARS = 12
 pg.setConfigOption("exitCleanup", False)  # A workaround for PyQt, which under PySide only prints a warning at exit.
 
 
-class Chart(pg.PlotWidget):  # type: ignore[misc]
-    """Positions are counted in bars."""
+class Chart(pg.GraphicsView):  # type: ignore[misc]
+    """Positions are counted in bars. It is no `PlotWidget`, whose hidden menus take long enough to build to be felt."""
 
     hovered = Signal(object)
     """The first and last bar under the pointer or the drag, or None."""
@@ -30,21 +30,26 @@ class Chart(pg.PlotWidget):  # type: ignore[misc]
     def __init__(self) -> None:
         self.histogram: Histogram | None = None
         self._anchor: int | None = None
-        super().__init__(enableMenu=False)
+        super().__init__()
         self.setAccessibleName("Histogram")
         self.setFixedHeight(HEIGHT)
         self.setAcceptDrops(False)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.viewport().setCursor(Qt.CursorShape.CrossCursor)
-        plot = self.getPlotItem()
-        plot.hideButtons()
-        plot.disableAutoRange()
-        plot.layout.setContentsMargins(0, 2, 12, 2)
-        plot.getAxis("left").setWidth(AXIS_WIDTH)
+        self.plot = pg.ViewBox(enableMenu=False, enableMouse=False)
+        self.plot.disableAutoRange()
+        self.axes = {side: pg.AxisItem(side, linkView=self.plot) for side in ("left", "bottom")}
+        self.axes["left"].setWidth(AXIS_WIDTH)
+        layout = pg.GraphicsLayout()
+        layout.setContentsMargins(0, 2, 12, 2)
+        layout.setSpacing(0)
+        for item, row, column in ((self.axes["left"], 0, 0), (self.plot, 0, 1), (self.axes["bottom"], 1, 1)):
+            layout.addItem(item, row, column)
+        self.setCentralItem(layout)
         self._layers: dict[str, pg.BarGraphItem] = {}
         self._band = pg.LinearRegionItem(movable=False, pen=pg.mkPen(None))
         self._band.hide()
-        plot.addItem(self._band)
+        self.plot.addItem(self._band)
 
     def show_histogram(self, histogram: Histogram, clock: Clock) -> None:
         self.histogram, self._clock = histogram, clock
@@ -58,10 +63,8 @@ class Chart(pg.PlotWidget):  # type: ignore[misc]
             self._layer(log).show()
             stacked += counts
         tallest = max(int(stacked.max()), 1)
-        self.getPlotItem().setRange(
-            xRange=(0, max(len(histogram.bars), MIN_BARS)), yRange=(0, tallest * HEADROOM), padding=0
-        )
-        self.getAxis("left").setTicks([[(tallest, _short(tallest))] if stacked.any() else []])
+        self.plot.setRange(xRange=(0, max(len(histogram.bars), MIN_BARS)), yRange=(0, tallest * HEADROOM), padding=0)
+        self.axes["left"].setTicks([[(tallest, _short(tallest))] if stacked.any() else []])
         self._label_axis()
         self._apply_theme()
 
@@ -71,7 +74,7 @@ class Chart(pg.PlotWidget):  # type: ignore[misc]
             self._layers[log] = pg.BarGraphItem(
                 x=[], height=[], width=BAR_WIDTH, pen=pg.mkPen(None), brush=theme.log_colour(log)
             )
-            self.getViewBox().addItem(self._layers[log], ignoreBounds=True)
+            self.plot.addItem(self._layers[log], ignoreBounds=True)
         return self._layers[log]
 
     def resizeEvent(self, event: QResizeEvent) -> None:
@@ -109,13 +112,13 @@ class Chart(pg.PlotWidget):  # type: ignore[misc]
 
     def _bar_at(self, event: QMouseEvent) -> int:
         assert self.histogram is not None
-        position = self.getViewBox().mapSceneToView(self.mapToScene(event.position().toPoint())).x()
+        position = self.plot.mapSceneToView(self.mapToScene(event.position().toPoint())).x()
         return min(max(int(position), 0), len(self.histogram.bars) - 1)
 
     def _label_axis(self) -> None:
         if self.histogram:
             room = self.width() * min(len(self.histogram.bars) / MIN_BARS, 1)
-            self.getAxis("bottom").setTicks([self.histogram.ticks(max(int(room / TICK_SPACING), 1), self._clock)])
+            self.axes["bottom"].setTicks([self.histogram.ticks(max(int(room / TICK_SPACING), 1), self._clock)])
 
     def _apply_theme(self) -> None:
         colours, band = theme.current(), QColor(theme.current().accent)
@@ -123,9 +126,9 @@ class Chart(pg.PlotWidget):  # type: ignore[misc]
         self.setBackground(colours.base)
         self._band.setBrush(band)
         for name, line in (("left", None), ("bottom", colours.border)):
-            self.getAxis(name).setPen(pg.mkPen(line))
-            self.getAxis(name).setTextPen(colours.muted)
-            self.getAxis(name).setStyle(tickLength=4, hideOverlappingLabels=name == "bottom")
+            self.axes[name].setPen(pg.mkPen(line))
+            self.axes[name].setTextPen(colours.muted)
+            self.axes[name].setStyle(tickLength=4, hideOverlappingLabels=name == "bottom")
 
 
 def _short(count: int) -> str:

@@ -82,8 +82,8 @@ def test_a_dictionary_is_expanded_a_part_at_a_time(name, tmp_path):
 
 QUERIES = {
     "characters": ("yield '" + "x" * 2_000_000 + "'", "2,000,000"),
-    "operators": ("yield 1" + " | yield this+1" * 1001, "1,000"),
-    "nesting": ("yield " + "[" * 100_000 + "]" * 100_000, "100"),
+    "operators": ("yield 1" + " | yield this+1" * 1001, "more than 1000 operators"),
+    "nesting": ("yield " + "[" * 100_000 + "]" * 100_000, "100 levels"),
     "recursion": ("func f(n): (f(n+1)) yield f(1)", "more than 1000 levels"),
     "strings": ("func f(s,n): (n==0 ? s : f(s+s,n-1)) yield len(f('xy',40))", "2 GiB"),
 }

@@ -2,6 +2,9 @@
 
 import subprocess
 import sys
+import time
+import tracemalloc
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 import pytest
@@ -37,3 +40,17 @@ def capped(*words, mebibytes):
     assert kibibytes // 1024 <= mebibytes
     assert "Traceback" not in errors
     return Outcome(status, done.stdout, errors)
+
+
+@contextmanager
+def within(mebibytes):
+    """The same caps for code in this process. It sees what Python and NumPy allocate."""
+    started = time.thread_time()
+    tracemalloc.start()
+    try:
+        yield
+        _, peak = tracemalloc.get_traced_memory()
+    finally:
+        tracemalloc.stop()
+    assert peak <= mebibytes * MEBIBYTE
+    assert time.thread_time() - started < CPU_SECONDS

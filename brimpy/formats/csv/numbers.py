@@ -72,6 +72,9 @@ def spelling_of(cells: pa.Array, usual: Spelling | None) -> Spelling | None:
     found = candidates[0] if len(candidates) == 1 else usual if usual in candidates else None
     if found is COMMA and usual is COMMA:
         return found
+    # One cell is no pattern, and exports write identifiers so too.
+    if len(cells) == 1 and re.fullmatch(r"\d+,\d{3}", cells[0].as_py()):
+        return None
     # Without a comma, 1.250.000 may be a version.
     telling = cells.filter(strings.matches(cells, f".*[,{_GAPS}].*")) if found is COMMA else cells
     return found if found and strings.matches(telling, found.no_list).any() else None

@@ -9,6 +9,7 @@ import pyarrow as pa
 from brimpy.formats import primitives
 from brimpy.formats.columns import spelling, strings
 from brimpy.formats.columns.spelling import Punctuation, Text
+from brimpy.formats.floats import format_positional
 from brimpy.formats.input import Input
 from brimpy.formats.lines import write_lines
 from brimpy.formats.notation.reader import read_notation, scans_cleanly
@@ -105,7 +106,7 @@ def _keys(keys: Column) -> pa.Array:
 
 def _floats(array: pa.Array) -> Text:
     """JSON has no NaN or infinity, so these become strings."""
-    texts = primitives.format_positional(array.cast(pa.float64()), _PLAIN_FLOATS)
+    texts = format_positional(array.cast(pa.float64()), _PLAIN_FLOATS)
     return [strings.patched(texts, ~np.isfinite(arrays.to_numpy(array)), primitives.quote)]
 
 

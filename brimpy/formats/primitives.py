@@ -3,12 +3,10 @@
 The functions of whole columns are the fast ones. Strings pass through unquoted, and type values are left to `zson`.
 """
 
-import math
 import re
 from collections.abc import Callable
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
-from decimal import Decimal
 from functools import cache, partial
 from ipaddress import ip_network
 from typing import Any
@@ -20,6 +18,7 @@ import pyarrow.compute as pc
 from brimpy.errors import BrimpyError
 from brimpy.formats.columns import spelling, strings
 from brimpy.formats.columns.spelling import Pick, Text
+from brimpy.formats.floats import format_floats
 from brimpy.formats.ips import format_ip, format_ips, parse_ip, parse_ips
 from brimpy.model import addresses, arrays, types
 from brimpy.model.arrays import Rows
@@ -35,8 +34,6 @@ _UNITS = {**_SHORT_UNITS, **_LONG_UNITS, "w": 7 * _DAY}
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _DATE_LENGTH = len("1970-01-01")
 _GROUP = 1000
-_PLAIN_FLOATS = (1e-4, 1e6)
-"""A fraction outside this range is written with an exponent."""
 
 _INTEGER = r"[-+]?[0-9]+"
 _FLOAT = r"[-+]?(?:(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?|(?i:inf|infinity|nan))"
@@ -92,7 +89,7 @@ def format_column(primitive: Type, array: pa.Array) -> pa.Array:
     """Each value's text, without quotes or decorator. Nulls stay null."""
     primitive = primitive.under
     if primitive in types.FLOATS:
-        return _format_floats(array)
+        return format_floats(array)
     if primitive in (types.TIME, types.DURATION):
         return strings.with_nulls(spelling.joined(spell_column(primitive, array), len(array)), arrays.null_mask(array))
     if primitive is types.IP:
@@ -107,36 +104,6 @@ _FORMATTERS: dict[Type, Callable[[bytes], str]] = {
     types.BYTES: lambda data: f"0x{data.hex()}",
     types.TYPE: lambda encoded: f"<{decode_type(encoded)}>",
 }
-
-
-def _format_floats(array: pa.Array) -> pa.Array:
-    numbers = arrays.to_numpy(array, null=0.5)
-    size = np.abs(numbers)
-    whole = (numbers == np.trunc(numbers)) & (numbers >= -(2.0**63)) & (numbers < 2.0**63)
-    texts = array.cast(pa.string())
-    if whole.any():
-        texts = pc.replace_with_mask(
-            texts, pa.array(whole), strings.join(strings.digits(numbers[whole].astype(np.int64)), ".")
-        )
-    plain = (size >= _PLAIN_FLOATS[0]) & (size < _PLAIN_FLOATS[1])
-    return strings.patched(texts, ~(whole | plain), partial(_format_scientific, numbers.dtype.type), array)
-
-
-def format_positional(floats: pa.Array, within: tuple[float, float] = (0, math.inf)) -> pa.Array:
-    """The shortest text of floats, without a final point, and without an exponent if their size is `within` a range."""
-    texts = floats.cast(pa.string())
-    size = np.abs(arrays.to_numpy(floats))
-    has_exponent = strings.rows_holding(texts, lambda data: data == ord("e"))
-    texts = strings.patched(
-        texts, has_exponent & (size >= within[0]) & (size < within[1]), lambda text: f"{Decimal(text):f}"
-    )
-    return strings.patched(texts, ~np.isfinite(size), partial(_format_scientific, float), floats)
-
-
-def _format_scientific(width: Callable[[float], Any], number: float) -> str:
-    if math.isfinite(number):
-        return np.format_float_scientific(width(number), trim="-")
-    return "NaN" if math.isnan(number) else "+Inf" if number > 0 else "-Inf"
 
 
 def spell_fraction(nanoseconds: Rows, fewest: int = 0, trimmed: bool = True) -> Text:

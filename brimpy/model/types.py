@@ -288,7 +288,7 @@ def _sort_key(zed_type: Type) -> tuple[Any, ...]:
 
 
 def quote_string(text: str) -> str:
-    return json.dumps(text, ensure_ascii=False)
+    return json.encoder.encode_basestring(text)
 
 
 def is_identifier(name: str, also: str = "") -> bool:

@@ -1,3 +1,4 @@
+import numpy as np
 import pyarrow as pa
 import pytest
 from hypothesis import given
@@ -62,6 +63,15 @@ def test_invalid_text_is_no_value(primitive, text):
 def test_one_unusual_text_does_not_spoil_its_column():
     texts = pa.array(["1970-01-01T01:00:00+01:00", "1970-01-01T00:00:00.0000000019Z", "soon"])
     assert primitives.parse_column(types.TIME, texts).to_pylist() == [0, 1, None]
+
+
+@given(st.lists(st.floats(allow_nan=False, allow_infinity=False).filter(bool), min_size=1))
+def test_exponents_agree_with_numpy(numbers):
+    numbers = [1700000000.044695, -0.000064, 1e-7, 1e20, 1.05e20, 5e-324, *numbers]
+    texts = primitives.format_column(types.FLOAT64, pa.array(numbers)).to_pylist()
+    for number, text in zip(numbers, texts, strict=True):
+        is_plain = 1e-4 <= abs(number) < 1e6 or (number.is_integer() and -(2**63) <= number < 2**63)
+        assert float(text) == number if is_plain else text == np.format_float_scientific(number, trim="-")
 
 
 def test_a_column_may_mix_the_kinds_of_address():

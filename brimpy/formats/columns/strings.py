@@ -66,11 +66,13 @@ def patched(array: pa.Array, rows: Mask, function: Callable[[Any], Any], source:
     """`array` with the given rows replaced by `function` of the same rows of `source`, by default itself."""
     if not rows.any():
         return array
-    chosen = np.flatnonzero(rows)
-    replacements = per_distinct((array if source is None else source).take(chosen), function, array.type)
-    # This is three times as fast as Arrow's `replace_with_mask`.
+    return overlaid(array, rows, per_distinct((array if source is None else source).filter(rows), function, array.type))
+
+
+def overlaid(array: pa.Array, rows: Mask, replacements: pa.Array) -> pa.Array:
+    """Arrow's `replace_with_mask`, three times as fast."""
     order = np.arange(len(array), dtype=np.int32)
-    order[chosen] = np.arange(len(array), len(array) + len(chosen))
+    order[rows] = np.arange(len(array), len(array) + len(replacements))
     return pc.take(pa.concat_arrays([array, replacements]), order, boundscheck=False)
 
 

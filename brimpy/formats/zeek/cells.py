@@ -12,6 +12,7 @@ from brimpy.errors import BrimpyError
 from brimpy.formats import primitives
 from brimpy.formats.columns import spelling, strings
 from brimpy.formats.columns.spelling import Punctuation, Text
+from brimpy.formats.floats import format_positional
 from brimpy.formats.primitives import SECOND
 from brimpy.formats.zson import format_vector
 from brimpy.model import arrays, types
@@ -41,6 +42,8 @@ def unescape(raw: bytes) -> str:
 
 
 def _printable(text: str) -> str:
+    if text.isprintable():
+        return text
     return "".join(letter if letter.isprintable() else _hexadecimal(letter) for letter in text)
 
 
@@ -100,7 +103,7 @@ def _present(column: Column, in_list: bool) -> Text:
         case types.TIME | types.DURATION:
             return _format_seconds(arrays.to_numpy(column.array))
     if under in types.FLOATS:
-        return [primitives.format_positional(column.array)]
+        return [format_positional(column.array)]
     return [primitives.format_column(under, column.array)]
 
 

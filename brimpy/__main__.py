@@ -20,6 +20,9 @@ class _WithoutPandas:
 sys.meta_path.insert(0, _WithoutPandas())
 # Nothing here does linear algebra, so NumPy need not start threads for it.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+# glibc gives freed memory back to the system, and faults it in again for the next batch, past twice the largest block
+# that it has seen freed (mallopt(3), up to 32 MiB). Showing it one, which is never touched, saves a tenth of a read.
+bytes(31 << 20)
 # On its way out Python would search every library's objects for garbage, which is an eighth of a small query's time.
 atexit.register(gc.freeze)
 # A name that the terminal's encoding lacks is no reason to fail a command that has done its work.

@@ -7,12 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from brimpy.concurrency import ordered_map
 from brimpy.engine.expressions.base import Context, demand_of
 from brimpy.engine.ordering import directed_ranks, sort_order
 from brimpy.engine.sources import Ranking, ScanRequest
 from brimpy.lake.groups import Chosen, GroupFinder, GroupScan, Tally
-from brimpy.lake.objects import ObjectFile
+from brimpy.lake.objects import ObjectFile, ObjectStore
 from brimpy.model import arrays
 from brimpy.model.arrays import Mask, Rows
 from brimpy.model.combine import concat
@@ -32,7 +31,9 @@ class _Best(NamedTuple):
     keys: list[Vector]
 
 
-def contenders(request: ScanRequest, ranking: Ranking, files: Iterable[ObjectFile], tally: Tally | None) -> Chosen:
+def contenders(
+    request: ScanRequest, ranking: Ranking, store: ObjectStore, files: Iterable[ObjectFile], tally: Tally | None
+) -> Chosen:
     """The matching rows that may win. Ties with the last winner are kept, for the sort itself to settle."""
 
     def best_of(group: GroupScan) -> _Best | None:
@@ -47,7 +48,7 @@ def contenders(request: ScanRequest, ranking: Ranking, files: Iterable[ObjectFil
         )
 
     finder = GroupFinder(replace(request, fields=demand_of(ranking.keys)), tally)
-    found = [best for best in ordered_map(best_of, finder.groups(files, joined=True)) if best]
+    found = [best for best in store.map(best_of, finder.groups(files, joined=True)) if best]
     if not found:
         return {}
     together = [concat(parts) for parts in zip(*(best.keys for best in found), strict=True)]

@@ -12,7 +12,6 @@ from itertools import chain
 import numpy as np
 import pyarrow as pa
 
-from brimpy.concurrency import ordered_map
 from brimpy.engine.access import field_at
 from brimpy.engine.expressions.base import Field
 from brimpy.engine.sorting import Ordering, merge_batches, sort_batches
@@ -48,33 +47,33 @@ class PoolSource(Source):
     ) -> None:
         self.order = SourceOrder(pool.key.path, pool.key.descending)
         self._store = store
-        self._pool = pool
-        self._entries = entries
-        self._tally = tally
+        self.pool = pool
+        self.entries = entries
+        self.tally = tally
 
     def scan(self, request: ScanRequest) -> Iterator[Vector]:
         if request.ordered:
             return (batch for batch, _ in self.located(request))
-        batches = ordered_map(_read_whole, GroupFinder(request, self._tally).groups(self._files(), joined=True))
+        batches = self._store.map(_read_whole, GroupFinder(request, self.tally).groups(self._files(), joined=True))
         return (batch for batch in batches if batch is not None)
 
     def located(self, request: ScanRequest) -> Iterator[Located]:
-        request = replace(request, values=request.values | {self._pool.key.path})
+        request = replace(request, values=request.values | {self.pool.key.path})
         finder = self._finder(request)
-        numbers = {entry.id: number for number, entry in enumerate(self._entries)}
-        for overlapping in partitions(self._pool.key, self._entries):
+        numbers = {entry.id: number for number, entry in enumerate(self.entries)}
+        for overlapping in partitions(self.pool.key, self.entries):
             yield from self._in_order(finder, [numbers[entry.id] for entry in overlapping])
 
     def _finder(self, request: ScanRequest) -> GroupFinder:
         if (ranking := request.ranking) is None or ranking.limit > MOST_WINNERS:
-            return GroupFinder(request, self._tally)
+            return GroupFinder(request, self.tally)
         # The sort is stable, so the pool's key settles its ties.
-        key = self._pool.key
+        key = self.pool.key
         ranking = Ranking((*ranking.keys, Field(key.path)), (*ranking.directions, direction_of(key)), ranking.limit)
-        return GroupFinder(request, None, contenders(request, ranking, self._files(), self._tally))
+        return GroupFinder(request, None, contenders(request, ranking, self._store, self._files(), self.tally))
 
     def _files(self) -> Iterator[ObjectFile]:
-        return chain.from_iterable(self._store.files(self._pool.id, entry.id) for entry in self._entries)
+        return chain.from_iterable(self._store.files_of(self.pool.id, self.entries))
 
     def _in_order(self, finder: GroupFinder, numbers: list[int]) -> Iterator[Located]:
         given = 0
@@ -92,24 +91,20 @@ class PoolSource(Source):
             given = max(given - len(batch), 0)
 
     def _merged(self, finder: GroupFinder, numbers: list[int]) -> Iterator[Located]:
-        objects = {number: self._groups(finder, number) for number in numbers}
-        return _Merge(
-            finder.request, self._pool, {number: groups for number, groups in objects.items() if groups}
-        ).run()
-
-    def _groups(self, finder: GroupFinder, number: int) -> list[GroupScan]:
-        files = self._store.files(self._pool.id, self._entries[number].id)
-        return sorted(finder.groups(files), key=lambda group: group.first)
+        opened = self._store.files_of(self.pool.id, [self.entries[number] for number in numbers])
+        found = (sorted(finder.groups(files), key=lambda group: group.first) for files in opened)
+        objects = {number: groups for number, groups in zip(numbers, found, strict=True) if groups}
+        return _Merge(finder.request, self._store, self.pool, objects).run()
 
     def _sorted(self, finder: GroupFinder, numbers: list[int]) -> Iterator[Located]:
-        request, path = finder.request, self._pool.key.path
+        request, path = finder.request, self.pool.key.path
         keyed = GroupFinder(replace(request, fields=request.fields | {path}), None, finder.chosen)
         rows = (
             Records.uniform({"key": field_at(batch, path), "value": batch, "place": _column(identities)}, len(batch))
             for number in numbers
             for batch, identities in self._merged(keyed, [number])
         )
-        for batch in sort_batches(rows, _by_key(self._pool), request.cancellation):
+        for batch in sort_batches(rows, _by_key(self.pool), request.cancellation):
             yield field_at(batch, ("value",)), _places(batch)
 
 
@@ -150,8 +145,11 @@ class _Cursor:
 class _Merge:
     """One pass over objects that overlap. A ticket's `place` is the number of its cursor, and its position."""
 
-    def __init__(self, request: ScanRequest, pool: Pool, objects: dict[int, list[GroupScan]]) -> None:
+    def __init__(
+        self, request: ScanRequest, store: ObjectStore, pool: Pool, objects: dict[int, list[GroupScan]]
+    ) -> None:
         self._request = request
+        self._store = store
         self._pool = pool
         self._objects = objects
         self._cursors: list[_Cursor] = []
@@ -172,7 +170,7 @@ class _Merge:
         """An object's rows in order, a window of positions at a time. Row groups open as the window reaches them."""
         for group in groups:
             group.budget = self._budget
-        matched = (map if self._request.filter is None else ordered_map)(GroupScan.match, groups)
+        matched = (map if self._request.filter is None else self._store.map)(GroupScan.match, groups)
         waiting, size, stop = deque(groups), self._first_rows, 0
         cursors: list[_Cursor] = []
         while cursors or waiting:
@@ -213,7 +211,7 @@ class _Merge:
         identities = places & LOWER_HALF
         for rows, cursor in wanted:
             identities[rows] |= cursor.object_number << HALF
-        return interleave(ordered_map(_fetch_turn, wanted), len(places)), identities
+        return interleave(self._store.map(_fetch_turn, wanted), len(places)), identities
 
 
 def _fetch_turn(turn: tuple[Rows, _Cursor]) -> tuple[Rows, Vector]:

@@ -61,8 +61,14 @@ class Groups:
             yield Groups([key.take(rows) for key in self.keys], self.first_rows[rows], 0, (), entries)
 
 
-def _merged(parts: Sequence[Groups]) -> Groups:
-    """Consecutive parts of the input, from its start, as one."""
+def combined(partials: Sequence[Groups]) -> Groups:
+    """The states of consecutive batches, anywhere in an input, as the state of one batch."""
+    merged = _merged(list(_numbered(partials)), from_start=False)
+    return replace(merged, input_rows=sum(partial.input_rows for partial in partials))
+
+
+def _merged(parts: Sequence[Groups], from_start: bool = True) -> Groups:
+    """Consecutive parts of the input as one."""
     keys = [concat(columns) for columns in zip(*(part.keys for part in parts), strict=True)]
     first_rows = np.concatenate([part.first_rows for part in parts])
     codes, firsts = distinct(keys, len(first_rows))
@@ -74,7 +80,7 @@ def _merged(parts: Sequence[Groups]) -> Groups:
         for same in zip(*(part.entries for part in parts), strict=True)
     ]
     groups = Groups([key.select(firsts) for key in keys], first_rows[firsts], 0, parts[0].reducers, entries)
-    return groups.reduced(from_start=True)
+    return groups.reduced(from_start)
 
 
 def merge_all(

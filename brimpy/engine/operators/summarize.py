@@ -1,5 +1,6 @@
 """`summarize`: aggregates by group."""
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import islice
 
@@ -31,8 +32,13 @@ class Summarize(SegmentedOperator):
     """Where the keys and then the aggregates go in the output."""
 
     def process(self, batches: Stream, context: Context) -> Stream:
+        return self.results(self.partials(batches, context), context)
+
+    def partials(self, batches: Stream, context: Context) -> Iterator[Groups]:
         apply = map if self.stateful else ordered_map
-        partials = apply(lambda batch: self._grouped(context.frame(batch)), batches)
+        yield from apply(lambda batch: self._grouped(context.frame(batch)), batches)
+
+    def results(self, partials: Iterable[Groups], context: Context) -> Stream:
         for results in merge_all(partials, self._finished, context.cancellation):
             yield from split(results)
 

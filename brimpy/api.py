@@ -16,7 +16,8 @@ from brimpy.extras import needing_extra
 from brimpy.formats.interchange.python import Error, to_python
 from brimpy.formats.interchange.tables import to_table
 from brimpy.formats.options import ReadOptions
-from brimpy.lake.inputs import expand, read_all
+from brimpy.ingest.shaping import Shaping, read_shaped
+from brimpy.lake.inputs import expand
 from brimpy.lake.lake import Lake
 from brimpy.lake.metadata import Note, PoolKey
 from brimpy.lake.revisions import parse_revision
@@ -97,11 +98,18 @@ class Connection:
         return Result(self.lake.query(text, parse_revision(self.lake, use) if use else None))
 
     def load(
-        self, use: str, *files: str | Path, orderby: str = "ts:desc", message: str = "", json_elements: bool = False
+        self,
+        use: str,
+        *files: str | Path,
+        orderby: str = "ts:desc",
+        message: str = "",
+        json_elements: bool = False,
+        typed: bool = False,
+        shaper: str = "",
     ) -> str:
         """Commit files and folders to `pool` or `pool@branch`, and give the commit's id. A new pool gets `orderby`."""
         options = ReadOptions(json_arrays="elements" if json_elements else "whole")
-        batches = read_all(expand(os.fspath(file) for file in files), options)
+        batches = read_shaped(expand(os.fspath(file) for file in files), options, Shaping(shaper, typed))
         return self.lake.load(parse_revision(self.lake, use), batches, Note(message), PoolKey.parse(orderby))
 
 

@@ -1,50 +1,24 @@
-"""The commands that make a commit."""
+"""The commands other than loads that make a commit."""
 
 from collections.abc import Sequence
-from dataclasses import replace
-from pathlib import Path
 
-from brimpy.cli.flags import Flags
 from brimpy.cli.lake_flags import (
-    add_commit_flags,
     arguments_of,
-    lake_command,
+    commit_command,
     note_of,
     open_lake,
     progress,
     revision_of,
     say,
 )
-from brimpy.cli.streams import add_input_flags, add_memory_flags, reading
 from brimpy.errors import BrimpyError
-from brimpy.lake.inputs import expand, read_all
 from brimpy.lake.metadata import MAIN, NothingToCommit
 
 _RECORDS = " records"
 
 
-def _command(name: str, usage: str, description: str) -> Flags:
-    flags = lake_command(name, f"[flags] {usage}", description)
-    add_commit_flags(flags)
-    return flags
-
-
-def load(words: Sequence[str]) -> None:
-    flags = _command("load", "FILE|FOLDER|- ...", "Add all of the inputs to a branch in one commit, or none of them.")
-    add_input_flags(flags)
-    add_memory_flags(flags)
-    options = flags.parse(words)
-    names = expand(arguments_of(options, 1, None, "at least one file or folder, or - for standard input"))
-    lake = open_lake(options)
-    revision = revision_of(lake, options)
-    total = sum(Path(name).stat().st_size for name in names) if all(Path(name).is_file() for name in names) else None
-    with reading(options) as read_options, progress(options, "B", total) as advance:
-        commit = lake.load(revision, read_all(names, replace(read_options, progress=advance)), note_of(options))
-    say(options, f"{commit} committed")
-
-
 def merge(words: Sequence[str]) -> None:
-    flags = _command("merge", "TARGET", "Give the target branch the working branch's additions and deletions.")
+    flags = commit_command("merge", "TARGET", "Give the target branch the working branch's additions and deletions.")
     flags.switch("-f", help="allow merging main into another branch")
     options = flags.parse(words)
     (target,) = arguments_of(options, 1, 1, "the one branch to merge into")
@@ -58,7 +32,9 @@ def merge(words: Sequence[str]) -> None:
 
 
 def revert(words: Sequence[str]) -> None:
-    options = _command("revert", "COMMIT", "Undo a commit's additions and deletions with a new commit.").parse(words)
+    options = commit_command("revert", "COMMIT", "Undo a commit's additions and deletions with a new commit.").parse(
+        words
+    )
     (undone,) = arguments_of(options, 1, 1, "one commit's id")
     lake = open_lake(options)
     revision = revision_of(lake, options)
@@ -68,7 +44,9 @@ def revert(words: Sequence[str]) -> None:
 
 
 def delete(words: Sequence[str]) -> None:
-    flags = _command("delete", "[OBJECT...]", "Remove records from a branch. Earlier commits keep them until a vacuum.")
+    flags = commit_command(
+        "delete", "[OBJECT...]", "Remove records from a branch. Earlier commits keep them until a vacuum."
+    )
     flags.option("-where", help="remove the records for which this search or condition holds")
     options = flags.parse(words)
     lake = open_lake(options)
@@ -83,7 +61,9 @@ def delete(words: Sequence[str]) -> None:
 
 
 def compact(words: Sequence[str]) -> None:
-    flags = _command("compact", "[OBJECT...]", "Combine the given objects, or else all that are small or overlap.")
+    flags = commit_command(
+        "compact", "[OBJECT...]", "Combine the given objects, or else all that are small or overlap."
+    )
     flags.switch("-vectors", help="accepted as by zed; objects are always stored by column")
     options = flags.parse(words)
     lake = open_lake(options)

@@ -42,6 +42,12 @@ def lake_command(name: str, usage: str, description: str) -> Flags:
     return flags
 
 
+def commit_command(name: str, usage: str, description: str) -> Flags:
+    flags = lake_command(name, f"[flags] {usage}", description)
+    add_commit_flags(flags)
+    return flags
+
+
 def arguments_of(options: Namespace, fewest: int, most: int | None, wanted: str) -> list[str]:
     arguments: list[str] = options.arguments
     if len(arguments) < fewest or (most is not None and len(arguments) > most):

@@ -13,6 +13,8 @@ from brimpy.lake.transaction import Change, Transaction
 
 FEED_PREFIX = "feed/"
 """Attachments named so say how far a feed has been read. A revert leaves them, or its records would be read again."""
+REINDEX_PREFIX = "reindexed/"
+"""Attachments named so change with each re-index of a source."""
 _EVERY_POSITION = -1
 
 
@@ -34,6 +36,7 @@ class Changes:
 
     def _merged(self, tip: str | None, source: str | None) -> Snapshot:
         ours, base = self._snapshot(tip), self._history.merge_base(self._pool.id, tip, source)
+        _check_reindexed_once(self._snapshot(base), ours, self._snapshot(source))
         merged = self._rewriter.apply(ours, self._snapshot(base), self._snapshot(source))
         if merged == ours:
             raise NothingToCommit("difference is empty: there is nothing to merge")
@@ -79,6 +82,17 @@ class Changes:
             raise BrimpyError("compacting takes two or more objects")
         chosen = [entry for entry in snapshot.oldest_first() if entry.id in ids]
         return [group for group in compaction.by_tag(chosen) if len(group) > 1]
+
+
+def _check_reindexed_once(base: Snapshot, ours: Snapshot, theirs: Snapshot) -> None:
+    """Each side's records would be new to the other, so a merge would hold both."""
+    markers = (name for name in ours.attachments if name.startswith(REINDEX_PREFIX))
+    if any(len({side.attachments.get(name) for side in (base, ours, theirs)}) == 3 for name in markers):
+        tags = [{each.tag for each in side.objects.values() if each.id not in base.objects} for side in (ours, theirs)]
+        if shared := sorted(filter(None, tags[0] & tags[1])):
+            raise BrimpyError(
+                f"both branches have re-indexed {shared[0]}; revert one of those commits, and merge again"
+            )
 
 
 def _without_feeds(snapshot: Snapshot) -> Snapshot:

@@ -1,15 +1,11 @@
 """The files behind the arguments of a load."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from pathlib import Path
 
-from brimpy.errors import BrimpyError, doubt
-from brimpy.formats import registry
+from brimpy.errors import BrimpyError
 from brimpy.formats.input import STANDARD_INPUT
-from brimpy.formats.options import ReadOptions
 from brimpy.formats.remote import is_url, names_behind
-from brimpy.model.types import ArrayType, RecordType, UnionType
-from brimpy.model.vectors import Column, Vector
 
 
 def files_in(folder: Path) -> list[Path]:
@@ -34,18 +30,3 @@ def expand(arguments: Iterable[str]) -> list[str]:
         else:
             raise BrimpyError(f"{argument}: the folder holds no files")
     return names
-
-
-def read_all(names: Iterable[str], options: ReadOptions) -> Iterator[Vector]:
-    for name in names:
-        for number, batch in enumerate(registry.read(name, options)):
-            if not number and _is_one_array_of_records(batch):
-                doubt(f"{name}: an array is loaded as one value; to load its records instead, give -json.elements")
-            yield batch
-
-
-def _is_one_array_of_records(batch: Vector) -> bool:
-    if len(batch) != 1 or not isinstance(batch, Column) or not isinstance(batch.type, ArrayType):
-        return False
-    inner = batch.type.inner
-    return all(isinstance(kind, RecordType) for kind in (inner.children if isinstance(inner, UnionType) else [inner]))

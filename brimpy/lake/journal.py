@@ -7,17 +7,21 @@ import random
 import re
 import time
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from itertools import count
 from typing import Any
 
 from brimpy.errors import BrimpyError
+from brimpy.formats.zst.checksums import DamageError
 from brimpy.lake import files
 from brimpy.lake.ids import parse_id
 from brimpy.lake.metadata import NotFound, Pool
 from brimpy.lake.storage import OutcomeUnknown, Storage, overlapped
 
 FOLDER = "journal"
+HEIGHT = "height"
+"""Holds an empty file named after the latest entry. It sorts first, so a backup copies it before the journal."""
 ENTRIES_PER_FOLDER = 1000
 CHECKPOINT_EVERY = 32
 _FEW_POOLS = 64
@@ -89,6 +93,7 @@ class Journal:
                 ) from None
             else:
                 self._known = following
+                self._mark_height(state.version)
                 return
 
     def commits_since(self, version: int) -> Iterator[str]:
@@ -103,13 +108,31 @@ class Journal:
     def _read_entry(self, number: int) -> Any:
         return files.read_document(self._storage, _key(number))
 
+    def _mark_height(self, number: int) -> None:
+        """The change is made by now, so a failure here only leaves the mark a little behind."""
+        if not self._storage.remote:
+            with suppress(OSError):
+                self._storage.create(f"{HEIGHT}/{number}", [])
+                for name in self._storage.names(HEIGHT):
+                    if (older := name.partition(".")[0]).isdecimal() and int(older) < number:
+                        self._storage.delete(f"{HEIGHT}/{name}")
+
+    def _height(self) -> int:
+        names = [] if self._storage.remote else self._storage.names(HEIGHT)
+        return max(map(int, filter(str.isdecimal, names)), default=-1)
+
     def _is_latest(self, state: State) -> bool:
         # The second test notices a lake that was removed while this process had it open.
         exists = self._storage.exists
         return not exists(_key(state.version)) and (state.version == 0 or exists(_key(state.version - 1)))
 
     def _replay(self) -> State:
-        last = self._last_number()
+        height, last = self._height(), self._last_number()
+        if height > (-1 if last is None else last):
+            raise DamageError(
+                f"{self._storage.locate(_key(height))} is missing, and with it the lake's latest changes. "
+                f"Restore it, or remove {self._storage.locate(HEIGHT)} to go on without them"
+            )
         if last is None:
             return State()
         newest = self._read_entry(last)

@@ -11,13 +11,14 @@ from PySide6.QtWidgets import QCheckBox, QComboBox
 
 from brimpy.errors import BrimpyError
 from brimpy.formats.registry import READABLE
+from brimpy.ingest.shaping import shaped
 from brimpy.lake.metadata import PoolKey, Revision
 from brimpy.ui.dialogs import Form, make_editable
 from brimpy.ui.editor import Editor
 from brimpy.ui.notices import describe
 from brimpy.ui.results.grid import Grid
 from brimpy.ui.widgets import column, label, panel, row, splitter, styled, timer
-from brimpy.workbench.loading import Job, first_rows, shaped
+from brimpy.workbench.loading import Job, first_rows
 
 if TYPE_CHECKING:
     from brimpy.ui.window import MainWindow

@@ -8,13 +8,13 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from brimpy.concurrency import Cancellation
-from brimpy.engine.query import run_query
-from brimpy.engine.sources import Catalog, StreamSource
 from brimpy.errors import BrimpyError
 from brimpy.formats.options import BadRecord, ReadOptions
 from brimpy.formats.registry import read
 from brimpy.formats.shaping import shape_logs
 from brimpy.home import home
+from brimpy.ingest.shaping import log_name
+from brimpy.ingest.shaping import shaped as shaped
 from brimpy.lake.inputs import files_in
 from brimpy.lake.lake import Lake
 from brimpy.lake.metadata import PoolKey, Revision, valid_text
@@ -108,9 +108,7 @@ def _is_log(record: Value) -> bool:
 
 
 def read_file(path: Path, options: ReadOptions) -> Iterator[Vector]:
-    """Zeek's JSON does not say which log it is, so the file's name does: `dns.log.gz`, `dns.09:00-10:00.log`."""
-    log = path.name.partition(".")[0]
-    return (shape_logs(batch, log) for batch in read(path, replace(options, json_arrays="elements")))
+    return (shape_logs(batch, log_name(path)) for batch in read(path, replace(options, json_arrays="elements")))
 
 
 def read_job(job: Job, advance: Callable[[int], None], skipped: Callable[[BadRecord], None]) -> Iterator[Vector]:
@@ -118,12 +116,6 @@ def read_job(job: Job, advance: Callable[[int], None], skipped: Callable[[BadRec
     options = ReadOptions(job.format, on_bad=skipped if job.skip_bad_records else None, progress=advance)
     for path in job.files:
         yield from read_file(path, options)
-
-
-def shaped(batches: Iterable[Vector], shaper: str, cancellation: Cancellation) -> Iterator[Vector]:
-    if not shaper.strip():
-        return iter(batches)
-    return run_query(shaper, Catalog(StreamSource(lambda _: iter(batches))), cancellation)
 
 
 def first_rows(job: Job) -> list[Vector]:

@@ -110,6 +110,7 @@ def test_everything_is_synced_before_the_commit_is_published_and_that_before_it_
     monkeypatch.setattr(os, "rename", lambda old, new: events.append(Path(new)) or rename(old, new))
     load(lake, "{k:1}")
     named = [(at, path) for at, path in enumerate(events) if isinstance(path, Path) and path.exists()]
+    assert named.pop()[1].parent.name == "height"
     published = named[-1][0]
     assert named[-1][1].parts[-3] == "journal"
     assert len(named) == len(stored_files(lake)) + 1
@@ -144,9 +145,7 @@ def test_harm_to_any_stored_file_is_named_and_never_returned_as_data(lake, harm)
         staging.attach("index", b"abc")
         staging.commit()
     root = Path(lake.location)
-    # Without its last entry a journal is that of an earlier, whole lake.
-    entries = sorted(root.glob("journal/*/*"))[: -1 if harm == "remove" else None]
-    for path in [*entries, *(root / name for name in stored_files(lake))]:
+    for path in [*root.glob("journal/*/*"), *(root / name for name in stored_files(lake))]:
         original = path.read_bytes()
         middle = len(original) // 2
         if harm == "remove":
@@ -159,6 +158,18 @@ def test_harm_to_any_stored_file_is_named_and_never_returned_as_data(lake, harm)
             contents(root)
         assert str(path) in str(error.value)
         path.write_bytes(original)
+
+
+def test_the_loss_of_the_newest_entries_stops_readers_and_writers_until_it_is_accepted(lake):
+    load(lake, "{k:1}")
+    load(lake, "{k:2}")
+    root = Path(lake.location)
+    max(root.glob("journal/*/*")).unlink()
+    for attempt in (lambda: ask(lake), lambda: load(Lake.open(root), "{k:3}")):
+        with pytest.raises(DamageError, match="the lake's latest changes"):
+            attempt()
+    shutil.rmtree(root / "height")
+    assert ask(Lake.open(root)) == ["{k:1}"]
 
 
 def test_a_lost_journal_is_no_licence_to_tidy_the_pools_away(lake):

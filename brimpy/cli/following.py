@@ -1,0 +1,140 @@
+"""`brimpy load -follow`."""
+
+from __future__ import annotations
+
+import signal
+from argparse import Namespace
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from brimpy.cli.flags import Flags
+from brimpy.cli.ingest_flags import absolute, archive_of, shaping_of, source_of
+from brimpy.cli.lake_flags import arguments_of, note_of, open_lake, revision_of, say
+from brimpy.cli.messages import warn
+from brimpy.errors import BrimpyError
+from brimpy.formats.input import STANDARD_INPUT
+from brimpy.formats.primitives import SECOND, parse_primitive
+from brimpy.formats.remote import is_url
+from brimpy.lake.metadata import plural
+from brimpy.model.types import DURATION
+
+if TYPE_CHECKING:
+    from brimpy.ingest.feeds import Feed
+
+KAFKA_SCHEME = "kafka://"
+_INTERVAL = "1s"
+_MERGE_INTERVAL = "10s"
+_SHORTEST_INTERVAL = 0.01
+
+
+def add_flags(flags: Flags) -> None:
+    flags.switch("-follow", help="keep loading what is added to a log folder, a log file or kafka://BROKERS/TOPIC")
+    flags.switch("-once", help="with -follow, stop on catching up")
+    flags.option("-interval", type=_seconds, help=f"with -follow, the time between batches (default {_INTERVAL})")
+    flags.option("-merge", type=_seconds, help=f"with -follow, the time between merges (default {_MERGE_INTERVAL})")
+    flags.option("-kafka-config", help="a file of librdkafka's settings, such as those for TLS and SASL")
+    flags.option("-X", repeat=True, help="one more such setting, as name=value; may be repeated")
+    flags.option("-proto-descriptors", help="the descriptor set of a topic's protocol buffers")
+    flags.option("-proto-types", default="", help="their message types, with commas between")
+
+
+def check_not_meant(options: Namespace) -> None:
+    if any(argument.startswith(KAFKA_SCHEME) for argument in options.arguments):
+        raise BrimpyError("a topic is loaded with -follow; add -once to stop at its end")
+    if options.once or options.interval is not None or options.merge is not None:
+        raise BrimpyError("-once, -interval and -merge go with -follow")
+
+
+def follow(options: Namespace) -> None:
+    from brimpy.ingest.following import Follower, Following
+
+    (argument,) = arguments_of(options, 1, 1, "one folder, file or kafka://BROKERS/TOPIC to follow")
+    lake = open_lake(options)
+    revision = revision_of(lake, options)
+    if argument.startswith(KAFKA_SCHEME):
+        feed, source = _topic_feed(options, argument)
+    else:
+        feed, source = _folder_feed(options, argument, lake.location), source_of(options, argument)
+    following = Following(
+        source,
+        shaping_of(options),
+        interval=max(_seconds(_INTERVAL) if options.interval is None else options.interval, _SHORTEST_INTERVAL),
+        merge_interval=_seconds(_MERGE_INTERVAL) if options.merge is None else options.merge,
+        archive=None if options.archive is None else archive_of(options, source, options.archive_time),
+        skip_bad=options.skip_bad,
+        once=options.once,
+        note=note_of(options),
+    )
+    with closing(feed):
+        follower = Follower(lake, revision, feed, following, warn)
+        with _asked_to_stop() as stopped:
+            if not options.q and not options.once:
+                print(f'following {source} on branch "{follower.live.ref}"; Ctrl-C stops', flush=True)
+            follower.run(stopped)
+    say(options, f'{plural(follower.count, "record")} of {source} loaded and merged into "{follower.target}"')
+
+
+def _folder_feed(options: Namespace, argument: str, lake_location: str) -> Feed:
+    from brimpy.ingest.folders.feed import FolderFeed
+    from brimpy.ingest.lines import LINE_FORMATS
+
+    if argument == STANDARD_INPUT or is_url(argument):
+        raise BrimpyError(f"{argument}: only a folder, a file or a Kafka topic has a position to resume from")
+    if options.i not in ("auto", *LINE_FORMATS):
+        raise BrimpyError(f"-follow reads a record from each line, so -i must be one of {', '.join(LINE_FORMATS)}")
+    ours = [Path(place).expanduser() for place in (lake_location, options.archive) if place and not is_url(place)]
+    path = absolute(argument)
+    if any(path.resolve().is_relative_to(place.resolve()) for place in ours):
+        raise BrimpyError(f"{argument} is in the lake or the archive, so following it would never end")
+    return FolderFeed(path, None if options.i == "auto" else options.i, ours, warn)
+
+
+def _topic_feed(options: Namespace, url: str) -> tuple[Feed, str]:
+    from brimpy.ingest.archive import as_name
+    from brimpy.ingest.lines import JSON, TEXT
+    from brimpy.ingest.topics import TopicFeed
+    from brimpy.kafka.decoding import Decoder
+    from brimpy.kafka.topics import Topic, read_settings
+
+    address, _, name = url.removeprefix(KAFKA_SCHEME).partition("/")
+    if not address or not name or "/" in name:
+        raise BrimpyError(f"{url}: name a topic as in kafka://localhost:9092/events")
+    if options.i not in ("auto", JSON, TEXT):
+        raise BrimpyError(f"a topic's messages are read as JSON, as protocol buffers, or with `-i {TEXT}` as text")
+    topic = Topic(address, name, read_settings(options.kafka_config, options.X))
+    types = list(filter(None, options.proto_types.split(",")))
+    decoder = None if options.i == TEXT else Decoder(options.proto_descriptors, types)
+    source = as_name(name) if options.source is None else source_of(options, name)
+    return TopicFeed(topic, decoder, not options.once, warn), source
+
+
+def _seconds(text: str) -> float:
+    """`500ms`, `2m`, or a bare number of seconds."""
+    seconds: float = parse_primitive(DURATION, f"{text}s" if text[-1:].isdigit() else text) / SECOND
+    if seconds < 0:
+        raise ValueError(text)
+    return seconds
+
+
+@contextmanager
+def _asked_to_stop() -> Iterator[Callable[[], bool]]:
+    """The first signal lets the batch end and be merged. A second interrupts, which loses nothing either."""
+    received: list[int] = []
+    numbers = [number for number in signal.valid_signals() if signal.getsignal(number) is signal.default_int_handler]
+
+    def restore() -> None:
+        for number in numbers:
+            signal.signal(number, signal.default_int_handler)
+
+    def note(number: int, _: object) -> None:
+        received.append(number)
+        restore()
+
+    for number in numbers:
+        signal.signal(number, note)
+    try:
+        yield lambda: bool(received)
+    finally:
+        restore()

@@ -1,0 +1,49 @@
+"""What a load does to records between reading and storing them."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import PurePath
+
+from brimpy.concurrency import Cancellation
+from brimpy.engine.query import run_query
+from brimpy.engine.sources import Catalog, StreamSource
+from brimpy.formats import registry
+from brimpy.formats.options import ReadOptions
+from brimpy.formats.shaping import shape_logs
+from brimpy.model.vectors import Vector
+
+_AFTER_THE_NAME = re.compile(r"\.|[-_]+(?:\d{2,4}-\d\d|\d{8})")
+
+
+@dataclass(frozen=True)
+class Shaping:
+    """With `typed`, Zeek's and Suricata's JSON get their types before the query sees them."""
+
+    query: str = ""
+    typed: bool = False
+
+    def __post_init__(self) -> None:
+        self.applied([])  # A mistake in the query is reported before anything is read.
+
+    def with_types(self, batch: Vector, log: str) -> Vector:
+        return shape_logs(batch, log) if self.typed else batch
+
+    def applied(self, batches: Iterable[Vector]) -> Iterator[Vector]:
+        return shaped(batches, self.query)
+
+
+def shaped(batches: Iterable[Vector], query: str, cancellation: Cancellation | None = None) -> Iterator[Vector]:
+    if not query.strip():
+        return iter(batches)
+    return run_query(query, Catalog(StreamSource(lambda _: iter(batches))), cancellation)
+
+
+def log_name(file: str | PurePath) -> str:
+    """Zeek's JSON does not say which log it is, so the file's name does: `dns.log.gz`, `dns-24-05-01_09.00.00.log`."""
+    return _AFTER_THE_NAME.split(PurePath(file).name, maxsplit=1)[0]
+
+
+def read_shaped(names: Iterable[str], options: ReadOptions, shaping: Shaping) -> Iterator[Vector]:
+    batches = (shaping.with_types(batch, log_name(name)) for name in names for batch in registry.read(name, options))
+    return shaping.applied(batches)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 
 from brimpy.engine.syntax import tree
-from brimpy.engine.syntax.editing import Kind, scan
+from brimpy.engine.syntax.editing import Kind, expected_at, scan
 from brimpy.engine.syntax.printer import to_text
 from brimpy.engine.syntax.traversal import children, field_expression, field_path, walk
 from brimpy.model.vectors import Path
@@ -38,6 +38,8 @@ class Hint:
 def hint_for(query: Query, facts: PoolFacts | None) -> Hint | None:
     """Look at the operators that read the pool's own fields: those up to the first that makes new ones."""
     draft, program = Draft.of(query.search.text), query.program()
+    if mistyped := next(_mistyped_operators(draft), None):
+        return mistyped
     if not (facts and facts.statistics.count and query.reads_pinned_pool()):
         return None
     declared = {declaration.name for declaration in program.declarations}
@@ -50,6 +52,20 @@ def hint_for(query: Query, facts: PoolFacts | None) -> Hint | None:
         if not keeps_fields:
             break
     return None
+
+
+def _mistyped_operators(draft: Draft) -> Iterator[Hint]:
+    """`| srot x` is a search for two words. Only slips of the fingers count, since many words resemble an operator."""
+    from rapidfuzz.distance import OSA
+
+    for operator in draft.operators[1:]:
+        words = (node for node in walk(operator) if isinstance(node, tree.Keyword) and node.span)
+        if (first := next(words, None)) and first.span and operator.span and first.span.start == operator.span.start:
+            word = draft.text[first.span.start : first.span.end]
+            for name in sorted(expected_at("", 0).keywords):
+                is_other_letter = len(word) == len(name) and sorted(word) != sorted(name)
+                if len(name) > 2 and OSA.distance(word, name) == 1 and not is_other_letter:
+                    yield Hint(f"This searches for the word {word}.", draft.text, first.span, name)
 
 
 def _fields(node: tree.Node) -> Iterator[tuple[tree.Node, Path]]:

@@ -58,6 +58,8 @@ def test_a_time_pin_leaves_out_records_whose_time_is_null():
         ("orig_h==10.0.0.1", "id.orig_h==10.0.0.1"),
         ("n>0 | sort _paht", "n>0 | sort _path"),
         ("_path==dns", '_path=="dns"'),
+        ("n>0 | srot n", "n>0 | sort n"),
+        ("count() by n | hed", "count() by n | head"),
     ],
 )
 def test_likely_mistakes_get_a_fix(text, fixed):
@@ -75,6 +77,9 @@ def test_likely_mistakes_get_a_fix(text, fixed):
         '"_path=dns"',
         "id==null",
         "word",
+        "srot",
+        "n>0 | port 80",
+        'n>0 | "srot"',
         "cut a:=n",
         "yield this",
     ],

@@ -13,7 +13,7 @@ from brimpy.engine.dispatch import is_constant, map_columns, under
 from brimpy.engine.expressions.base import Expression, Frame
 from brimpy.engine.expressions.comparison import enum_as_index
 from brimpy.engine.failures import fail_on_where, fail_where, failure, failure_on, is_error_piece
-from brimpy.engine.functions.numbers import widest
+from brimpy.engine.functions.numbers import number_column, widest
 from brimpy.model import arrays, types
 from brimpy.model.combine import overlay
 from brimpy.model.types import FLOATS, NUMBERS, SIGNED, UNSIGNED, Type
@@ -28,7 +28,6 @@ _AS_SIGNED: dict[Type, Type] = {
     types.UINT64: types.INT64,
 }
 _FLOAT_OF_WIDTH = {8: types.FLOAT16, 16: types.FLOAT16, 32: types.FLOAT32, 64: types.FLOAT64}
-_DTYPES = {number: str(number.arrow) for number in NUMBERS} | {types.FLOAT16: "float16", types.FLOAT32: "float32"}
 _OVERFLOW = "integer overflow: uint64 value too large for int64"
 
 
@@ -57,8 +56,8 @@ def numbers_as(column: Column, number: Type) -> Numbers:
 
 def _column_of(number: Type, wide: Numbers) -> Vector:
     """Results in the given type; those that do not fit in it keep their value and become 64 bits wide."""
-    narrow = wide.astype(_DTYPES[number], copy=False)
-    column = Column(number, pa.array(narrow.astype(np.float32) if number is types.FLOAT16 else narrow))
+    column = number_column(number, wide)
+    narrow = arrays.to_numpy(column.array)
     if number in FLOATS or narrow.dtype == wide.dtype or not len(rows := np.flatnonzero(narrow != wide)):
         return column
     return overlay(column, rows, Column(widest(number), pa.array(wide[rows])))

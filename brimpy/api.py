@@ -26,6 +26,7 @@ from brimpy.model.vectors import Vector
 from brimpy.service.opening import open_lake
 
 if TYPE_CHECKING:
+    import distributed
     import pandas
 
 __all__ = ["Connection", "Error", "Result", "open", "query"]
@@ -93,9 +94,17 @@ class Connection:
     def pools(self) -> list[str]:
         return [pool.name for pool in self.lake.pools()]
 
-    def query(self, text: str, use: str | None = None) -> Result:
-        """`use` is the `pool` or `pool@branch` that a query with no `from` reads."""
-        return Result(self.lake.query(text, parse_revision(self.lake, use) if use else None))
+    def query(self, text: str, use: str | None = None, cluster: "str | distributed.Client | None" = None) -> Result:
+        """`use` is the `pool` or `pool@branch` that a query with no `from` reads.
+
+        `cluster` is the address of a Dask scheduler, or a client of one, whose workers then scan and aggregate.
+        """
+        revision = parse_revision(self.lake, use) if use else None
+        if cluster is None:
+            return Result(self.lake.query(text, revision))
+        from brimpy.cluster.query import query_on_cluster
+
+        return Result(query_on_cluster(cluster, self.lake, text, revision))
 
     def load(
         self,

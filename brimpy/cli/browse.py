@@ -18,11 +18,22 @@ def query(words: Sequence[str]) -> None:
     add_output_flags(flags)
     add_query_flags(flags)
     flags.switch("-s", help="print how much was read on standard error")
+    flags.option("-cluster", help="scan and aggregate on the workers of this Dask scheduler, such as tcp://HOST:8786")
     options = flags.parse(words)
     arguments = arguments_of(options, 0 if options.I else 1, 1, "one query, in quotes")
     lake, tally = open_lake(options), Tally()
     revision = optional_revision(lake, options)
-    batches = lake.query(query_text(options, "".join(arguments)) or "pass", revision, tally=tally, debug=print_debug)
+    text = query_text(options, "".join(arguments)) or "pass"
+    if options.cluster is None:
+        batches = lake.query(text, revision, tally=tally, debug=print_debug)
+    else:
+        import logging
+
+        from brimpy.cluster.query import query_on_cluster
+
+        # Dask logs tracebacks for what it goes on to recover from, or to raise.
+        logging.getLogger("distributed").setLevel(logging.CRITICAL + 1)
+        batches = query_on_cluster(options.cluster, lake, text, revision, tally=tally, debug=print_debug)
     write_output(batches, options, revision.ref if revision else None)
     if options.s:
         print("{" + ",".join(f"{name}:{count}" for name, count in vars(tally).items()) + "}", file=sys.stderr)

@@ -1,0 +1,35 @@
+"""The function that Dask runs. The scheduler imports this module too, so the engine is imported only when it runs."""
+
+import pickle
+from importlib.metadata import version
+
+from distributed import get_worker
+
+from brimpy.concurrency import Cancellation
+from brimpy.errors import BrimpyError, Cancelled
+
+VERSION = version("brimpy")
+
+
+class _Unwanted(Cancellation):
+    """Dask cannot stop a task that has started. It only notes that nobody waits for it any more."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        worker = get_worker()
+        self._task = worker.state.tasks[worker.get_current_task()]
+
+    def is_set(self) -> bool:
+        return bool(self._task.state == "cancelled")
+
+
+def scan(client_version: str, job: bytes, share: bytes) -> bytes | str | None:
+    """A pickled `Outcome`, a message for the user, or None if it was given up."""
+    try:
+        if client_version != VERSION:
+            raise BrimpyError(f"it has brimpy {VERSION}, and this is {client_version}; they must be the same")
+        return pickle.dumps(pickle.loads(job).run(pickle.loads(share), _Unwanted()), pickle.HIGHEST_PROTOCOL)
+    except Cancelled:
+        return None
+    except (BrimpyError, OSError, MemoryError) as error:
+        return f"worker {get_worker().address}: {str(error) or 'out of memory'}"

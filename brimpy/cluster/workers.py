@@ -1,0 +1,108 @@
+"""A connection to a Dask scheduler, and getting tasks' outcomes from it in order."""
+
+import pickle
+import time
+from collections import deque
+from collections.abc import Iterable, Iterator
+from concurrent.futures import CancelledError
+from contextlib import contextmanager
+from itertools import islice
+
+from distributed import Client, Future, KilledWorker
+
+from brimpy.cluster import task
+from brimpy.cluster.job import Job, Outcome
+from brimpy.cluster.shares import Share
+from brimpy.cluster.shipping import pack
+from brimpy.concurrency import Cancellation
+from brimpy.errors import BrimpyError
+
+CONNECT_SECONDS = 10.0
+NO_WORKERS_SECONDS = 60.0
+"""Long enough for a cluster to replace its workers, or to start some when work arrives."""
+_POLL_SECONDS = 0.25
+_TRANSFER_SECONDS = 300.0
+_TASKS_PER_THREAD = 4
+"""Submitted ahead. What they give stays on the workers until it is its turn."""
+
+
+class Workers:
+    """`cluster` is a scheduler's address, or a client that stays the caller's. Use it within `connected`."""
+
+    def __init__(self, cluster: str | Client) -> None:
+        self._cluster = cluster
+        self._client: Client
+
+    @contextmanager
+    def connected(self) -> Iterator[None]:
+        self._client = _connect(self._cluster) if isinstance(self._cluster, str) else self._cluster
+        try:
+            yield
+        finally:
+            if self._client is not self._cluster:
+                self._client.close()
+
+    def threads(self) -> int:
+        with _explained():
+            return sum(self._client.nthreads().values())
+
+    def outcomes(self, job: Job, shares: Iterable[Share], cancellation: Cancellation) -> Iterator[Outcome]:
+        """Dask runs a lost task again elsewhere, and each outcome is taken once. Dropping a future cancels its task."""
+        packed, waiting = pack(job), iter(shares)
+        submitted: deque[tuple[Share, Future]] = deque()
+
+        def submit(share: Share) -> tuple[Share, Future]:
+            return share, self._client.submit(task.scan, task.VERSION, packed, pack(share), pure=False)
+
+        try:
+            with _explained():
+                submitted.extend(map(submit, islice(waiting, _TASKS_PER_THREAD * max(self.threads(), 1))))
+            while submitted:
+                with _explained():
+                    result = self._await(submitted[0][1], cancellation)
+                    share = submitted.popleft()[0]
+                    if result is None:
+                        # Dask took the task from its worker, and gave it back after the worker had noticed.
+                        submitted.appendleft(submit(share))
+                        continue
+                    submitted.extend(map(submit, islice(waiting, 1)))
+                if isinstance(result, str):
+                    raise BrimpyError(result)
+                yield pickle.loads(result)
+        finally:
+            submitted.clear()
+
+    def _await(self, future: Future, cancellation: Cancellation) -> bytes | str | None:
+        staffed = time.monotonic()
+        while True:
+            cancellation.check()
+            try:
+                future.exception(_POLL_SECONDS)  # Waits, without starting a transfer that would time out.
+                result: bytes | str | None = future.result(_TRANSFER_SECONDS)
+                return result
+            except TimeoutError:
+                if self.threads():
+                    staffed = time.monotonic()
+                elif time.monotonic() - staffed > NO_WORKERS_SECONDS:
+                    raise BrimpyError(f"the cluster has had no workers for {NO_WORKERS_SECONDS:g} seconds") from None
+
+
+def _connect(address: str) -> Client:
+    if not address:  # Dask would start a cluster of its own.
+        raise BrimpyError("give the address of a Dask scheduler, such as tcp://HOST:8786")
+    try:
+        return Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError, TypeError, RuntimeError) as error:
+        raise BrimpyError(f"{address}: no Dask scheduler answers there ({error})") from None
+
+
+@contextmanager
+def _explained() -> Iterator[None]:
+    try:
+        yield
+    except KilledWorker:
+        raise BrimpyError("a part of the query killed each worker that ran it; they may need more memory") from None
+    except ModuleNotFoundError as error:
+        raise BrimpyError(f"the scheduler and every worker need brimpy[cluster] installed: {error}") from None
+    except (OSError, CancelledError) as error:
+        raise BrimpyError(f"the connection to the cluster was lost ({error})") from None

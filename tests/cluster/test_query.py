@@ -1,0 +1,227 @@
+import os
+import random
+import signal
+import socket
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+import brimpy
+from brimpy.cli.main import main
+from brimpy.cluster import task, workers
+from brimpy.cluster.query import query_on_cluster
+from brimpy.concurrency import Cancellation
+from brimpy.errors import BrimpyError, Cancelled
+from brimpy.lake.groups import Tally
+from brimpy.lake.lake import Lake
+from brimpy.lake.metadata import PoolKey, Revision
+from tests.support.cluster import running_cluster, wait_until
+from tests.support.lakes import POOL, ask, lines, load
+from tests.support.s3 import s3_settings
+
+FIBONACCI = "func f(n): (n < 2 ? n : f(n-1) + f(n-2))"
+ENDLESS = f"{FIBONACCI} from p | sum(f(n%2+60))"
+
+
+@pytest.fixture(scope="module")
+def started(tmp_path_factory, s3_endpoint):
+    with running_cluster(tmp_path_factory.mktemp("cluster"), 2, s3_settings(s3_endpoint)) as cluster:
+        yield cluster
+
+
+@pytest.fixture
+def cluster(started):
+    started.grow_to(2)
+    return started
+
+
+def fill(lake, spans):
+    """A load for each span of keys, with equal keys, mixed types, and floats whose order shows."""
+    chance, numbers = random.Random(1), iter(range(10**6))
+    lake.create_pool("p", PoolKey.parse("k:desc"))
+    for low, high in spans:
+        records = []
+        for _ in range(60):
+            key = f"k:{chance.randrange(low, high)},"
+            value = chance.choice(["1", '"x"', "null", "10.0.0.1(=address)", "[1,2]", "2.5"])
+            float_ = chance.random() * 10.0 ** chance.randrange(-8, 12)
+            records.append(f'{{{key}n:{next(numbers)},g:"{chance.choice("abc")}",f:{float_},v:{value}}}')
+        load(lake, " ".join(records))
+    return lake
+
+
+@pytest.fixture(scope="module")
+def lake(tmp_path_factory):
+    """Some of its objects overlap in keys, and some do not."""
+    spans = [(20, 30), (5, 9), (25, 35), (1, 3), (20, 35), (10, 15), (40, 42)]
+    lake = fill(Lake.open(tmp_path_factory.mktemp("lake")), spans)
+    load(lake, '{n:-1} 7 {k:null,n:-2,g:"a"}')
+    load(lake, '{g:"a",name:"first"} {g:"b",name:"second"}', Revision("names"), create=PoolKey.parse("g"))
+    lake.create_pool("empty")
+    return lake
+
+
+def ask_cluster(cluster, lake, text, **options):
+    return lines(query_on_cluster(cluster.client, lake, text, POOL, **options))
+
+
+def tasks_run(cluster):
+    return sum(cluster.client.run(lambda dask_worker: dask_worker.state.executed_count).values())
+
+
+def running(cluster):
+    counts = cluster.client.run(lambda dask_worker: dask_worker.state.executing_count)
+    return [address for address, count in counts.items() if count]
+
+
+SHARED_OUT = [
+    "pass",
+    "count()",
+    "count(), sum(f), avg(f), min(v), max(n), dcount(v), union(v), and(n>0) by g",
+    "count() by k",
+    "count() by typeof(this)",
+    "collect(n), any(v), fuse(v), collect_map(|{g:n}|) by g",
+    'g=="a" | head 70',
+    "n > 100000 | count()",
+    "put m:=n%7 | m==3 | cut n | head 30",
+    "yield n, g | collect(this)",
+    "sort g | head 25",
+    "put m:=n%3 | sort -r m | head 25",
+    "drop k | tail 100",
+    "over v | sum(this)",
+    "over v | head 50",
+    "yield {n, seen:count()}",
+    "yield g | uniq -c",
+    "sum(count()) by g",
+    "10.0.0.1 | yield typename('address')",
+    f"{FIBONACCI} sum(f(n%6))",
+    "fork (=> count() => g=='b' | sum(n))",
+    "join (from names) on g=g name | count() by name",
+    "from (pool p => sum(n) pool names => count() pool empty => count())",
+    "where now() > 2020-01-01T00:00:00Z or n > 5 | fork (=> from p | count() => count())",
+]
+
+
+@pytest.mark.parametrize("text", SHARED_OUT)
+def test_workers_give_the_answer_of_one_process(cluster, lake, text):
+    before = tasks_run(cluster)
+    assert ask_cluster(cluster, lake, text) == ask(lake, text)
+    assert tasks_run(cluster) > before
+
+
+@pytest.mark.parametrize("text", ["head 3", "from :pools | yield name", "time(n) < now() | count()"])
+def test_what_cannot_be_shared_out_runs_here(cluster, lake, text):
+    before = tasks_run(cluster)
+    assert ask_cluster(cluster, lake, text) == ask(lake, text) != []
+    assert tasks_run(cluster) == before
+
+
+def test_only_partial_aggregates_come_back_and_what_was_read_is_counted(cluster, lake, monkeypatch):
+    seen, outcomes = [], workers.Workers.outcomes
+    monkeypatch.setattr(workers.Workers, "outcomes", lambda *given: (seen.append(x) or x for x in outcomes(*given)))
+    here, there, text = Tally(), Tally(), "n%2==0 | put m:=n+1 | sum(m) by g"
+    assert ask_cluster(cluster, lake, text, tally=there) == ask(lake, text, tally=here)
+    assert here == there
+    assert len(seen) > 2
+    assert all(not outcome.batches and sum(map(len, outcome.partials)) <= 3 for outcome in seen)
+
+
+def test_debug_and_load_happen_here_and_a_later_commit_is_not_seen(cluster, tmp_path):
+    lake, shown = fill(Lake.open(tmp_path), [(1, 5), (6, 9)]), []
+    lake.create_pool("copy")
+    pending = query_on_cluster(cluster.client, lake, "debug n | load copy", POOL, debug=shown.append)
+    lake.delete_where(POOL, "n>=0")
+    assert len(lines(pending)) == 1
+    assert (len(lines(shown)), ask(lake, "from copy | count()")) == (120, ["120(uint64)"])
+
+
+def test_a_lake_on_s3_from_the_command_line_and_python(cluster, bucket, capsys):
+    lake = fill(Lake.open(bucket.url), [(1, 5), (3, 9)])
+    text, before = "from p | sum(f), count() by g", tasks_run(cluster)
+    assert main(["query", "-lake", bucket.url, "-cluster", cluster.address, "-z", text]) == 0
+    assert capsys.readouterr().out.splitlines() == ask(lake, text)
+    opened = brimpy.open(bucket.url)
+    assert list(opened.query(text, cluster=cluster.address)) == list(opened.query(text))
+    assert tasks_run(cluster) == before + 4
+
+
+def test_a_worker_killed_midway_changes_nothing(cluster, lake, tmp_path):
+    """Each task waits at a gate, so the victim is killed with one under way and another's outcome in its memory."""
+    gate = tmp_path / "gate"
+
+    def install_gate():
+        import time
+
+        from brimpy.cluster.job import Job
+
+        run, calls = Job.run, []
+
+        def gated(*arguments):
+            calls.append(None)
+            while len(calls) > 1 and not gate.exists():
+                (tmp_path / str(os.getpid())).touch()
+                time.sleep(0.01)
+            return run(*arguments)
+
+        Job.run = gated
+
+    cluster.client.run(install_gate)
+    victim, process_id = cluster.client.run(os.getpid).popitem()
+    text = "count(), sum(f), collect(n) by g"
+    with ThreadPoolExecutor(1) as pool:
+        try:
+            answer = pool.submit(ask_cluster, cluster, lake, text)
+            wait_until((tmp_path / str(process_id)).exists)
+            cluster.kill(victim)
+        finally:
+            gate.touch()
+        assert answer.result() == ask(lake, text)
+
+
+@pytest.mark.skipif(os.name == "nt", reason="needs signals")
+def test_ctrl_c_stops_the_workers_too(cluster, lake):
+    command = [sys.executable, "-m", "brimpy", "query", "-lake", lake.location, "-cluster", cluster.address, ENDLESS]
+    with subprocess.Popen(command, stderr=subprocess.PIPE) as process:
+        try:
+            wait_until(lambda: running(cluster))
+            process.send_signal(signal.SIGINT)
+            assert (process.communicate(timeout=60)[1], process.returncode) == (b"", 130)
+        finally:
+            process.kill()
+    wait_until(lambda: not running(cluster))
+
+
+def test_cancelling_leaves_a_shared_client_free(cluster, lake):
+    cancellation = Cancellation()
+    with ThreadPoolExecutor(1) as pool:
+        answer = pool.submit(ask_cluster, cluster, lake, ENDLESS, cancellation=cancellation)
+        wait_until(lambda: running(cluster))
+        cancellation.set()
+        with pytest.raises(Cancelled):
+            answer.result()
+    wait_until(lambda: not running(cluster))
+    assert ask_cluster(cluster, lake, "count()") == ask(lake, "count()")
+
+
+def test_what_a_worker_cannot_do_is_named(cluster, tmp_path, monkeypatch):
+    lake = fill(Lake.open(tmp_path / "lake"), [(1, 5)])
+    pending = query_on_cluster(cluster.client, lake, "count()", POOL)
+    with monkeypatch.context() as patch, pytest.raises(BrimpyError, match=r"worker tcp.*this is 0\.0"):
+        patch.setattr(task, "VERSION", "0.0")
+        ask_cluster(cluster, lake, "count()")
+    (tmp_path / "lake").rename(tmp_path / "elsewhere")
+    with pytest.raises(BrimpyError, match=r"worker tcp.*there is no lake at"):
+        next(pending)
+
+
+def test_a_cluster_that_is_absent_or_empty_is_an_error(lake, tmp_path, monkeypatch):
+    monkeypatch.setattr(workers, "CONNECT_SECONDS", 0.2)
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        for address in (f"tcp://127.0.0.1:{silent.getsockname()[1]}", "nonsense://127.0.0.1", ""):
+            with pytest.raises(BrimpyError, match="scheduler"):
+                next(query_on_cluster(address, lake, "count()", POOL))
+    monkeypatch.setattr(workers, "NO_WORKERS_SECONDS", 0)
+    with running_cluster(tmp_path, 0) as cluster, pytest.raises(BrimpyError, match="no workers"):
+        ask_cluster(cluster, lake, "count()")

@@ -10,7 +10,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks import awkward, captures, cluster, files, growth, loading, queries, report, s3, through_window
+from benchmarks import awkward, captures, cluster, files, growth, loading, queries, report, s3, service, through_window
 from benchmarks.inputs import Inputs
 
 GROUPS = {
@@ -26,6 +26,7 @@ GROUPS = {
     "growth": growth.tenfold,
     "s3": s3.s3,
     "cluster": cluster.queries,
+    "service": service.served,
     "window": through_window.window,
 }
 SMALL_AND_LARGE = (0.02, 1.0)

@@ -22,11 +22,15 @@ from brimpy.errors import BrimpyError
 from brimpy.lake.location import initialize, storage_at
 from brimpy.lake.metadata import DEFAULT_KEY, DEFAULT_SEEK_STRIDE, DEFAULT_THRESHOLD, PoolKey, Revision, plural
 from brimpy.lake.revisions import parse_revision
+from brimpy.service import opening
 
 
 def init(words: Sequence[str]) -> None:
     options = lake_command("init", "[PATH]", "Make an empty lake. Other commands make one on first use.").parse(words)
-    storage = storage_at(next(iter(arguments_of(options, 0, 1, "at most one path")), options.lake))
+    location = next(iter(arguments_of(options, 0, 1, "at most one path")), options.lake)
+    if opening.service_url(location):
+        raise BrimpyError(f"{opening.open_lake(location).location}: lake already exists")
+    storage = storage_at(location)
     if not initialize(storage):
         raise BrimpyError(f"{storage.locate()}: lake already exists")
     say(options, f"lake created: {storage.locate()}")

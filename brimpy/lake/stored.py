@@ -105,6 +105,8 @@ class StoredLake(Lake):
         threshold: int = DEFAULT_THRESHOLD,
         seek_stride: int = DEFAULT_SEEK_STRIDE,
     ) -> Pool:
+        if min(threshold, seek_stride) < 1:
+            raise BrimpyError("a pool's threshold and seek stride must be positive")
         pool = replace(_new_pool(name, key), threshold=threshold, seek_stride=seek_stride)
 
         def decide(state: State) -> Update:
@@ -240,7 +242,9 @@ class StoredLake(Lake):
         return vacuum.plan(self._stores, self.pool(revision.pool), revision.ref)
 
     def vacuum(self, plan: vacuum.Vacuum) -> list[str]:
-        return vacuum.run(self._stores, plan)
+        removed = vacuum.run(self._stores, plan)
+        self._stores.objects.files.cache_clear()  # A manifest holds values too, which must not outlive its object.
+        return removed
 
 
 def _new_pool(name: str, key: PoolKey) -> Pool:

@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QCheckBox, QCompleter, QLineEdit, QWidget
 from brimpy.engine.geography.databases import open_database
 from brimpy.engine.geography.settings import GeoSettings
 from brimpy.pcap.external.selection import analyzer_names
+from brimpy.service.opening import service_url
 from brimpy.ui import theme
 from brimpy.ui.dialogs import Form, choose_file
 from brimpy.ui.widgets import caption, panel, row
@@ -68,7 +69,7 @@ class SettingsDialog(Form):
         databases = self._workspace.geography.value.databases
         self.geoip = self._add_path("GeoIP database", databases, "none; a .mmdb file, or a folder of them")
         self.add_note("Storage", "heading")
-        self.lake = self._add_path("Lake folder", self._workspace.settings.value.lake, "the default lake", folder=True)
+        self.lake = self._add_path("Lake", self._workspace.settings.value.lake, "a folder or URL", folder=True)
 
     def _add_path(self, title: str, text: str, placeholder: str, folder: bool = False) -> QLineEdit:
         field = self.add_text(title, text, placeholder)
@@ -100,6 +101,8 @@ class SettingsDialog(Form):
             self.lake.text().strip(),
         )
         settings.zone()
+        if settings.lake:
+            service_url(settings.lake)  # One that holds a password is refused before it can be saved.
         before = self._workspace.analyzers.value
         unchecked = tuple(name for name, box in self.analyzers.items() if not box.isChecked())
         change = partial(

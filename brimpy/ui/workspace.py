@@ -95,6 +95,7 @@ class Workspace(QObject):
         self.staging: dict[str, str | None] = {}
         """For each pool that an import is filling, where its records so far are."""
         self._version: int | None = None
+        self._failing = False
         self._poll = Channel(self.requests)
         self._timer = timer(self, POLL_MILLISECONDS, self.check_lake)
         self.settings.changed.connect(self._apply_settings)
@@ -146,7 +147,7 @@ class Workspace(QObject):
         self.requests.write(lambda: change(lake.get()), finish)
 
     def check_lake(self) -> None:
-        """Look now, and again every second. A lake that fails is reported once, and left until this is next called."""
+        """Look now, and again every second. A lake that fails is reported once, and taken up when it is back."""
         source, known = self.lake, self._version
 
         def look(_: Request) -> tuple[int, list[Pool] | None]:
@@ -154,7 +155,7 @@ class Workspace(QObject):
             return version, None if version == known else list_pools(source.get())
 
         self._timer.stop()
-        self._poll.submit(look, self._lake_seen)
+        self._poll.submit(look, self._lake_seen, self._lake_failed)
 
     def _warn_from_any_thread(self, text: str) -> None:
         self._posted.emit(partial(self.notices.warn, text))
@@ -168,15 +169,23 @@ class Workspace(QObject):
 
     def _lake_seen(self, seen: tuple[int, list[Pool] | None]) -> None:
         self._version, pools = seen
+        self._failing = False
         self.pools = self.pools if pools is None else pools
         self._timer.start()
         if pools is not None or self.staging:
             self.lake_changed.emit()
 
+    def _lake_failed(self, error: Exception) -> None:
+        if not self._failing:
+            self.notices.report(error)
+        self._version, self._failing = None, True
+        self._timer.start()
+
     def _apply_settings(self) -> None:
         theme.apply(self.settings.value.appearance)
         if self.settings.value.lake != self.lake.location:
             self.lake, self.pools, self._version = LazyLake(self.settings.value.lake, open_lake), [], None
+            self._failing = False
             self.lake_changed.emit()
             self.check_lake()
         self.look_changed.emit()

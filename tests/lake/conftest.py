@@ -2,16 +2,20 @@ import pytest
 
 from brimpy.lake.lake import Lake
 from brimpy.lake.metadata import PoolKey
+from brimpy.service.opening import open_lake
+from tests.support.service import service, shared_service  # noqa: F401
 
 
-@pytest.fixture(params=["folder", "s3"])
+@pytest.fixture(params=["folder", "s3", "service"])
 def storage_kind(request):
     return request.param
 
 
 @pytest.fixture
 def empty_lake(storage_kind, tmp_path, request):
-    """Every test of a lake's behaviour runs on each kind of storage, unless it is marked `folder_only`."""
+    """Every test of a lake's behaviour runs on each kind of lake, unless it is marked, as with `folder_only`."""
+    if storage_kind == "service":
+        return open_lake(request.getfixturevalue("service").url)
     return Lake.open(f"{request.getfixturevalue('bucket').url}/lake" if storage_kind == "s3" else tmp_path / "lake")
 
 

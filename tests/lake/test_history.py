@@ -3,11 +3,11 @@ import pytest
 from brimpy.errors import BrimpyError
 from brimpy.formats.zson import parse_values
 from brimpy.lake import compaction, history, journal
-from brimpy.lake.lake import Lake
 from brimpy.lake.location import storage_at
 from brimpy.lake.metadata import NothingToCommit, Revision
 from brimpy.lake.stored import StoredLake
-from tests.support.lakes import POOL, ask, folder_only, load, stored_files
+from brimpy.service.opening import open_lake
+from tests.support.lakes import POOL, ask, folder_only, load, stored_files, stored_only
 
 BRANCH = Revision("p", "b")
 
@@ -101,7 +101,6 @@ def test_vacuum_says_which_commits_it_costs_and_then_they_say_so(lake):
     assert keys(lake, Revision("p", doomed)) == [1, 2]
     assert lake.vacuum(plan) == list(plan.ids)
     assert not any(plan.ids[0] in path for path in stored_files(lake))
-    lake = Lake.open(lake.location)
     assert keys(lake) == keys(lake, Revision("p", kept)) == [1]
     for needs_it in (
         lambda: keys(lake, Revision("p", doomed)),
@@ -121,7 +120,7 @@ def test_vacuum_spares_other_branches_and_their_past(lake):
 
 
 def test_vacuum_spares_a_load_in_progress(lake):
-    other = Lake.open(lake.location)
+    other = open_lake(lake.location)
     with lake.stage(POOL) as staging:
         staging.add(parse_values("{k:1}"))
         staging.flush()
@@ -137,6 +136,7 @@ def test_vacuum_spares_what_was_taken_up_again_after_it_planned(lake):
     assert (lake.vacuum(plan), keys(lake)) == ([], [1])
 
 
+@stored_only
 def test_nothing_can_be_taken_up_again_once_a_vacuum_is_removing_it(lake):
     undo = lake.revert(POOL, load(lake, "{k:1}"))
     storage, refusals = storage_at(lake.location), []
@@ -157,7 +157,7 @@ def test_nothing_can_be_taken_up_again_once_a_vacuum_is_removing_it(lake):
 def test_a_rewrite_starts_over_if_what_it_was_reading_is_compacted_and_vacuumed(lake):
     for key in (1, 3):
         load(lake, f"{{k:{key}}} {{k:{key + 1}}}")
-    other = Lake.open(lake.location)
+    other = open_lake(lake.location)
 
     def interfere(_):
         if other.statistics(POOL).objects > 1:

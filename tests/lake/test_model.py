@@ -7,8 +7,8 @@ import pytest
 
 from brimpy.errors import BrimpyError
 from brimpy.lake import compaction, history, journal
-from brimpy.lake.lake import Lake
 from brimpy.lake.metadata import NothingToCommit, PoolKey, Revision
+from brimpy.service.opening import open_lake
 from tests.support.lakes import ask, load
 
 STEPS = 70
@@ -35,7 +35,7 @@ class Run:
         branch = self.chance.choice(list(self.tips))
         self.chance.choice(actions)(Revision("p", branch), self.versions[self.tips[branch]].records)
         if self.chance.random() < 0.2:
-            self.lake = Lake.open(self.lake.location)
+            self.lake = open_lake(self.lake.location)
         self.check(branch, self.tips[branch])
 
     def check(self, ref, commit):
@@ -118,7 +118,9 @@ class Run:
         assert self.lost.isdisjoint(self.tips.values())
 
 
-@pytest.mark.parametrize(("storage_kind", "seed"), [*(("folder", seed) for seed in range(4)), ("s3", 0)])
+@pytest.mark.parametrize(
+    ("storage_kind", "seed"), [*(("folder", seed) for seed in range(4)), ("s3", 0), ("service", 1)]
+)
 def test_random_histories_agree_with_the_model(empty_lake, monkeypatch, seed):
     monkeypatch.setattr(compaction, "FOLD_AT", 4)
     monkeypatch.setattr(history, "CHECKPOINT_EVERY", 5)
@@ -127,7 +129,7 @@ def test_random_histories_agree_with_the_model(empty_lake, monkeypatch, seed):
     run = Run(empty_lake, seed)
     for _ in range(STEPS):
         run.step()
-    run.lake = Lake.open(empty_lake.location)
+    run.lake = open_lake(empty_lake.location)
     for commit in filter(None, run.versions):
         if commit in run.lost:
             with pytest.raises(BrimpyError, match="vacuumed"):

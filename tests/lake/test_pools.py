@@ -11,7 +11,8 @@ from brimpy.lake.metadata import Note, NothingToCommit, PoolKey, Revision
 from brimpy.lake.revisions import parse_revision
 from brimpy.model import types
 from brimpy.model.values import Value
-from tests.support.lakes import POOL, ask, folder_only, load, stored_files
+from brimpy.service.opening import open_lake
+from tests.support.lakes import POOL, ask, folder_only, load, stored_files, stored_only
 
 ODD_NAMES = ["../../up", "a/b", "a\\b", "CON", "p", "P", "x@y", "*", "a b\n'\"", "名前" * 200, ".", "\0", "HEAD"]
 
@@ -21,7 +22,7 @@ def test_a_name_is_only_a_name(empty_lake, tmp_path):
     for number, name in enumerate(ODD_NAMES):
         load(empty_lake, str(number), Revision(name), create=PoolKey())
         empty_lake.create_branch(Revision(name), name)
-    reopened = Lake.open(empty_lake.location)
+    reopened = open_lake(empty_lake.location)
     assert [pool.name for pool in reopened.pools()] == ODD_NAMES
     for number, name in enumerate(ODD_NAMES):
         assert ask(reopened, revision=parse_revision(reopened, f"{name}@{name}")) == [str(number)]
@@ -52,7 +53,7 @@ def test_dropping_removes_every_file(lake):
 def test_another_process_s_change_shows_in_the_version(lake):
     version = lake.version()
     assert lake.version() == version
-    load(Lake.open(lake.location), "{k:1}")
+    load(open_lake(lake.location), "{k:1}")
     assert lake.version() != version
     assert ask(lake) == ["{k:1}"]
 
@@ -61,13 +62,14 @@ def test_another_process_s_change_shows_in_the_version(lake):
 def test_a_lake_that_was_removed_while_open_starts_afresh(lake):
     shutil.rmtree(lake.location)
     lake.create_pool("q")
-    assert [pool.name for pool in Lake.open(lake.location).pools()] == ["q"]
+    assert [pool.name for pool in open_lake(lake.location).pools()] == ["q"]
 
 
+@stored_only
 def test_a_newer_format_is_refused(lake):
     storage_at(lake.location).replace(MARKER, b'{"format": 2}')
     with pytest.raises(BrimpyError, match=r"format 2.*upgrade"):
-        Lake.open(lake.location)
+        open_lake(lake.location)
 
 
 def test_where_the_lake_is(tmp_path, monkeypatch, private_home):
@@ -101,7 +103,7 @@ def test_statistics_need_no_parquet_file(empty_lake):
     load(empty_lake, '{ts:1,id:{h:1.2.3.4}} {ts:5,s:"x"} {s:1}', create=PoolKey())
     for path in Path(empty_lake.location).rglob("*.parquet"):
         path.unlink()
-    found = Lake.open(empty_lake.location).statistics(POOL)
+    found = open_lake(empty_lake.location).statistics(POOL)
     assert (found.count, found.objects, found.min, found.max) == (3, 1, Value(types.INT64, 1), Value(types.INT64, 5))
     assert found.fields == {("ts",): {types.INT64}, ("id", "h"): {types.IP}, ("s",): {types.STRING, types.INT64}}
     assert found.shapes == {("ts", "id"), ("ts", "s"), ("s",)}

@@ -6,10 +6,10 @@ import pytest
 from brimpy.errors import BrimpyError
 from brimpy.formats.zson import parse_values
 from brimpy.lake import staging as staging_module
-from brimpy.lake.lake import Lake
 from brimpy.lake.location import storage_at
 from brimpy.lake.metadata import PoolKey, Revision
-from tests.support.lakes import POOL, ask, load, stored_files
+from brimpy.service.opening import open_lake
+from tests.support.lakes import POOL, ask, load, stored_files, stored_only
 
 NEW = Revision("new")
 BRANCH = Revision("p", "b")
@@ -26,7 +26,7 @@ def attached(lake, revision=POOL):
 
 
 def test_pool_records_and_attachments_appear_together(empty_lake):
-    other = Lake.open(empty_lake.location)
+    other = open_lake(empty_lake.location)
     with empty_lake.stage(NEW, create=PoolKey()) as staging:
         staging.add(parse_values("{ts:1}"))
         staging.attach("index", b"abc", {"packets": 3})
@@ -51,7 +51,7 @@ def test_an_abandoned_load_leaves_nothing(lake, revision):
 
 def test_another_process_can_query_a_load_as_it_fills(lake):
     load(lake, "{k:2}")
-    other = Lake.open(lake.location)
+    other = open_lake(lake.location)
     with lake.stage(POOL) as staging:
         revision = pickle.loads(pickle.dumps(staging.revision))
         assert ask(other, "yield k", revision) == ["2"]
@@ -64,6 +64,7 @@ def test_another_process_can_query_a_load_as_it_fills(lake):
     assert ask(other, "yield k", revision) == ["1", "2", "3"]
 
 
+@stored_only
 def test_a_preview_shows_records_without_being_asked(empty_lake, monkeypatch):
     monkeypatch.setattr(staging_module, "_FIRST_PREVIEW_SECONDS", 0)
     with empty_lake.stage(NEW, create=PoolKey(), preview=True) as staging:
@@ -90,6 +91,7 @@ def test_a_load_into_a_pool_that_was_dropped_fails_cleanly(lake):
     assert stored_files(lake) == set()
 
 
+@stored_only
 def test_leftovers_that_cannot_be_removed_do_not_stop_other_writers(lake, monkeypatch):
     def refuse(self, *keys):
         raise PermissionError(keys)

@@ -5,10 +5,13 @@ import pytest
 from brimpy.formats.zson import format_vector, parse_values
 from brimpy.lake.location import storage_at
 from brimpy.lake.metadata import Revision
+from tests.support.service import FOLDERS
 
 POOL = Revision("p")
 folder_only = pytest.mark.parametrize("storage_kind", ["folder"])
 s3_only = pytest.mark.parametrize("storage_kind", ["s3"])
+stored_only = pytest.mark.parametrize("storage_kind", ["folder", "s3"])
+"""For tests that reach inside the lake, which a service keeps in another process."""
 
 
 def load(lake, text, revision=POOL, **options):
@@ -25,6 +28,6 @@ def ask(lake, query="pass", revision=POOL, **options):
 
 def stored_files(lake):
     """The pools' and the loads' files, by path within the lake."""
-    storage = storage_at(lake.location)
+    storage = storage_at(FOLDERS.get(lake.location, lake.location))
     pools = [f"pools/{pool}/{part}" for pool in storage.names("pools") for part in ("commits", "data")]
     return {f"{folder}/{name}" for folder in ("staging", *pools) for name in storage.names(folder)}

@@ -226,14 +226,14 @@ def test_settings_are_checked_take_effect_and_are_kept(user, tmp_path):
     user.fill("Save", Time_zone="Mars/Olympus")
     assert "not a time zone" in user.dialog.problem.text()
     user.click(user.dialog.analyzers["zeek"], QPoint(8, 8))
-    user.fill("Save", Time_zone="UTC", Theme="Dark", Rules_folder=str(tmp_path), Lake_folder=str(tmp_path / "other"))
+    user.fill("Save", Time_zone="UTC", Theme="Dark", Rules_folder=str(tmp_path), Lake=str(tmp_path / "other"))
     assert user.names(user.window.sidebar.pools) == []
     user.restart()
     assert theme.current() is theme.DARK
     analyzers = settings_store(pytest.fail).read()
     assert (analyzers.disabled, analyzers.rules_folder) == (("zeek",), str(tmp_path))
     user.keys("Ctrl+,")
-    user.fill("Save", Theme="Light", Lake_folder="")
+    user.fill("Save", Theme="Light", Lake="")
     assert (theme.current(), user.names(user.window.sidebar.pools)) == (theme.LIGHT, ["here"])
 
 

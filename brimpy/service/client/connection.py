@@ -24,7 +24,7 @@ from brimpy.service.wire.facts import error_from_json
 from brimpy.service.wire.frames import CALLS, MEDIA_TYPE, Frame, Garbled, Kind, json_frame, read_frames
 
 _CONNECT_SECONDS = 10
-_SILENCE_SECONDS = 120
+_SILENCE_SECONDS = 60
 _REUSE_SECONDS = 4
 """Less than servers and proxies keep an idle connection, so that a call never races with its closing."""
 _REFUSAL_BYTES = 4096
@@ -38,7 +38,7 @@ class Connection:
     """Any number of threads may call at once, each over a socket of its own."""
 
     def __init__(self, url: str) -> None:
-        self.url = _plain(url)
+        self.url = url
         self._address = urlsplit(self.url)
         self._headers = {"Content-Type": MEDIA_TYPE, "Accept": MEDIA_TYPE}
         if token := client_token(self.url):
@@ -137,17 +137,6 @@ class Connection:
         except (OSError, HTTPException, Garbled, UnicodeError) as error:
             cause = type(error).__name__ if isinstance(error, HTTPException) else getattr(error, "strerror", None)
             raise Unreachable(f"{self.url}: the service {problem} ({cause or error})") from None
-
-
-def _plain(url: str) -> str:
-    """A URL that may hold a secret is refused without being repeated."""
-    if set(url) & set("@?#"):
-        raise BrimpyError(f"a lake's URL cannot hold a user, password or query; give a token in {VARIABLE}")
-    with suppress(ValueError):
-        parts = urlsplit(url)
-        if parts.hostname and parts.port != 0:
-            return parts.geturl().rstrip("/")
-    raise BrimpyError(f"{url} is not the URL of a lake, such as http://localhost:9867")
 
 
 def _is_readable(link: HTTPConnection) -> bool:

@@ -34,6 +34,7 @@ class Flags:
         self._command = command
         self._heading = f"usage: {command} {usage}\n\n{description}"
         self._flags: dict[str, _Flag] = {}
+        self._long_names: dict[str, str] = {}
         self._constants: dict[str, Any] = {}
 
     def constant(self, name: str, value: Any) -> None:
@@ -44,15 +45,26 @@ class Flags:
         self._flags[name] = _Flag(help, default, _boolean, is_switch=True)
 
     def option(
-        self, name: str, help: str, default: Any = None, type: Callable[[str], Any] = str, repeat: bool = False
+        self,
+        name: str,
+        help: str,
+        default: Any = None,
+        type: Callable[[str], Any] = str,
+        repeat: bool = False,
+        short: str | None = None,
     ) -> None:
         """`type` raises ValueError for a bad value. With `repeat`, the values are collected in a list."""
         self._flags[name] = _Flag(help, default, type, repeat=repeat)
+        if short:
+            self._long_names[short] = name
 
     def help(self) -> str:
-        width = max(map(len, self._flags), default=0)
+        titles = {name: name for name in self._flags}
+        titles |= {name: f"{short}, {name}" for short, name in self._long_names.items()}
+        width = max(map(len, titles.values()), default=0)
         lines = [
-            f"  {name:{width}}  {flag.help}" + (f" (default {str(flag.default).lower()})" if flag.default else "")
+            f"  {titles[name]:{width}}  {flag.help}"
+            + (f" (default {str(flag.default).lower()})" if flag.default else "")
             for name, flag in self._flags.items()
         ]
         return "\n".join([self._heading, "", "flags:", *lines]) if lines else self._heading
@@ -62,6 +74,7 @@ class Flags:
         rest = list(words)
         while rest and rest[0].startswith("-") and rest[0] != "-" and (word := rest.pop(0)) != "--":
             name, equals, text = (word[1:] if word.startswith("--") else word).partition("=")
+            name = self._long_names.get(name, name)
             flag = self._look_up(name)
             if not equals:
                 if not flag.is_switch and not rest:

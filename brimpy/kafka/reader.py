@@ -32,7 +32,7 @@ class TopicReader:
         self._selection = selection
         self._report = report
         self._open: set[int] = set()
-        self._drained: set[int] = set()
+        self._ends: dict[int, int] = {}
         available = connection.reach()
         self._discovered = time.monotonic()
         if absent := sorted(set(selection.partitions or ()) - set(available)):
@@ -47,6 +47,7 @@ class TopicReader:
     def poll(self, seconds: float) -> Messages:
         """What arrives within about this time, or a full batch if that comes sooner."""
         self._discover()
+        self._find_ends()
         messages = Messages()
         deadline, size = time.monotonic() + seconds, 0
         while self._open and len(messages) < _BATCH_MESSAGES and size < _BATCH_BYTES:
@@ -58,22 +59,20 @@ class TopicReader:
     def _fetch_into(self, messages: Messages, seconds: float) -> int:
         """Returns the size of what was added."""
         since, until = self._selection.since, self._selection.until
-        # Only a fetch that began after `until` can show that nothing from before it is left.
-        ending = not self._selection.follow or (until is not None and until < time.time() * 1000)
-        fetched = self._connection.fetch(_FETCH_MESSAGES, seconds)
         size = 0
-        for message in fetched:
+        for message in self._connection.fetch(_FETCH_MESSAGES, seconds):
             partition, offset, (_, written) = message.partition(), message.offset(), message.timestamp()
-            if error := message.error():
-                if error.code() != error._PARTITION_EOF:
-                    raise self._connection.failure(error)
-                self._drained.add(partition)
-            elif partition not in self._open:
+            error = message.error()
+            if error and error.code() != error._PARTITION_EOF:
+                raise self._connection.failure(error)
+            if partition not in self._open:
                 continue
+            if error:
+                # The last offsets may be markers of transactions, which are never delivered.
+                self.positions[partition] = max(self.positions[partition], offset)
             elif until is not None and written > until:
                 self._end(partition)
             else:
-                self._drained.discard(partition)
                 self.positions[partition] = offset + 1
                 if since is None or written >= since or written == NO_TIME:
                     messages.values.append(message.value())
@@ -82,9 +81,17 @@ class TopicReader:
                     messages.offsets.append(offset)
                     messages.times.append(written)
                     size += len(message)
-        for partition in self._drained & self._open if ending else ():
-            self._end(partition)
+        for partition in self._open & self._ends.keys():
+            if self.positions[partition] >= self._ends[partition]:
+                self._end(partition)
         return size
+
+    def _find_ends(self) -> None:
+        """Once nothing that is still to be written can be wanted, each partition ends where it does now."""
+        until = self._selection.until
+        is_over = not self._selection.follow or (until is not None and until < time.time() * 1000)
+        if is_over and (endless := self._open - self._ends.keys()):
+            self._ends |= self._connection.offsets_at(LATEST, endless)
 
     def _end(self, partition: int) -> None:
         self._open.remove(partition)

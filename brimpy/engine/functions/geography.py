@@ -12,7 +12,7 @@ from brimpy.model.vectors import Column, Vector, nulls
 _NOT_AN_ADDRESS = "geoip: not an IP"
 
 
-@function("geoip", 1, 1)
+@function("geoip", 1, 1, local=True)
 def geoip(addresses: Vector) -> Vector:
     """geoip(address: ip|string) -> record
 

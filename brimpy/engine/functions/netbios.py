@@ -40,8 +40,8 @@ def parse_netbios(replies: Vector) -> Vector:
     address, and all of its `names`, whose `suffix` says which service each stands for. What the reply lacks is null.
     A byte of a name that is not UTF-8 is spelt `\\xNN`.
 
-    >>> parse_netbios(0x00018400000000010000000000002100010000000000190150433720202020202020202020202000040002005e0a0b0c)
-    {name:"PC7",workgroup:null(string),mac:"02:00:5e:0a:0b:0c",names:[{name:"PC7",suffix:0(uint8),group:false}]}
+    >>> parse_netbios(0x000184000000000100000000000021000100000000001301504337202020202020202020202020000400)
+    {name:"PC7",workgroup:null(string),mac:null(string),names:[{name:"PC7",suffix:0(uint8),group:false}]}
     """
     return map_columns(_parse, plain(replies))
 

@@ -19,7 +19,7 @@ _WORD_BYTES = 4
 
 
 class SearchTree:
-    """A node holds two links of 24, 28 or 32 bits. A link of `nodes` or more is a leaf, and `nodes` itself no record."""
+    """A node holds two links of 24, 28 or 32 bits. One above `nodes` leads to a record, and `nodes` to none."""
 
     def __init__(self, path: Path, nodes: int, link_bits: int, has_ipv6: bool) -> None:
         self.nodes = nodes

@@ -39,7 +39,7 @@ class Documents:
         """The text of each value, on one line."""
         starts, stops = _starts(self._ends)[self.numbers], self._ends[self.numbers]
         before_return = stops - (np.frombuffer(self._lines, np.uint8)[stops - 1] == ord("\r"))
-        return strings.as_utf8(strings.gather(self._lines, starts, before_return))
+        return strings.gather(self._lines, starts, before_return).view(pa.string())
 
 
 def parse_lines(block: bytes, fields: Collection[Path] | None = None) -> Documents:
@@ -47,7 +47,7 @@ def parse_lines(block: bytes, fields: Collection[Path] | None = None) -> Documen
     lines = block if block.endswith(b"\n") or not block else block + b"\n"
     ends = np.flatnonzero(newlines(lines))
     tape = Tape(lines, zson=False, final=True, skip=False)
-    if tape.faults or not np.array_equal(tape.starts, _starts(ends)):
+    if tape.faults or not np.array_equal(tape.starts, _starts(ends)) or not _is_utf8(lines):
         return parse_documents(lines.split(b"\n")[:-1], fields)
     return _built(tape, ends, np.arange(len(ends)), {}, fields)
 
@@ -69,6 +69,8 @@ def parse_documents(documents: Iterable[bytes], fields: Collection[Path] | None 
 
 def syntax_fault(document: bytes) -> str | None:
     """Why the text is not one JSON value."""
+    if not _is_utf8(document):
+        return strings.NOT_UTF8
     try:
         _CHECKER.decode(document)
     except msgspec.DecodeError as error:
@@ -76,6 +78,13 @@ def syntax_fault(document: bytes) -> str | None:
     except RecursionError:
         return "the value is nested too deeply"
     return None
+
+
+def _is_utf8(text: bytes) -> bool:
+    try:
+        return text.isascii() or bool(text.decode())
+    except UnicodeDecodeError:
+        return False
 
 
 def _is_forgiven(document: bytes) -> bool:

@@ -15,8 +15,8 @@ from brimpy.model.vectors import Piece, Records, Vector
 def inner_values(piece: Piece) -> Iterator[tuple[Rows | None, Vector]]:
     """The values one level down, each with the row that holds it. None stands for one value from every row."""
     if isinstance(piece, Records):
-        for name, field in piece.fields.items():
-            yield _where(piece.has(name), field)
+        for names, values in piece.slots:
+            yield _where(piece.has(*names), values)
         return
     match container := piece.type.under:
         case RecordType():

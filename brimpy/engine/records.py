@@ -68,8 +68,11 @@ def _merge(base: Records, extra: Records) -> Records:
     )
     fields = dict(base.fields)
     for name, values in extra.fields.items():
-        rows = np.flatnonzero(extra.has(name))
-        fields[name] = overlay(fields[name], rows, values.select(rows)) if name in fields else values
+        if name in fields:
+            rows = np.flatnonzero(extra.has(name))
+            fields[name] = overlay(fields[name], rows, values.select(rows))
+        else:
+            fields[name] = values
     return Records(layouts, layout_ids, fields)
 
 

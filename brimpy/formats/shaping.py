@@ -21,6 +21,7 @@ from brimpy.model.collections import normalized
 from brimpy.model.combine import interleave, overlay
 from brimpy.model.containers import elements
 from brimpy.model.distinct import value_codes
+from brimpy.model.sharing import narrow_families
 from brimpy.model.types import ArrayType, SetType, Type
 from brimpy.model.values import Value, constant, to_values
 from brimpy.model.vectors import Column, Layout, Records, Vector, nulls
@@ -66,17 +67,12 @@ def _shape_family(path: str | None, family: Records) -> Vector:
     placed: list[tuple[Rows, Vector]] = []
     for code, rows in assembly.groups(codes[family.layout_ids]):
         kind, log = choices[code]
-        part = _subfamily(family, rows)
-        placed.append((rows, _zeek(part, log) if kind == _ZEEK else _eve(part) if kind == _EVE else part))
+        part = family.subfamily(rows)
+        if kind == _ZEEK:
+            placed += [(rows[within], _zeek(narrow, log)) for within, narrow in narrow_families(part)]
+        else:
+            placed.append((rows, _eve(part) if kind == _EVE else part))
     return interleave(placed, len(family))
-
-
-def _subfamily(family: Records, rows: Rows) -> Records:
-    """The given rows, with only the layouts and fields that they use."""
-    used, ids = np.unique(family.layout_ids[rows], return_inverse=True)
-    layouts = [family.layouts[number] for number in used.tolist()]
-    names = dict.fromkeys(name for layout in layouts for name in layout)
-    return Records(layouts, ids, {name: family.fields[name].select(rows) for name in names})
 
 
 def _kind_of(names: set[str], path: str | None) -> int:
@@ -100,7 +96,7 @@ def _zeek(family: Records, log: str | None) -> Vector:
     placed = []
     for _, rows in assembly.groups(combine_codes([value_codes(family.fields["_path"])], len(family)).ids):
         name = to_values(family.fields["_path"].take(rows[:1]))[0].data
-        placed.append((rows, _zeek_log(_subfamily(family, rows), name if isinstance(name, str) else "")))
+        placed.append((rows, _zeek_log(family.subfamily(rows), name if isinstance(name, str) else "")))
     return interleave(placed, len(family))
 
 
@@ -112,7 +108,7 @@ def _zeek_log(family: Records, log: str) -> Vector:
         name: _converted(values, schema.get(name, types.UINT64), guess=name not in schema)
         for name, values in family.fields.items()
     }
-    layouts = family.layouts
+    layouts = list(family.layouts)
     if log and "_path" not in fields:
         fields["_path"] = constant(Value(types.STRING, log), len(family))
         layouts = [("_path", *layout) for layout in layouts]
@@ -148,8 +144,8 @@ def _dated_by_flow(times: Vector, family: Records, flows: Vector) -> Vector:
     """An event raised as its flow times out carries the capture's first time, or that of any later packet."""
     starts = np.full(len(times), np.iinfo(np.int64).min)
     for rows, flow in flows.pieces():
-        if isinstance(flow, Records) and "start" in flow.fields:
-            starts[rows] = _nanoseconds(flow.fields["start"], absent=np.iinfo(np.int64).min)
+        if isinstance(flow, Records) and len(dated := np.flatnonzero(flow.has("start"))):
+            starts[rows[dated]] = _nanoseconds(flow.fields["start"].select(dated), absent=np.iinfo(np.int64).min)
     early = _nanoseconds(times, absent=np.iinfo(np.int64).max) < starts
     timed_out = _timed_out(family) & (starts > np.iinfo(np.int64).min)
     wrong = np.flatnonzero((early | timed_out) & family.has("flow"))

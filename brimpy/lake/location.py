@@ -8,10 +8,12 @@ from pathlib import Path
 from brimpy.errors import BrimpyError
 from brimpy.formats.remote import S3_SCHEME
 from brimpy.formats.zst.checksums import DamageError
+from brimpy.formats.zst.manifest import FIRST_FORMAT, SHARING_FORMAT
 from brimpy.home import home
 from brimpy.lake.storage import FolderStorage, Storage
 
-FORMAT = 1
+FORMAT = SHARING_FORMAT
+"""The newest that this version reads. A lake starts at the first, and is raised when an object needs more."""
 MARKER = "brimpy-lake.json"
 _ZED_MARKER = "lake.zng"
 
@@ -44,13 +46,14 @@ def initialize(storage: Storage) -> bool:
             f"{storage.locate()} is a lake of Zed's. Copy a pool with: zed query 'from POOL' | brimpy load -use POOL -"
         )
     try:
-        storage.create(MARKER, [json.dumps({"format": FORMAT}).encode()])
+        storage.create(MARKER, [_marker(FIRST_FORMAT)])
     except FileExistsError:
         return False
     return True
 
 
-def check_format(storage: Storage) -> None:
+def check_format(storage: Storage) -> int:
+    """The lake's format, if this version can read it."""
     try:
         found = int(json.loads(storage.read(MARKER))["format"])
     except (ValueError, KeyError, TypeError):
@@ -59,3 +62,14 @@ def check_format(storage: Storage) -> None:
         raise BrimpyError(
             f"{storage.locate()} has lake format {found}, and this brimpy reads only up to {FORMAT}: upgrade brimpy"
         )
+    return found
+
+
+def raise_format(storage: Storage, needed: int) -> None:
+    """Call this before writing what an older version would misread, so that it refuses the lake instead."""
+    if needed > FIRST_FORMAT and needed > check_format(storage):
+        storage.replace(MARKER, _marker(needed))
+
+
+def _marker(number: int) -> bytes:
+    return json.dumps({"format": number}).encode()

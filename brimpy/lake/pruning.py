@@ -5,7 +5,8 @@ Every answer errs towards reading: the filter itself still judges each row.
 
 import re
 from collections.abc import Iterator, Sequence
-from functools import cache, lru_cache
+from functools import cache, lru_cache, partial
+from itertools import islice
 
 import numpy as np
 import pyarrow as pa
@@ -37,6 +38,7 @@ from brimpy.model.vectors import Column, Path, nulls
 _MOST_ALTERNATIVES = 64
 """Asking about each of a long list of indicators would cost more than reading."""
 _CACHED_FILES = 4096
+_MOST_PATHS = 1 << 16
 _REGEXP_TOKEN = re.compile(r"(?P<repeated>(?:\\.|.)[*?]+)|\\(?P<escaped>\W)|\\.|[.^$+]|(?P<plain>.)", re.DOTALL)
 _HARD_REGEXP = re.compile(r"[|(\[{]|\\[^\WdDwWsSb]")
 
@@ -112,10 +114,11 @@ class Pruner:
         if isinstance(search, TextSearch) and self._matches_a_name(search, file):
             return None
         fields: dict[Path, Mask] = {}
+        finds = cache(partial(self._finds, search, file))
         for leaf, at in _around(file, path):
-            if (possible := self._finds(search, file, at)) is None:
+            if (possible := finds(at)) is None:
                 return None
-            fields[leaf] = fields.get(leaf, False) | possible
+            fields[leaf] = fields[leaf] | possible if leaf in fields else possible
         return fields
 
     def _finds(self, search: Search, file: ObjectFile, at: int) -> Mask | None:
@@ -136,6 +139,8 @@ class Pruner:
 
     def _matches_a_name(self, search: TextSearch, file: ObjectFile) -> bool:
         known, names = self._named.setdefault(search, {}), _dotted_names(file.manifest)
+        if names is None:
+            return True
         if unknown := [name for name in names if name not in known]:
             known.update(zip(unknown, search.found_in(pa.array(unknown)).tolist(), strict=True))
         return any(map(known.__getitem__, names))
@@ -218,8 +223,8 @@ def _bounds(manifest: FileManifest, at: int) -> tuple[Column, Column, Mask, Mask
 
 
 @lru_cache(_CACHED_FILES)
-def _dotted_names(manifest: FileManifest) -> frozenset[str]:
-    """Every spelling of a field's name that a search might try."""
+def _dotted_names(manifest: FileManifest) -> frozenset[str] | None:
+    """Every spelling of a field's name that a search might try. None if fields that share columns make too many."""
 
     def in_type(zed_type: Type, path: Path) -> Iterator[Path]:
         yield path
@@ -241,7 +246,9 @@ def _dotted_names(manifest: FileManifest) -> frozenset[str]:
         else:
             yield from in_type(manifest.columns[shape.column].type, path)
 
-    return frozenset(".".join(path[start:]) for path in in_shape(manifest.shape, ()) for start in range(len(path)))
+    if len(paths := list(islice(in_shape(manifest.shape, ()), _MOST_PATHS))) == _MOST_PATHS:
+        return None
+    return frozenset(".".join(path[start:]) for path in paths for start in range(len(path)))
 
 
 def _required_texts(regexp: str) -> tuple[str, ...]:

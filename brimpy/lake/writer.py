@@ -11,6 +11,7 @@ from brimpy.formats.zst.writing import encode_object
 from brimpy.lake import files, index
 from brimpy.lake.keys import direction_of, keys_of
 from brimpy.lake.lineage import Lineage
+from brimpy.lake.location import raise_format
 from brimpy.lake.metadata import DataObject, Pool
 from brimpy.lake.transaction import Transaction
 from brimpy.model.combine import split
@@ -68,6 +69,7 @@ def write_object(
         transaction.create(files.parquet_key(pool.id, object_id, number), [file.data])
         manifests.append(file.manifest)
         sections.append(index.encode_section(file.digests))
+    raise_format(transaction.stores.storage, max(manifest.format for manifest in manifests))
     search_index = b"".join(sections)
     transaction.create(files.data_key(pool.id, object_id, files.INDEX), [search_index])
     if ancestry:

@@ -2,23 +2,33 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cache
+from itertools import accumulate, chain, pairwise
+from typing import cast
 
 import numpy as np
 import pyarrow as pa
 
-from brimpy.model import arrays
+from brimpy.model import arrays, sharing
 from brimpy.model.arrays import Rows
+from brimpy.model.caching import cached_property
+from brimpy.model.layouts import MAX_FAMILY_WIDTH, Layouts, unique_layouts
+from brimpy.model.sharing import Kinds
 from brimpy.model.types import Type
-from brimpy.model.vectors import Column, Layout, Piece, Records, Repeated, Vector, mix
+from brimpy.model.vectors import Column, Mixed, Piece, Records, Repeated, V, Vector, mix
 
 BATCH_ROWS = 65_536
-MAX_FAMILY_WIDTH = 256
-"""Every row of a family pays for every field, so families that would be wider than this stay apart."""
 _FAMILIES_TRIED = 32
 
 
 def concat(vectors: Iterable[Vector]) -> Vector:
     vectors = [vector for vector in vectors if len(vector)]
+    if len(vectors) == 1:
+        return vectors[0]
+    if vectors and isinstance(first := vectors[0], Column):
+        columns = [vector for vector in vectors if isinstance(vector, Column) and vector.type is first.type]
+        if len(columns) == len(vectors):
+            return _concat_columns(columns)
     offsets = arrays.offsets_of(np.array([len(vector) for vector in vectors], np.int64)).tolist()
     placed = ((np.arange(start, start + len(vector)), vector) for start, vector in zip(offsets, vectors, strict=False))
     return interleave(placed, offsets[-1])
@@ -29,11 +39,12 @@ def interleave(placed: Iterable[tuple[Rows, Vector]], length: int) -> Vector:
     placed = [(rows, vector) for rows, vector in placed if len(rows)]
     if len(placed) == 1:
         return placed[0][1]
-    groups = _group_alike(
+    pieces = (
         (rows if len(within) == len(rows) else rows[within], piece)
         for rows, vector in placed
         for within, piece in vector.pieces()
     )
+    groups = _group_alike(pieces)
     tags = np.zeros(length, np.int32)
     for tag, group in enumerate(groups[1:], start=1):
         for rows in group.rows:
@@ -69,6 +80,64 @@ def coalesce(batches: Iterable[Vector], rows: int = BATCH_ROWS, nbytes: int = 64
         yield concat(held)
 
 
+class Cells:
+    """Families end to end, as one run of values: each row's, from its `firsts`, in the order of its fields."""
+
+    def __init__(self, families: Sequence[Records]) -> None:
+        families = [family.narrowed() for family in families]
+        self.layouts, self.layout_ids = joined_layouts(families)
+        self.counts = np.bincount(self.layout_ids, minlength=len(self.layouts))
+        self.lengths = self.layouts.lengths[self.layout_ids]
+        bounds = arrays.offsets_of(self.lengths)
+        self.firsts = bounds[:-1]
+        self._sources = np.empty(bounds[-1], np.int32)
+        parts: list[Vector] = []
+        start = held = 0
+        for family in families:
+            for cells, values in _cells_by_slot(family):
+                self._sources[bounds[start] + cells] = np.arange(held, held + len(cells))
+                held += len(cells)
+                parts.append(values)
+            start += len(family)
+        self._values = concat(parts)
+
+    def values(self) -> Vector:
+        return self._values.take(self._sources)
+
+    def take(self, numbers: Rows) -> Vector:
+        return self._values.take(self._sources[numbers])
+
+    @cached_property
+    def names(self) -> Rows:
+        """For each value, the number that `layouts` gives its name."""
+        return self.layouts.name_of_entry[self.layouts.entries(self.layout_ids)]
+
+    def kinds(self) -> Kinds | None:
+        """Names whose values are all of one type have the same kind, and so do all whose values vary."""
+        if not isinstance(self._values, Mixed):
+            return None
+        tags, kinds = self._values.tags[self._sources], np.empty(len(self.layouts.numbers), np.intp)
+        kinds[self.names] = tags
+        kinds[self.names[kinds[self.names] != tags]] = -1
+        return dict(zip(self.layouts.numbers, kinds.tolist(), strict=True))
+
+    def records(self) -> Vector:
+        planned = list(sharing.plans(self.layouts, self.counts, np.arange(len(self.layouts)), self.kinds()))
+        places = self.layouts.place_of_entry
+        return sharing.assemble(
+            planned, self.layouts, self.layout_ids, self.firsts, lambda at, _: self.take(at), places
+        )
+
+
+def _cells_by_slot(family: Records) -> Iterator[tuple[Rows, Vector]]:
+    """Each slot's values without filler, and their numbers among all of the family's."""
+    layouts, slots = family.layouts, family.slots
+    slot_of_cell = family.slot_of_entry()[layouts.entries(family.layout_ids)]
+    row_of_cell = arrays.owners(layouts.lengths[family.layout_ids])
+    for (names, values), cells in zip(slots, arrays.group_rows(slot_of_cell, len(slots)), strict=True):
+        yield cells, values.select(row_of_cell[cells]) if len(names) == 1 else values.take(row_of_cell[cells])
+
+
 @dataclass
 class _Group:
     """Pieces that become one: columns of a type, or records with mostly the same fields."""
@@ -83,10 +152,14 @@ class _Group:
         return together <= MAX_FAMILY_WIDTH and 2 * len(self.names & names) > together
 
     def merged(self) -> Piece:
-        joined = _concat_columns(self.columns) if self.columns else _concat_families(self.families)
-        if all(before[-1] < after[0] for before, after in zip(self.rows, self.rows[1:], strict=False)):
-            return joined
-        return joined.take(_ascending_order(np.concatenate(self.rows)))
+        return _woven(_concat_columns(self.columns) if self.columns else _concat_families(self.families), self.rows)
+
+
+def _woven(joined: V, rows: Sequence[Rows]) -> V:
+    """Pieces that were joined end to end, in the order of their rows."""
+    if all(before[-1] < after[0] for before, after in pairwise(rows)):
+        return joined
+    return cast(V, joined.take(_ascending_order(np.concatenate(rows))))
 
 
 def _ascending_order(rows: Rows) -> Rows:
@@ -102,10 +175,14 @@ def _ascending_order(rows: Rows) -> Rows:
 def _group_alike(pieces: Iterable[tuple[Rows, Piece]]) -> list[_Group]:
     groups: dict[Type | frozenset[str], _Group] = {}
     families: list[_Group] = []
+    wide = _Group()
     for rows, piece in pieces:
         if isinstance(piece, Column):
             group = groups.setdefault(piece.type, _Group())
             group.columns.append(piece)
+        elif piece.is_scattered:
+            group = wide
+            group.families.append(piece)
         else:
             names = frozenset(piece.fields)
             if names not in groups:
@@ -113,7 +190,15 @@ def _group_alike(pieces: Iterable[tuple[Rows, Piece]]) -> list[_Group]:
             group = groups[names]
             group.families.append(piece)
         group.rows.append(rows)
-    return [group for group in groups.values() if group.columns] + families
+    return [group for group in groups.values() if group.columns] + families + _shared_anew(wide)
+
+
+def _shared_anew(wide: _Group) -> list[_Group]:
+    """Families whose names share slots. Each has settled in its own way which go together."""
+    if len(wide.families) <= 1:
+        return [wide] if wide.families else []
+    rows, records = np.sort(np.concatenate(wide.rows)), _woven(Cells(wide.families).records(), wide.rows)
+    return [_Group(rows=[rows[within]], families=[cast(Records, piece)]) for within, piece in records.pieces()]
 
 
 def _family_for(names: frozenset[str], families: list[_Group]) -> _Group:
@@ -141,19 +226,30 @@ def _concat_columns(columns: Sequence[Column]) -> Column:
 def _concat_families(families: Sequence[Records]) -> Records:
     if len(families) == 1:
         return families[0]
-    layouts: dict[Layout, int] = {}
-    layout_ids = []
-    holders: dict[str, list[tuple[Rows, Vector]]] = {}
-    length = 0
-    for family in families:
-        renumbered = np.array([layouts.setdefault(layout, len(layouts)) for layout in family.layouts], np.int32)
-        layout_ids.append(renumbered[family.layout_ids])
-        rows = np.arange(length, length + len(family))
-        length += len(family)
+    holders: dict[str, list[tuple[int, Vector]]] = {}
+    for number, family in enumerate(families):
         for name, values in family.fields.items():
-            holders.setdefault(name, []).append((rows, values))
-    fields = {}
-    for name, held in holders.items():
-        joined = concat(values for _, values in held)
-        fields[name] = joined if len(joined) == length else joined.spread(np.concatenate([r for r, _ in held]), length)
-    return Records(tuple(layouts), np.concatenate(layout_ids), fields)
+            holders.setdefault(name, []).append((number, values))
+    lengths = np.array([len(family) for family in families])
+    bounds = arrays.offsets_of(lengths)
+
+    @cache  # Names that share a vector in every family go on sharing one.
+    def joined(*held: tuple[int, Vector]) -> Vector:
+        whole, numbers = concat(values for _, values in held), [number for number, _ in held]
+        if len(held) == len(families):
+            return whole
+        return whole.spread(arrays.ranges(bounds[numbers], lengths[numbers]), int(bounds[-1]))
+
+    fields = {name: joined(*held) for name, held in holders.items()}
+    return Records(*joined_layouts(families), fields)
+
+
+def joined_layouts(families: Sequence[Records]) -> tuple[Layouts, Rows]:
+    """The distinct layouts of some families, and which each of their rows has."""
+    layouts, renumbered = unique_layouts(chain.from_iterable(family.layouts for family in families))
+    if len(layouts) == 1:
+        return layouts, arrays.repeat(0, sum(map(len, families)))
+    starts = accumulate((len(family.layouts) for family in families), initial=0)
+    return layouts, np.concatenate(
+        [renumbered[at:][each.layout_ids] for at, each in zip(starts, families, strict=False)]
+    )

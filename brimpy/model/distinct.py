@@ -9,8 +9,11 @@ from brimpy.model import arrays
 from brimpy.model.arrays import Rows
 from brimpy.model.bytewise import ranks_of
 from brimpy.model.codes import Codes, along_runs, combine_codes, first_seen, hash_codes, long_runs, mostly_distinct
+from brimpy.model.combine import Cells
+from brimpy.model.containers import as_records
 from brimpy.model.shapes import by_type
-from brimpy.model.vectors import Records, Repeated, Vector
+from brimpy.model.types import RecordType
+from brimpy.model.vectors import Mixed, Records, Repeated, Vector
 
 _FLOAT_BITS = {pa.float32(): pa.int32(), pa.float64(): pa.int64()}
 _SMALL_RANGE = 1 << 17
@@ -31,6 +34,8 @@ def value_codes(vector: Vector) -> Codes:
         return Codes(codes.ids[vector.codes] if codes.size > 1 else arrays.repeat(0, len(vector)), codes.size)
     if isinstance(vector, Records):
         return _family_codes(vector)
+    if isinstance(vector, Mixed) and any(isinstance(part, Records) and part.is_diverse for part in vector.parts):
+        return _diverse_codes(vector)
     ids, size = np.empty(len(vector), np.int64), 0
     for rows, column in by_type(vector):
         codes = value_codes(column) if isinstance(column, Repeated) else _array_codes(column.array)
@@ -47,10 +52,28 @@ def _family_codes(records: Records) -> Codes:
     numbers = {layout: at for at, layout in enumerate(records.layouts)}
     layout_ids = np.array([numbers[layout] for layout in records.layouts], np.int32)[records.layout_ids]
     columns = [Codes(layout_ids, len(records.layouts))]
-    for name, field in records.fields.items():
-        codes = value_codes(field)
-        columns.append(Codes(codes.ids * records.has(name), codes.size))
+    for names, values in records.slots:
+        codes = value_codes(values)
+        columns.append(Codes(codes.ids * records.has(*names), codes.size))
     return combine_codes(columns, len(records))
+
+
+def _diverse_codes(vector: Mixed) -> Codes:
+    """Records of too many types to take in turn are told apart by their layouts and the lists of their values."""
+    placed: list[tuple[Rows, Records]] = []
+    for rows, piece in vector.pieces():
+        if isinstance(piece, Records):
+            placed.append((rows, piece))
+        elif isinstance(piece.type, RecordType) and (family := as_records(piece)):
+            present = ~piece.null_mask()
+            placed.append((rows[present], family.filter(present)))
+    cells, filled = Cells([family for _, family in placed]), np.concatenate([rows for rows, _ in placed])
+    lists = _run_codes(value_codes(cells.values()).ids, cells.lengths)
+    records = combine_codes([Codes(cells.layout_ids, len(cells.layouts)), lists], len(filled))
+    rest = arrays.other_rows(filled, len(vector))
+    others, ids = first_seen(value_codes(vector.select(rest)))[0], np.empty(len(vector), np.int64)
+    ids[filled], ids[rest] = records.ids, others.ids + np.int64(records.size)
+    return Codes(ids, records.size + others.size)
 
 
 def _array_codes(array: pa.Array) -> Codes:
@@ -59,7 +82,7 @@ def _array_codes(array: pa.Array) -> Codes:
     if pa.types.is_struct(array.type):
         return _with_nulls(map(_array_codes, array.flatten()), array)
     if pa.types.is_list(array.type):
-        return _with_nulls([_list_codes(array)], array)
+        return _with_nulls([_run_codes(_array_codes(array.flatten()).ids, arrays.list_lengths(array))], array)
     if array.type in _FLOAT_BITS:
         return hash_codes(array.view(_FLOAT_BITS[array.type]))
     if pa.types.is_integer(array.type):
@@ -83,9 +106,9 @@ def _with_nulls(columns: Iterable[Codes], array: pa.Array) -> Codes:
     return combine_codes([*columns, *nulls], len(array))
 
 
-def _list_codes(array: pa.Array) -> Codes:
-    """Each list is read as the bytes of its elements' codes, which Arrow can hash."""
-    element_ids = np.ascontiguousarray(_array_codes(array.flatten()).ids, np.int64)
-    offsets = arrays.offsets_of(arrays.list_lengths(array)) * element_ids.itemsize
+def _run_codes(ids: Rows, lengths: Rows) -> Codes:
+    """Each run of elements is read as the bytes of their codes, which Arrow can hash."""
+    element_ids = np.ascontiguousarray(ids, np.int64)
+    offsets = arrays.offsets_of(lengths) * element_ids.itemsize
     buffers = [None, pa.py_buffer(offsets), pa.py_buffer(element_ids)]
-    return hash_codes(pa.Array.from_buffers(pa.large_binary(), len(array), buffers))
+    return hash_codes(pa.Array.from_buffers(pa.large_binary(), len(lengths), buffers))

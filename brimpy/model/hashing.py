@@ -18,8 +18,8 @@ def hashes(vector: Vector) -> Hashes:
     results = np.zeros(len(vector), np.uint64)
     for rows, piece in vector.pieces():
         if isinstance(piece, Records):
-            for name, field in piece.fields.items():
-                results[rows] += hashes(field) * piece.has(name)
+            for names, values in piece.slots:
+                results[rows] += hashes(values) * piece.layouts.holding(names).astype(np.uint64)[piece.layout_ids]
         else:
             results[rows] = hashes(piece.values)[piece.codes] if isinstance(piece, Repeated) else _hash(piece.array)
     return results

@@ -1,6 +1,8 @@
 """The exact type of each row of a vector, and the vector taken apart by it."""
 
 from collections.abc import Iterator
+from functools import lru_cache
+from itertools import accumulate
 
 import numpy as np
 import pyarrow as pa
@@ -9,8 +11,11 @@ from brimpy.model import arrays
 from brimpy.model.arrays import Rows
 from brimpy.model.codes import Codes, combine_codes, first_seen
 from brimpy.model.combine import interleave
-from brimpy.model.types import Field, RecordType, Type
+from brimpy.model.types import RecordType, Type
 from brimpy.model.vectors import Column, Records, Vector
+
+_record_type = lru_cache(maxsize=1 << 14)(RecordType)
+"""A type lives only while it is in use, and the next batch mostly has the same ones."""
 
 
 def row_types(vector: Vector) -> tuple[list[Type], Rows]:
@@ -31,17 +36,20 @@ def row_types(vector: Vector) -> tuple[list[Type], Rows]:
 
 
 def _record_types(records: Records) -> tuple[list[Type], Rows]:
-    typed = {name: row_types(field) for name, field in records.fields.items()}
-    varying = (Codes(ids, len(found)) for found, ids in typed.values())
+    typed = [row_types(slot.values) for slot in records.slots]
+    varying = (Codes(ids, len(found)) for found, ids in typed)
     shapes, firsts = first_seen(
         combine_codes([Codes(records.layout_ids, len(records.layouts)), *varying], len(records))
     )
-    fields = {}
-    for name, (found, ids) in typed.items():
-        choices = [Field(name, zed_type) for zed_type in found]
-        fields[name] = [choices[choice] for choice in ids[firsts].tolist()]
-    layouts = (records.layouts[layout] for layout in records.layout_ids[firsts].tolist())
-    return [RecordType(tuple([fields[name][at] for name in layout])) for at, layout in enumerate(layouts)], shapes.ids
+    layouts, layout_ids = records.layouts, records.layout_ids[firsts]
+    # The types of all the slots stand end to end, and each field of each shape picks one.
+    choices = np.array([zed_type for found, _ in typed for zed_type in found], object)
+    starts = accumulate((len(found) for found, _ in typed), initial=0)
+    chosen = np.array([ids[firsts] + start for (_, ids), start in zip(typed, starts, strict=False)], np.intp, ndmin=2)
+    places = records.slot_of_entry()[layouts.entries(layout_ids)], arrays.owners(layouts.lengths[layout_ids])
+    field_types = iter(choices[chosen[places]].tolist())
+    names = map(layouts.__getitem__, layout_ids.tolist())
+    return [_record_type(tuple(zip(layout, field_types, strict=False))) for layout in names], shapes.ids
 
 
 def by_type(vector: Vector) -> Iterator[tuple[Rows, Column]]:

@@ -14,20 +14,20 @@
 | error, named          | the inner type's data                   |
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
-from itertools import chain, pairwise
+from itertools import chain, pairwise, repeat
 from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
 from brimpy.model import arrays, types
-from brimpy.model.combine import interleave
+from brimpy.model.combine import Cells, interleave
 from brimpy.model.encoding import decode_type, encode_type, normalize_set
-from brimpy.model.shapes import by_type
+from brimpy.model.shapes import row_types
 from brimpy.model.types import ArrayType, ErrorType, Field, MapType, RecordType, SetType, Type, UnionType
-from brimpy.model.vectors import Column, Repeated, Vector
+from brimpy.model.vectors import Column, Piece, Records, Repeated, Vector
 
 
 class Value(NamedTuple):
@@ -97,10 +97,34 @@ def _single(value: Value) -> Column:
 
 def to_values(vector: Vector) -> list[Value]:
     values = [NULL_VALUE] * len(vector)
-    for rows, column in by_type(vector):
-        for row, data in zip(rows.tolist(), data_of(column), strict=True):
-            values[row] = Value(column.type, data)
+    for rows, piece in vector.pieces():
+        for row, value in zip(rows.tolist(), _values_of(piece), strict=True):
+            values[row] = value
     return values
+
+
+def _values_of(piece: Piece) -> Iterator[Value]:
+    if isinstance(piece, Column):
+        return map(Value, repeat(piece.type), data_of(piece))
+    found, ids = row_types(piece)
+    return map(Value, map(found.__getitem__, ids.tolist()), _data_in(piece))
+
+
+def _data_in(vector: Vector) -> list[Any]:
+    """Each row's data, whatever its type."""
+    if isinstance(vector, Column):
+        return data_of(vector)
+    if isinstance(vector, Records):
+        if len(vector.layouts) == 1 and (names := vector.layouts[0]):
+            return list(zip(*(_data_in(vector.fields[name]) for name in names), strict=True))
+        cells = Cells([vector])
+        fields = tuple(_data_in(cells.values()))
+        return [fields[start:stop] for start, stop in pairwise(arrays.offsets_of(cells.lengths).tolist())]
+    data = [None] * len(vector)
+    for rows, piece in vector.pieces():
+        for row, each in zip(rows.tolist(), _data_in(piece), strict=True):
+            data[row] = each
+    return data
 
 
 def from_values(values: Sequence[Value]) -> Vector:

@@ -5,26 +5,31 @@ Vectors never change once made. To join or weave them, see `combine`.
 
 from __future__ import annotations
 
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import cached_property
-from typing import TypeVar, cast
+from itertools import repeat
+from typing import NamedTuple, TypeVar, cast
 
 import numpy as np
 import pyarrow as pa
 
 from brimpy.model import arrays
 from brimpy.model.arrays import Mask, Rows
+from brimpy.model.caching import cached_property
+from brimpy.model.layouts import MANY_LAYOUTS, Layouts
+from brimpy.model.layouts import Layout as Layout
 from brimpy.model.types import NULL, Type
 
-Layout = tuple[str, ...]
-"""A record's field names, in order."""
 Path = tuple[str, ...]
 """The names that lead to a nested field."""
 V = TypeVar("V", bound="Vector")
 
+_FEW_COPIES = 8
 
-class Vector(ABC):
+
+class Vector:
+    """Abstract, but not an `ABC`, through which `isinstance` is several times slower."""
+
     @abstractmethod
     def __len__(self) -> int: ...
 
@@ -151,15 +156,24 @@ class Repeated(Column):
         return Repeated(self.values.spread(np.arange(count), count + 1), codes)
 
 
+class Slot(NamedTuple):
+    """One of a family's vectors, and the fields that it holds."""
+
+    names: list[str]
+    values: Vector
+
+
 class Records(Vector):
     """A family of records that are neither null nor named, and may differ in their fields and those fields' types.
 
-    Row `i` has the fields `layouts[layout_ids[i]]`. Every vector in `fields` has a value for every row: filler where
-    the row lacks the field. Layouts may repeat, and some may have no row.
+    Row `i` has the fields `layouts[layout_ids[i]]`. Every vector in `fields` has a value for every row: filler, which
+    may be anything, where the row lacks the field. Layouts may repeat, and some may have no row.
+
+    Thousands of names may share a vector (see `sharing`), so what visits every field should go by `slots`.
     """
 
     def __init__(self, layouts: Sequence[Layout], layout_ids: Rows, fields: Mapping[str, Vector]) -> None:
-        self.layouts = layouts
+        self.layouts = Layouts.of(layouts)
         self.layout_ids = layout_ids
         self.fields = fields
 
@@ -171,30 +185,84 @@ class Records(Vector):
     def __len__(self) -> int:
         return len(self.layout_ids)
 
+    def __reduce__(self) -> tuple[object, ...]:
+        return Records, (self.layouts, self.layout_ids, self.fields)
+
     @property
     def nbytes(self) -> int:
-        return self.layout_ids.nbytes + sum(field.nbytes for field in self.fields.values())
+        return self.layout_ids.nbytes + sum(slot.values.nbytes for slot in self.slots)
 
-    def has(self, name: str) -> Mask:
-        """Which rows have the field."""
-        in_layout = [name in layout for layout in self.layouts]
-        if all(in_layout) or not any(in_layout):
-            return np.full(len(self), any(in_layout))
-        return np.array(in_layout)[self.layout_ids]
+    @cached_property
+    def slots(self) -> list[Slot]:
+        """Each distinct vector once."""
+        names: dict[Vector, list[str]] = {}
+        for name, values in self.fields.items():
+            names.setdefault(values, []).append(name)
+        return [Slot(sharing, values) for values, sharing in names.items()]
+
+    @property
+    def is_scattered(self) -> bool:
+        """Whether names share vectors, beyond the few copies of a field that a query may make."""
+        return len(self.fields) > len(self.slots) + _FEW_COPIES
+
+    @property
+    def is_diverse(self) -> bool:
+        """Whether there are too many shapes to take a step for each."""
+        return len(self.layouts) > MANY_LAYOUTS or self.is_scattered
+
+    def slot_of_entry(self) -> Rows:
+        """Which of `slots` holds each field of each layout."""
+        numbers = {name: number for number, slot in enumerate(self.slots) for name in slot.names}
+        # A layout that no row has may name a field that is gone.
+        slots = np.fromiter(map(numbers.get, self.layouts.numbers, repeat(0)), np.int32)
+        return slots[self.layouts.name_of_entry]
+
+    def has(self, *names: str) -> Mask:
+        """Which rows have the field, or any of them."""
+        if len(self.layouts) == 1:
+            return np.full(len(self), any(name in self.layouts[0] for name in names))
+        in_layout = self.layouts.holding(names) > 0
+        if in_layout.all() or not in_layout.any():
+            return np.full(len(self), in_layout.any())
+        return in_layout.take(self.layout_ids)
+
+    def mapped(self, change: Callable[[Vector], Vector]) -> dict[str, Vector]:
+        """The fields, with each distinct vector changed once."""
+        changed = {values: change(values) for values in dict.fromkeys(self.fields.values())}
+        return dict(zip(self.fields, map(changed.__getitem__, self.fields.values()), strict=True))
+
+    def narrowed(self) -> Records:
+        """Without the layouts that no row has, and the fields that only those have."""
+        layouts, layout_ids = self.layouts, self.layout_ids
+        if len(layouts) > 1 and not (used := np.bincount(layout_ids, minlength=len(layouts)) > 0).all():
+            layouts = layouts.pick(np.flatnonzero(used))
+            layout_ids = (np.cumsum(used, dtype=np.int32) - 1)[layout_ids]
+        return Records(layouts, layout_ids, {name: self.fields[name] for name in layouts.numbers})
+
+    def subfamily(self, rows: Rows) -> Records:
+        """`select`, without copying the fields that none of the rows has."""
+        few = Records(self.layouts, self.layout_ids[rows], self.fields).narrowed()
+        return Records(few.layouts, few.layout_ids, few.mapped(lambda field: field.select(rows)))
 
     def take(self, rows: Rows) -> Records:
         layout_ids = arrays.repeat(0, len(rows)) if len(self.layouts) == 1 else self.layout_ids[rows]
-        return Records(self.layouts, layout_ids, {name: field.take(rows) for name, field in self.fields.items()})
+        return self._cut(layout_ids, lambda field: field.take(rows))
 
     def slice(self, start: int, stop: int) -> Records:
-        fields = {name: field.slice(start, stop) for name, field in self.fields.items()}
-        return Records(self.layouts, self.layout_ids[start:stop], fields)
+        return self._cut(self.layout_ids[start:stop], lambda field: field.slice(start, stop))
+
+    def _cut(self, layout_ids: Rows, cut: Callable[[Vector], Vector]) -> Records:
+        """A few rows do not take thousands of layouts with them."""
+        kept = self
+        if len(self.layouts) > max(MANY_LAYOUTS, 2 * len(layout_ids)) and len(layout_ids):
+            kept = Records(self.layouts, layout_ids, self.fields).narrowed()
+            layout_ids = kept.layout_ids
+        return Records(kept.layouts, layout_ids, kept.mapped(cut))
 
     def spread(self, rows: Rows, length: int) -> Records:
         layout_ids = np.full(length, len(self.layouts), np.int32)
         layout_ids[rows] = self.layout_ids
-        fields = {name: field.spread(rows, length) for name, field in self.fields.items()}
-        return Records((*self.layouts, ()), layout_ids, fields)
+        return Records((*self.layouts, ()), layout_ids, self.mapped(lambda field: field.spread(rows, length)))
 
     def pieces(self) -> Sequence[tuple[Rows, Piece]]:
         return [(arrays.every_row(len(self)), self)] if len(self) else []
@@ -275,8 +343,7 @@ def indexed(vector: Vector, codes: Rows) -> Vector:
     if isinstance(vector, Column):
         return Repeated(vector, codes)
     if isinstance(vector, Records):
-        fields = {name: indexed(field, codes) for name, field in vector.fields.items()}
-        return Records(vector.layouts, vector.layout_ids[codes], fields)
+        return Records(vector.layouts, vector.layout_ids[codes], vector.mapped(lambda field: indexed(field, codes)))
     assert isinstance(vector, Mixed)
     return vector.gather(codes, indexed)
 

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from brimpy.errors import BrimpyError
 from brimpy.formats.notation import reader
-from brimpy.model.combine import MAX_FAMILY_WIDTH
+from brimpy.model.layouts import MAX_FAMILY_WIDTH
 from tests.support import strategies
 from tests.support.formats import convert, lines, read, skipping, write
 
@@ -93,7 +93,7 @@ def test_many_shapes_make_few_narrow_families():
     rows = [{f"f{name}": name for name in sorted(chance.sample(range(300), 3))} for _ in range(500)]
     (batch,) = read("\n".join(map(json.dumps, rows)))
     assert len(batch.pieces()) <= 4
-    assert all(len(family.fields) <= MAX_FAMILY_WIDTH for _, family in batch.pieces())
+    assert all(len(family.slots) <= MAX_FAMILY_WIDTH for _, family in batch.pieces())
     assert list(map(json.loads, write([batch], "json").splitlines())) == rows
 
 

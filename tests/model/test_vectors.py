@@ -11,10 +11,11 @@ from brimpy.errors import BrimpyError
 from brimpy.formats.zson import parse_values
 from brimpy.model import types
 from brimpy.model.collections import arrays_of, sets_of
-from brimpy.model.combine import MAX_FAMILY_WIDTH, concat, overlay
+from brimpy.model.combine import concat, overlay
 from brimpy.model.distinct import distinct
 from brimpy.model.encoding import decode_type, encode_tagged, encode_type
 from brimpy.model.hashing import hashes
+from brimpy.model.layouts import MAX_FAMILY_WIDTH
 from brimpy.model.values import Value, array_value, constant, from_values, set_value, to_values
 from brimpy.model.vectors import Records
 from tests.support import strategies

@@ -3,6 +3,7 @@
 from abc import abstractmethod
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 from typing import TypeGuard
 
 import numpy as np
@@ -17,6 +18,7 @@ from brimpy.engine.nested import any_nested
 from brimpy.model import arrays, types
 from brimpy.model.addresses import net_bounds
 from brimpy.model.arrays import Mask
+from brimpy.model.shapes import row_types
 from brimpy.model.types import RecordType, Type
 from brimpy.model.values import Value
 from brimpy.model.vectors import Column, Piece, Records, Vector
@@ -54,6 +56,11 @@ class TextSearch(Search):
         if isinstance(piece, Column):
             record = piece.type.under
             return isinstance(record, RecordType) and self._any_name(_leaf_names(record, prefix))
+        if piece.is_scattered:
+            shapes, ids = row_types(piece)
+            names = [_leaf_names(shape, prefix) for shape in shapes if isinstance(shape, RecordType)]
+            self._any_name(list(chain.from_iterable(names)))  # One search for all that are new.
+            return np.array([any(map(self._known_names.__getitem__, each)) for each in names], bool).take(ids)
         found = np.zeros(len(piece), bool)
         for name, field in piece.fields.items():
             if (named := self._named_from(field, prefix + name)).any():

@@ -12,11 +12,13 @@ from brimpy.engine.functions.registry import describe, function
 from brimpy.errors import BrimpyError
 from brimpy.model import arrays
 from brimpy.model.arrays import Rows
+from brimpy.model.codes import Codes, combine_codes, first_seen
 from brimpy.model.collections import arrays_of
-from brimpy.model.combine import concat, overlay
+from brimpy.model.combine import Cells, concat, interleave, overlay
 from brimpy.model.containers import as_records
+from brimpy.model.sharing import narrow_families
 from brimpy.model.types import STRING, ArrayType, check_depth, quote_string, record_of
-from brimpy.model.values import Value, constant, record_value
+from brimpy.model.values import Value, column_of, record_value
 from brimpy.model.vectors import Column, Path, Piece, Records, Vector
 
 _PATH = ArrayType(STRING)
@@ -46,41 +48,39 @@ def flatten(values: Vector) -> Vector:
     def kernel(piece: Piece) -> Vector:
         if (family := as_records(piece)) is None:
             return piece
-        owners, entries = _field_entries(family, ())
+        owners, entries = _field_entries(family, [()], arrays.repeat(0, len(family)))
         return arrays_of(np.bincount(owners, minlength=len(piece)), entries)
 
     return map_pieces(kernel, values)
 
 
-def _field_entries(family: Records, path: Path) -> tuple[Rows, Vector]:
-    """The entries of all the records' leaves in order, and the row that each belongs to."""
-    places = {name: np.zeros(len(family.layouts), int) for name in family.fields}
-    for number, layout in enumerate(family.layouts):
-        for place, name in enumerate(layout):
-            places[name][number] = place
-    keys, parts = [np.empty(0, int)], []
-    for name, field in family.fields.items():
-        rows = np.flatnonzero(family.has(name))
-        for owners, entries in _entries(field.select(rows), (*path, name)):
-            keys.append(rows[owners] * len(places) + places[name][family.layout_ids[rows[owners]]])
-            parts.append(entries)
-    joined = np.concatenate(keys)
+def _field_entries(family: Records, parents: list[Path], parent_ids: Rows) -> tuple[Rows, Vector]:
+    """The entries of all the records' leaves in order, and the row that each belongs to. Each row has a parent path."""
+    cells = Cells([family])
+    owners, names = arrays.owners(cells.lengths), list(cells.layouts.numbers)
+    pairs = [Codes(parent_ids[owners], len(parents)), Codes(cells.names, len(names))]
+    codes, firsts = first_seen(combine_codes(pairs, len(owners)))
+    paths = [
+        (*parents[parent], names[name]) for parent, name in zip(*(each.ids[firsts] for each in pairs), strict=True)
+    ]
+    placed = list(_entries(cells.values(), paths, codes.ids))
+    joined = np.concatenate([np.empty(0, int), *(rows for rows, _ in placed)])
     order = np.argsort(joined, kind="stable")
-    return joined[order] // len(places), concat(parts).take(order)
+    return owners[joined[order]], concat(entries for _, entries in placed).take(order)
 
 
-def _entries(values: Vector, path: Path) -> Iterator[tuple[Rows, Vector]]:
+def _entries(values: Vector, paths: list[Path], path_ids: Rows) -> Iterator[tuple[Rows, Vector]]:
     """A null record counts as a leaf."""
+    keys = column_of(_PATH, paths)
     for rows, piece in values.pieces():
         family = as_records(piece)
         is_leaf = is_null(piece) | (family is None)
         if isinstance(piece, Column) and len(leaves := np.flatnonzero(is_leaf)):
             entry = record_of(key=_PATH, value=piece.type)
-            children = [constant(Value(_PATH, path), len(leaves)).array, piece.take(leaves).array]
+            children = [keys.take(path_ids[rows[leaves]]).array, piece.select(leaves).array]
             yield rows[leaves], Column(entry, arrays.make_struct(entry.arrow, children, len(leaves)))
-        if family is not None:
-            inner = np.flatnonzero(~is_leaf)
-            owners, entries = _field_entries(family.take(inner) if is_leaf.any() else family, path)
+        if family is not None and len(inner := np.flatnonzero(~is_leaf)):
+            owners, entries = _field_entries(family.select(inner), paths, path_ids[rows[inner]])
             yield rows[inner[owners]], entries
 
 
@@ -146,6 +146,8 @@ def _nest_dotted(piece: Piece) -> Vector:
     family = as_records(piece)
     if family is None or not any("." in name for name in family.fields):
         return piece
+    if len(parts := narrow_families(family)) > 1 and isinstance(piece, Records):
+        return interleave([(rows, _nest_dotted(part)) for rows, part in parts], len(piece))
     paths = {name: tuple(name.split(".")) for name in family.fields}
     check_depth(max(map(len, paths.values())))
     layouts = [[paths[name] for name in layout] for layout in family.layouts]

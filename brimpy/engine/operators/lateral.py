@@ -16,7 +16,7 @@ from brimpy.engine.operators.rows import produce_in_turn
 from brimpy.model import arrays, types
 from brimpy.model.arrays import Rows
 from brimpy.model.collections import arrays_of
-from brimpy.model.combine import BATCH_ROWS, coalesce, concat, interleave, overlay
+from brimpy.model.combine import BATCH_ROWS, Cells, coalesce, concat, overlay
 from brimpy.model.containers import as_records, elements
 from brimpy.model.types import ArrayType, MapType, SetType
 from brimpy.model.values import column_of
@@ -101,18 +101,9 @@ def _items_of(piece: Piece) -> Items:
 
 def _fields_as_items(family: Records) -> Items:
     """`{key:[name],value}` for each field."""
-    lengths = np.array([len(layout) for layout in family.layouts])[family.layout_ids]
-    starts = arrays.offsets_of(lengths)
-    names = np.empty(starts[-1], np.int32)
-    placed = []
-    for number, (name, values) in enumerate(family.fields.items()):
-        rows = np.flatnonzero(family.has(name))
-        places = np.array([layout.index(name) if name in layout else 0 for layout in family.layouts])
-        positions = starts[rows] + places[family.layout_ids[rows]]
-        names[positions] = number
-        placed.append((positions, values.select(rows)))
-    keys = indexed(column_of(ArrayType(types.STRING), [(name,) for name in family.fields]), names)
-    return lengths, Records.uniform({"key": keys, "value": interleave(placed, len(names))}, len(names))
+    cells = Cells([family])
+    keys = indexed(column_of(ArrayType(types.STRING), [(name,) for name in cells.layouts.numbers]), cells.names)
+    return cells.lengths, Records.uniform({"key": keys, "value": cells.values()}, len(keys))
 
 
 def _run_laterally(body: Plan, outer: Frame, items: Produced) -> Iterator[Produced]:

@@ -1,17 +1,18 @@
 """Putting records together from the vectors of their fields."""
 
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, field
 from typing import TypeAlias
 
 import numpy as np
 
 from brimpy.errors import BrimpyError
-from brimpy.model import arrays
+from brimpy.model import arrays, sharing
 from brimpy.model.arrays import Rows
 from brimpy.model.codes import Codes, first_seen
-from brimpy.model.combine import MAX_FAMILY_WIDTH
-from brimpy.model.vectors import Layout, Path, Records, Vector, mix
+from brimpy.model.layouts import MAX_FAMILY_WIDTH, Layouts
+from brimpy.model.sharing import Plan, family_of
+from brimpy.model.vectors import Layout, Path, Records, Vector
 
 Wanted: TypeAlias = "dict[str, Wanted] | None"
 """The fields to read, each with what is wanted of it in turn. None means everything."""
@@ -38,30 +39,35 @@ def groups(codes: Rows) -> list[tuple[int, Rows]]:
 
 
 def make_records(
-    layouts: Sequence[dict[str, int]],
+    layouts: Iterable[Iterable[str]],
     layout_ids: Rows,
     firsts: Rows,
     read: Callable[[Rows, Wanted], Vector],
     wanted: Wanted,
+    places: Rows | None = None,
 ) -> Vector:
     """Records as a few families, from a reader that has numbered each record's values consecutively from `firsts`.
 
-    A layout says at which of those places each field is. `read` turns the numbers of values into their vector.
+    `places` says at which of those each field of each layout is, unless they are in order. `read` turns the numbers of
+    values into their vector.
     """
-    if any(len(layout) > MAX_FIELDS for layout in layouts):
+    table = Layouts(map(tuple, layouts))
+    if table.lengths.max(initial=0) > MAX_FIELDS:
         raise BrimpyError(f"a record has more than {MAX_FIELDS:,} fields")
+    places = table.place_of_entry if places is None else places
     if wanted is not None:
-        layouts = [{name: place for name, place in layout.items() if name in wanted} for layout in layouts]
-    families = _families(layouts, np.bincount(layout_ids, minlength=len(layouts)))
-    family_of, number_within = np.empty((2, len(layouts)), np.int32)
-    for family, members in enumerate(families):
-        family_of[members], number_within[members] = family, np.arange(len(members))
-    tags = family_of[layout_ids]
-    parts = [
-        _family([layouts[member] for member in members], number_within[layout_ids[rows]], firsts[rows], read, wanted)
-        for members, rows in zip(families, arrays.group_rows(tags, len(families)), strict=True)
+        table, places = table.keeping(wanted), places[table.entries_of(wanted)]
+    counts = np.bincount(layout_ids, minlength=len(table))
+    rare = sharing.scattered(table, counts)
+    planned = [
+        Plan.unshared(table, members) for members in _families(table, counts, arrays.other_rows(rare, len(table)))
     ]
-    return mix(parts, tags)
+    planned += sharing.plans(table, counts, rare)
+
+    def read_slot(numbers: Rows, names: list[str]) -> Vector:
+        return read(numbers, wanted[names[0]] if wanted and len(names) == 1 else None)
+
+    return sharing.assemble(planned, table, layout_ids, firsts, read_slot, places)
 
 
 @dataclass
@@ -72,20 +78,20 @@ class _Members:
     layouts: list[int] = field(default_factory=list)
     rows: int = 0
 
-    def filler_for(self, layout: dict[str, int], rows: int) -> int | None:
+    def filler_for(self, layout: set[str], rows: int) -> int | None:
         """The cells of filler that so many rows of a layout would add, or None if they are better kept apart."""
-        added = len(layout.keys() - self.names)
+        added = len(layout - self.names)
         width, shared = len(self.names) + added, len(layout) - added
         filler = rows * (width - len(layout)) + self.rows * added
         pays = width <= MAX_FAMILY_WIDTH and filler <= max(shared, 1) * _CELLS_PER_FIELD
         return filler if pays or not added or width <= _NARROW_FAMILY else None
 
 
-def _families(layouts: Sequence[dict[str, int]], counts: Rows) -> list[list[int]]:
-    """Each layout, the commonest first, joins the recent family that it wastes least in."""
+def _families(layouts: Layouts, counts: Rows, numbers: Rows) -> list[Rows]:
+    """Each of the given layouts, the commonest first, joins the recent family that it wastes least in."""
     families: list[_Members] = []
-    for number in np.argsort(-counts, kind="stable").tolist():
-        layout, rows = layouts[number], int(counts[number])
+    for number in numbers[np.argsort(-counts[numbers], kind="stable")].tolist():
+        layout, rows = set(layouts[number]), int(counts[number])
         recent = families[-_FAMILIES_TRIED:]
         costs = ((each.filler_for(layout, rows), at) for at, each in enumerate(recent))
         if choices := [(filler, at) for filler, at in costs if filler is not None]:
@@ -95,27 +101,7 @@ def _families(layouts: Sequence[dict[str, int]], counts: Rows) -> list[list[int]
         family.names.update(layout)
         family.layouts.append(number)
         family.rows += rows
-    return [family.layouts for family in families]
-
-
-def _family(
-    layouts: Sequence[dict[str, int]], ids: Rows, firsts: Rows, read: Callable[[Rows, Wanted], Vector], wanted: Wanted
-) -> Records:
-    places: dict[str, list[int]] = {}
-    for number, layout in enumerate(layouts):
-        for name, place in layout.items():
-            if name not in places:
-                places[name] = [-1] * len(layouts)
-            places[name][number] = place
-    fields = {}
-    for name, by_layout in places.items():
-        place_of_row = np.array(by_layout).take(ids) if len(set(by_layout)) > 1 else by_layout[0]
-        if min(by_layout) >= 0:
-            fields[name] = read(firsts + place_of_row, wanted and wanted[name])
-        else:
-            rows = np.flatnonzero(place_of_row >= 0)
-            fields[name] = read((firsts + place_of_row)[rows], wanted and wanted[name]).spread(rows, len(ids))
-    return _family_of([tuple(layout) for layout in layouts], ids, fields)
+    return [np.sort(family.layouts) for family in families]
 
 
 def nested(family: Records) -> Records:
@@ -135,13 +121,6 @@ def nested(family: Records) -> Records:
     for prefix in sorted(prefixes):
         members = {name: family.fields[f"{prefix}.{name}"] for name in inner(family.fields, prefix)}
         fields[prefix] = nested(
-            _family_of([inner(layout, prefix) for layout in family.layouts], family.layout_ids, members)
+            family_of([inner(layout, prefix) for layout in family.layouts], family.layout_ids, members)
         )
     return Records([tuple(dict.fromkeys(map(outer, layout))) for layout in family.layouts], family.layout_ids, fields)
-
-
-def _family_of(layouts: list[Layout], ids: Rows, fields: dict[str, Vector]) -> Records:
-    """With each layout listed once."""
-    numbers: dict[Layout, int] = {}
-    renumbered = np.array([numbers.setdefault(layout, len(numbers)) for layout in layouts], np.int32)
-    return Records(tuple(numbers), renumbered[ids] if len(numbers) > 1 else arrays.repeat(0, len(ids)), fields)

@@ -11,7 +11,6 @@ from brimpy.formats.columns import strings
 from brimpy.model import arrays
 from brimpy.model.arrays import Mask, Rows
 from brimpy.model.combine import Cells
-from brimpy.model.layouts import MANY_LAYOUTS
 from brimpy.model.shapes import by_type
 from brimpy.model.vectors import Column, Layout, Records, Repeated, Vector
 
@@ -172,7 +171,7 @@ def records(
     layouts are written as lists, all their values at once: by `spell_runs`, if it matters how many each row has.
     """
     layouts, ids = family.layouts, family.layout_ids
-    if len(layouts) > MANY_LAYOUTS or family.is_scattered:
+    if family.is_diverse:
         cells = Cells([family])
         values, names = cells.values(), pa.array(map(label, cells.layouts.numbers), pa.string())
         spelt = spell_runs(cells.lengths, values) if spell_runs else spell(values, np.ones(len(values), bool))

@@ -1,6 +1,6 @@
 """From the nodes of a tape to vectors, a column at a time."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from decimal import Decimal
 from functools import partial
 
@@ -25,7 +25,7 @@ from brimpy.model.containers import to_union
 from brimpy.model.encoding import encode_type
 from brimpy.model.shapes import by_type, row_types
 from brimpy.model.types import ArrayType, EnumType, ErrorType, MapType, RecordType, SetType, Type, UnionType
-from brimpy.model.vectors import Column, Vector, nulls
+from brimpy.model.vectors import Column, Layout, Vector, nulls
 
 Meaning = Type | str | BrimpyError
 """What a decorator or a type value says: a type, a name to give to the value's own type, or nothing that is valid."""
@@ -110,16 +110,19 @@ class Builder:
         lengths = nodes[:, STOP] - nodes[:, START]
         return lengths, self._at(arrays.ranges(nodes[:, START], lengths))
 
-    def _layouts(self, records: Nodes) -> tuple[list[dict[str, int]], Rows]:
+    def _layouts(self, records: Nodes) -> tuple[Sequence[Layout], Rows, Rows]:
+        """The layouts, each record's, and the places of the layouts' fields."""
         keys = np.ascontiguousarray(records[:, LINK])
         codes, firsts = first_seen(Codes(keys, int(keys.max()) + 1))
-        return [self._tape.layout(key) for key in keys[firsts].tolist()], codes.ids
+        layouts, places = self._tape.layouts(keys[firsts])
+        return layouts, codes.ids, places
 
     def _records(self, nodes: Nodes, wanted: Wanted) -> Vector:
         def read(numbers: Rows, wanted: Wanted) -> Vector:
             return self.implied(self._at(numbers), wanted)
 
-        return assembly.make_records(*self._layouts(nodes), nodes[:, START], read, wanted)
+        layouts, ids, places = self._layouts(nodes)
+        return assembly.make_records(layouts, ids, nodes[:, START], read, wanted, places)
 
     def _long_integers(self, nodes: Nodes) -> Vector:
         texts = self._tape.texts(nodes).view(pa.string())
@@ -199,13 +202,13 @@ class Builder:
         return lists if isinstance(under, ArrayType) else normalized(Column(under, lists)).array
 
     def _typed_records(self, record: RecordType, nodes: Nodes) -> pa.Array:
-        layouts, ids = self._layouts(nodes)
+        layouts, ids, places = self._layouts(nodes)
         for layout in layouts:
-            if tuple(layout) != record.names:
+            if layout != record.names:
                 raise BrimpyError(f"a record with the fields {excerpt(','.join(layout))} cannot be used as {record}")
         children = [
-            self._typed(field_type, self._at(nodes[:, START] + np.array([layout[name] for layout in layouts])[ids]))
-            for name, field_type in record.fields
+            self._typed(field_type, self._at(nodes[:, START] + places[at :: len(record.fields)][ids]))
+            for at, field_type in enumerate(record.children)
         ]
         return arrays.make_struct(record.arrow, children, len(nodes))
 

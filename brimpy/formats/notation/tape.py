@@ -1,6 +1,8 @@
 """One block of JSON or ZSON, scanned."""
 
 import re
+from collections.abc import Sequence
+from functools import lru_cache
 from json import JSONDecodeError, JSONDecoder
 from typing import Any
 
@@ -13,7 +15,9 @@ from brimpy.formats.notation import scanner, tokens
 from brimpy.formats.notation.scanner import KIND, LINK, NODE_WIDTH, START, STOP
 from brimpy.formats.primitives import excerpt
 from brimpy.formats.running import run_kernel, words_of
+from brimpy.model import arrays
 from brimpy.model.arrays import Rows
+from brimpy.model.layouts import Layout, Layouts
 from brimpy.model.types import MAX_DEPTH
 
 Nodes = Rows
@@ -70,8 +74,6 @@ class Tape:
         self.nodes, self.starts = tape[: inner + outer], self._starts[:outer]
         self.rows = self.nodes[inner:]
         self.rows[:] = stack[:outer]
-        self._layouts: dict[int, dict[str, int]] = {}
-        self._names: dict[bytes, str] = {}
 
     def _resume(self, status: int, stack: Nodes, final: bool, skip: bool) -> bool:
         """Note why the scan stopped, and say whether it is to go on after a bad record."""
@@ -115,26 +117,40 @@ class Tape:
         token = _LAST_TOKEN.findall(data[max(at - _CONTEXT, 0) : at])[0]
         return at, f"{excerpt(token.decode(errors='replace'))} is not a {'ZSON' if self.zson else 'JSON'} value"
 
-    def layout(self, key: int) -> dict[str, int]:
-        """The fields of the records whose last key this is, and which child holds each one's value.
+    def layouts(self, last_keys: Rows) -> tuple[Sequence[Layout], Rows]:
+        """The fields of the records that end with these keys, and for each field in turn the child that is its value.
 
         Of fields with the same name JSON takes the last, and ZSON the first.
         """
-        if key not in self._layouts:
-            names, at, keys = [], key, self._keys.data
-            while at != scanner.NO_KEY:
-                names.append(self._name(self.data[keys[at, scanner.KEY_START] : keys[at, scanner.KEY_STOP]]))
-                at = keys[at, scanner.KEY_PARENT]
-            layout: dict[str, int] = {}
-            for place, name in enumerate(reversed(names)):
-                layout[name] = layout.get(name, place) if self.zson else place
-            self._layouts[key] = layout
-        return self._layouts[key]
+        keys, lengths = self._key_chains(last_keys)
+        layouts = Layouts.from_entries(*self._names(keys), lengths)
+        if sum(map(len, map(set, layouts))) == len(keys):
+            return layouts, layouts.place_of_entry
+        unique: list[dict[str, int]] = [{} for _ in layouts]
+        for places, layout in zip(unique, layouts, strict=True):
+            for place, name in enumerate(layout):
+                places[name] = places.get(name, place) if self.zson else place
+        return list(map(tuple, unique)), np.array([place for places in unique for place in places.values()])
 
-    def _name(self, key: bytes) -> str:
-        if key not in self._names:
-            self._names[key] = unquoted_name(strings.decode(key))
-        return self._names[key]
+    def _key_chains(self, last_keys: Rows) -> tuple[Rows, Rows]:
+        """The keys from the first of a record to each of the given ones, end to end, and how many each has."""
+        parents, owners, keys = self._keys[:, scanner.KEY_PARENT], np.arange(len(last_keys)), last_keys
+        lengths, steps = np.zeros(len(last_keys), np.intp), []
+        while len(going := np.flatnonzero(keys != scanner.NO_KEY)):
+            owners, keys = owners[going], keys[going]
+            steps.append((owners, keys))
+            lengths[owners] = len(steps)
+            keys = parents[keys]
+        ends, chains = np.cumsum(lengths), np.empty(lengths.sum(), np.intp)
+        for back, (owners, keys) in enumerate(steps, start=1):
+            chains[ends[owners] - back] = keys
+        return chains, lengths
+
+    def _names(self, keys: Rows) -> tuple[list[str], Rows]:
+        """Some names, and which of them each key spells."""
+        starts, firsts, spans = np.unique(self._keys[keys, scanner.KEY_START], return_index=True, return_inverse=True)
+        texts = strings.gather(self.data, starts, self._keys[keys[firsts], scanner.KEY_STOP]).dictionary_encode()
+        return list(map(_name, texts.dictionary.to_pylist())), arrays.to_numpy(texts.indices)[spans]
 
     def texts(self, nodes: Nodes) -> pa.Array:
         """The leaves' text as it stands, as a binary array."""
@@ -153,6 +169,11 @@ def _next_record(data: bytes, line_start: int) -> int:
     indent = len(_LEADING_SPACE.findall(data, line_start, line_start + _CONTEXT)[0])
     found = re.compile(rb"\n(?=[ \t]{0,%d}[^\s}\]])" % indent).search(data, line_start)
     return found.end() if found else len(data)
+
+
+@lru_cache(maxsize=1 << 14)
+def _name(key: bytes) -> str:
+    return unquoted_name(strings.decode(key))
 
 
 def unquoted_name(text: str) -> str:

@@ -3,17 +3,18 @@
 Each kind of log gets its own, so that a query for one never opens another. Rare shapes share.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
 
 from brimpy.formats.zst.shredding import MAX_FIELDS, Placed
-from brimpy.model import arrays
+from brimpy.model import arrays, sharing
 from brimpy.model.arrays import Rows
-from brimpy.model.codes import Codes, first_seen
+from brimpy.model.codes import Codes
 from brimpy.model.distinct import distinct
+from brimpy.model.layouts import Layouts
 from brimpy.model.types import STRING, RecordType, Type
 from brimpy.model.values import data_of
 from brimpy.model.vectors import Column, Layout, Piece, Records, Vector
@@ -73,18 +74,10 @@ def split_into_files(batches: Sequence[Vector], positions: Rows) -> list[list[Pl
     for (rows, piece), labels in zip(pieces, labelled, strict=True):
         for placed, within in zip(files, arrays.group_rows(file_of_label[labels], len(files)), strict=True):
             if len(within):
-                placed.append((rows[within], _narrowed(piece, within)))
+                placed.append(
+                    (rows[within], piece.subfamily(within) if isinstance(piece, Records) else piece.select(within))
+                )
     return files
-
-
-def _narrowed(piece: Piece, rows: Rows) -> Piece:
-    """`select`, without copying the filler of the fields that none of the rows has."""
-    if isinstance(piece, Column) or len(rows) == len(piece):
-        return piece.select(rows)
-    used, firsts = first_seen(Codes(piece.layout_ids[rows], len(piece.layouts)))
-    layouts = [piece.layouts[at] for at in piece.layout_ids[rows[firsts]].tolist()]
-    names = dict.fromkeys(name for layout in layouts for name in layout)
-    return Records(layouts, used.ids, {name: piece.fields[name].select(rows) for name in names})
 
 
 def _label_rows(piece: Piece, numbers: dict[_Label, int]) -> Rows:
@@ -124,17 +117,30 @@ def _choose_families(labels: list[_Label], counts: Rows) -> list[_Family]:
 
 
 def _alike(labels: list[_Label], counts: Rows) -> Iterator[_Family]:
-    """Layouts go together if they are of one kind or, having none, share most of their fields."""
-    by_kind: dict[str | Type | None, list[_Family]] = {}
+    by_kind: dict[str | Type | None, list[int]] = {}
     for number in np.argsort(-counts, kind="stable").tolist():
-        kind, layout = labels[number]
-        names = set(layout)
-        families = by_kind.setdefault(kind, [])
+        by_kind.setdefault(labels[number].kind, []).append(number)
+    for kind, members in by_kind.items():
+        numbers, layouts = np.array(members), Layouts(labels[number].layout for number in members)
+        rows = counts[numbers]
+        rare = sharing.scattered(layouts, rows)
+        if len(layouts.pick(rare).numbers) <= MAX_FIELDS:
+            rare = rare[:0]
+        for plan in sharing.plans(layouts, rows, rare):
+            yield _Family(set(plan.layouts.numbers), numbers[plan.members].tolist(), int(rows[plan.members].sum()))
+        others = arrays.other_rows(rare, len(layouts)).tolist()
+        yield from _merged((_Family(set(layouts[at]), [members[at]], int(rows[at])) for at in others), kind is not None)
+
+
+def _merged(singles: Iterable[_Family], of_one_kind: bool) -> list[_Family]:
+    """Layouts go together if they are of one kind or, having none, share most of their fields."""
+    families: list[_Family] = []
+    for single in singles:
+        names = single.names
         for family in families[:_FAMILIES_TRIED]:
-            if (kind is not None or 2 * len(names & family.names) >= len(names)) and family.has_room(names):
+            if (of_one_kind or 2 * len(names & family.names) >= len(names)) and family.has_room(names):
                 break
         else:
             families.append(family := _Family())
-        family.add(_Family(names, [number], int(counts[number])))
-    for families in by_kind.values():
-        yield from families
+        family.add(single)
+    return families

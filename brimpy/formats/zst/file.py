@@ -16,7 +16,7 @@ from brimpy.formats.input import Input
 from brimpy.formats.options import ReadOptions, WriteOptions
 from brimpy.formats.registry import FORMATS
 from brimpy.formats.zst.checksums import CheckedFile, DamageError, seal, unseal
-from brimpy.formats.zst.manifest import FileManifest, project
+from brimpy.formats.zst.manifest import FIRST_FORMAT, SHARING_FORMAT, FileManifest, project
 from brimpy.formats.zst.reading import FileReader
 from brimpy.formats.zst.writing import EncodedFile, encode_object
 from brimpy.model.arrays import Rows
@@ -24,7 +24,7 @@ from brimpy.model.combine import interleave, split
 from brimpy.model.vectors import Vector
 
 MAGIC = FORMATS["zst"].magic
-FORMAT = 1
+FORMAT = SHARING_FORMAT
 OBJECT_BYTES = 64 << 20
 _HEADER = struct.Struct("<4sII")
 _MANIFEST = "manifest"
@@ -50,7 +50,8 @@ def _encoded(batches: Sequence[Vector]) -> list[EncodedFile]:
 
 def _write_object(files: Sequence[EncodedFile], sink: BinaryIO) -> None:
     manifest = seal([file.manifest.to_json() for file in files], _MANIFEST)
-    sink.write(_HEADER.pack(MAGIC, FORMAT, len(manifest)) + manifest)
+    version = max((file.manifest.format for file in files), default=FIRST_FORMAT)
+    sink.write(_HEADER.pack(MAGIC, version, len(manifest)) + manifest)
     for file in files:
         sink.write(file.data)
 

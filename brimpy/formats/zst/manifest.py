@@ -2,18 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
+from functools import cached_property
 from typing import Any, NamedTuple
 
 from brimpy.formats.zst.checksums import Checksums
 from brimpy.model.encoding import decode_type, encode_type
+from brimpy.model.layouts import Layouts
 from brimpy.model.types import Type
-from brimpy.model.vectors import Layout, Path
+from brimpy.model.vectors import Path
 
 POSITION = 0
 """The column that gives each row's place in the whole object."""
+FIRST_FORMAT = 1
+SHARING_FORMAT = 2
+"""The first in which fields may share columns. What has no need of that is still written in the first."""
+_MOST_LEAVES_LISTED = 1 << 16
 
 
 class Encoding(StrEnum):
@@ -39,11 +45,22 @@ class Leaf:
 
 @dataclass(frozen=True)
 class Family:
-    """Records. Column `chooser` says which layout each row has, unless there is only one."""
+    """Records. Column `chooser` says which layout each row has, unless there is only one.
 
-    layouts: tuple[Layout, ...]
+    Fields that no layout has together may have the very same shape, and so take turns in its columns.
+    """
+
+    layouts: Layouts
     chooser: int | None
     fields: Mapping[str, Shape]
+
+    @cached_property
+    def slots(self) -> list[tuple[list[str], Shape]]:
+        """Each distinct shape once, with the names of the fields that have it."""
+        names: dict[int, list[str]] = {}
+        for name, shape in self.fields.items():
+            names.setdefault(id(shape), []).append(name)
+        return [(sharing, self.fields[sharing[0]]) for sharing in names.values()]
 
 
 @dataclass(frozen=True)
@@ -82,6 +99,11 @@ class FileManifest:
     columns: list[StoredColumn]
     groups: list[RowGroup]
 
+    @property
+    def format(self) -> int:
+        """The oldest format whose readers understand the file."""
+        return SHARING_FORMAT if _shares(self.shape) else FIRST_FORMAT
+
     def to_json(self) -> dict[str, Any]:
         return {
             "checksums": self.checksums.to_json(),
@@ -101,13 +123,19 @@ class FileManifest:
 
 
 def leaves(shape: Shape, path: Path = ()) -> Iterator[tuple[Path, int]]:
-    """Each column of values, with the field that it belongs to."""
+    """Each column of values, with each field that it belongs to.
+
+    Where thousands of fields share records of thousands of fields, only the outer ones are named.
+    """
     match shape:
         case Leaf():
             yield path, shape.column
         case Family():
-            for name, field in shape.fields.items():
-                yield from leaves(field, (*path, name))
+            for names, field in shape.slots:
+                inner = list(leaves(field))
+                if len(names) > 1 and len(names) * len(inner) > _MOST_LEAVES_LISTED:
+                    inner = list(dict.fromkeys(((), column) for _, column in inner))
+                yield from (((*path, name, *below), column) for name in names for below, column in inner)
         case Choice():
             for part in shape.parts:
                 yield from leaves(part, path)
@@ -117,9 +145,18 @@ def columns_of(shape: Shape) -> list[int]:
     """All the columns that it takes to make the values."""
     if isinstance(shape, Leaf):
         return [shape.column]
-    below = shape.parts if isinstance(shape, Choice) else shape.fields.values()
     own = [] if shape.chooser is None else [shape.chooser]
-    return own + [column for each in below for column in columns_of(each)]
+    return list(dict.fromkeys(own + [column for each in _below(shape) for column in columns_of(each)]))
+
+
+def _below(shape: Family | Choice) -> Sequence[Shape]:
+    return shape.parts if isinstance(shape, Choice) else [field for _, field in shape.slots]
+
+
+def _shares(shape: Shape) -> bool:
+    if isinstance(shape, Leaf):
+        return False
+    return (isinstance(shape, Family) and len(shape.slots) < len(shape.fields)) or any(map(_shares, _below(shape)))
 
 
 def project(shape: Shape, paths: Collection[Path] | None) -> Shape:
@@ -127,7 +164,7 @@ def project(shape: Shape, paths: Collection[Path] | None) -> Shape:
     if paths is None or () in paths:
         return shape
     if not paths:
-        return Family(((),), None, {})
+        return Family(Layouts([()]), None, {})
     if isinstance(shape, Choice):
         return Choice(shape.chooser, tuple(project(part, paths) for part in shape.parts))
     if isinstance(shape, Leaf):
@@ -135,9 +172,14 @@ def project(shape: Shape, paths: Collection[Path] | None) -> Shape:
     below: dict[str, list[Path]] = {}
     for path in paths:
         below.setdefault(path[0], []).append(path[1:])
-    fields = {name: project(field, below[name]) for name, field in shape.fields.items() if name in below}
-    layouts = tuple(tuple(filter(fields.__contains__, layout)) for layout in shape.layouts)
-    return Family(layouts[:1], None, fields) if len(set(layouts)) == 1 else Family(layouts, shape.chooser, fields)
+    fields: dict[str, Shape] = {}
+    for names, field in shape.slots:
+        if wanted := [name for name in names if name in below]:
+            fields |= dict.fromkeys(wanted, project(field, {path for name in wanted for path in below[name]}))
+    layouts = shape.layouts.keeping(fields)
+    if layouts.count(layouts[0]) == len(layouts):
+        return Family(Layouts(layouts[:1]), None, fields)
+    return Family(layouts, shape.chooser, fields)
 
 
 def _shape_to_json(shape: Shape) -> Any:
@@ -145,10 +187,10 @@ def _shape_to_json(shape: Shape) -> Any:
         return shape.column
     if isinstance(shape, Choice):
         return {"chooser": shape.chooser, "parts": [_shape_to_json(part) for part in shape.parts]}
-    numbers = {name: number for number, name in enumerate(shape.fields)}
+    numbers = {name: number for number, name in enumerate(name for names, _ in shape.slots for name in names)}
     return {
         "chooser": shape.chooser,
-        "fields": [[name, _shape_to_json(field)] for name, field in shape.fields.items()],
+        "fields": [[names if names[1:] else names[0], _shape_to_json(field)] for names, field in shape.slots],
         "layouts": [[numbers[name] for name in layout] for layout in shape.layouts],
     }
 
@@ -158,6 +200,8 @@ def _shape_from_json(body: Any) -> Shape:
         return Leaf(body)
     if "parts" in body:
         return Choice(body["chooser"], tuple(map(_shape_from_json, body["parts"])))
-    names = [name for name, _ in body["fields"]]
-    layouts = tuple(tuple(map(names.__getitem__, layout)) for layout in body["layouts"])
-    return Family(layouts, body["chooser"], {name: _shape_from_json(field) for name, field in body["fields"]})
+    fields: dict[str, Shape] = {}
+    for sharing, field in body["fields"]:
+        fields |= dict.fromkeys([sharing] if isinstance(sharing, str) else sharing, _shape_from_json(field))
+    names = list(fields)
+    return Family(Layouts(tuple(map(names.__getitem__, layout)) for layout in body["layouts"]), body["chooser"], fields)

@@ -35,7 +35,7 @@ class FileReader:
         return numbers_in(self.columns([group], [POSITION], length)[POSITION])
 
     def columns(self, groups: Sequence[int], numbers: Iterable[int], length: int) -> dict[int, Vector]:
-        """The first `length` rows of some columns in some row groups. Those that the manifest gives away are not read."""
+        """The first `length` rows of some columns in some row groups. What the manifest gives away is not read."""
         row_groups, stored = [self.manifest.groups[group] for group in groups], self.manifest.columns
         found: dict[int, Vector] = {}
         unknown = []
@@ -89,7 +89,9 @@ def assemble(shape: Shape, columns: Mapping[int, Vector], length: int) -> Vector
         return columns[shape.column]
     choices = arrays.repeat(0, length) if shape.chooser is None else numbers_in(columns[shape.chooser])
     if isinstance(shape, Family):
-        fields = {name: assemble(field, columns, length) for name, field in shape.fields.items()}
+        fields: dict[str, Vector] = {}
+        for names, field in shape.slots:
+            fields |= dict.fromkeys(names, assemble(field, columns, length))
         return Records(shape.layouts, choices, fields)
     parts = zip(shape.parts, arrays.group_rows(choices, len(shape.parts)), strict=True)
     return interleave(

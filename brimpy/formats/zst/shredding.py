@@ -1,10 +1,11 @@
 """Taking values of any shape apart into columns that Parquet can hold.
 
 A field has a column for each type that it takes. Whatever is too rare, too deep or beyond Parquet goes as ZNG.
+Fields that are too many and too rare to have a column each take turns in a few.
 """
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import count
 
@@ -12,8 +13,11 @@ import numpy as np
 import pyarrow as pa
 
 from brimpy.formats.zst.manifest import Choice, Family, Leaf, Shape
+from brimpy.model import sharing
 from brimpy.model.arrays import Rows
+from brimpy.model.combine import Cells, joined_layouts
 from brimpy.model.containers import as_records
+from brimpy.model.layouts import Layouts
 from brimpy.model.types import INT32, UINT32, RecordType, Type
 from brimpy.model.vectors import Column, Layout, Path, Records, Vector
 
@@ -58,7 +62,9 @@ class _Shredder:
         rare: list[Placed] = []
         parts: list[tuple[Shape, Sequence[Placed]]] = []
         room = MAX_COLUMNS - len(self.columns) if len(path) < MAX_NESTING else 0
-        if common := _with_common_layouts(records, min(room, MAX_FIELDS), rare):
+        if records and (family := self._sharing_family(records, min(room, MAX_FIELDS), path)):
+            parts.append((family, records))
+        elif common := _with_common_layouts(records, min(room, MAX_FIELDS), rare):
             parts.append((self._family(common, path), common))
         for zed_type, columns in sorted(by_type.items(), key=lambda item: -sum(len(rows) for rows, _ in item[1])):
             if len(parts) < MAX_TYPES_PER_FIELD and _parquet_holds(zed_type):
@@ -73,24 +79,44 @@ class _Shredder:
         return Choice(self.add(f"{name}~type", INT32, tags), tuple(shape for shape, _ in parts))
 
     def _family(self, placed: Sequence[tuple[Rows, Records]], path: Path) -> Family:
-        numbers: dict[Layout, int] = {}
-        layout_ids: list[Placed] = []
         holders: dict[str, list[Placed]] = {}
         for rows, records in placed:
-            renumbered = np.zeros(len(records.layouts), np.int32)
-            uses: Counter[str] = Counter()
-            used = list(_layout_counts(records))
-            for at, _ in used:
-                renumbered[at] = numbers.setdefault(records.layouts[at], len(numbers))
-                uses.update(records.layouts[at])
-            layout_ids.append(_numbers(rows, renumbered[records.layout_ids]))
-            for name, times in uses.items():
-                values = records.fields[name]
-                has = None if times == len(used) else np.flatnonzero(records.has(name))
-                holders.setdefault(name, []).append((rows, values) if has is None else (rows[has], values.select(has)))
+            for name, values in records.fields.items():
+                if len(records.layouts) == 1 or len(has := np.flatnonzero(records.has(name))) == len(rows):
+                    holders.setdefault(name, []).append((rows, values))
+                else:
+                    holders.setdefault(name, []).append((rows[has], values.select(has)))
         fields = {name: self.values(held, (*path, name)) for name, held in holders.items()}
-        chooser = self.add(f"{'.'.join(path) or 'this'}~layout", INT32, layout_ids) if len(numbers) > 1 else None
-        return Family(tuple(numbers), chooser, fields)
+        layouts, layout_ids = joined_layouts([records for _, records in placed])
+        return Family(layouts, self._chooser(layouts, layout_ids, placed, path), fields)
+
+    def _sharing_family(self, placed: Sequence[tuple[Rows, Records]], room: int, path: Path) -> Family | None:
+        """None if every field can have columns of its own, or if sharing does not make room for all."""
+        families = [records for _, records in placed]
+        layouts, layout_ids = joined_layouts(families)
+        if not layouts.are_many:
+            return None
+        if len(layouts.numbers) <= room and not sharing.is_sparse(
+            layouts, np.bincount(layout_ids), len(layouts.numbers)
+        ):
+            return None
+        cells = Cells(families)
+        plan = sharing.shared(cells.layouts, cells.counts, np.arange(len(cells.layouts)), cells.kinds())
+        if plan.width > room:
+            return None
+        every_row = np.concatenate([rows for rows, _ in placed])
+        fields: dict[str, Shape] = {}
+        slots = plan.cells(cells.layout_ids, cells.firsts, cells.layouts.place_of_entry)
+        for names, (rows, numbers) in zip(plan.names(), slots, strict=True):
+            label = "~shared" if names[1:] else names[0]
+            fields |= dict.fromkeys(names, self.values([(every_row[rows], cells.take(numbers))], (*path, label)))
+        return Family(cells.layouts, self._chooser(cells.layouts, cells.layout_ids, placed, path), fields)
+
+    def _chooser(self, layouts: Layouts, layout_ids: Rows, placed: Sequence[Placed], path: Path) -> int | None:
+        if len(layouts) == 1:
+            return None
+        numbers = _numbers(np.concatenate([rows for rows, _ in placed]), layout_ids)
+        return self.add(f"{'.'.join(path) or 'this'}~layout", INT32, [numbers])
 
 
 def _sort_pieces(placed: Sequence[Placed]) -> tuple[list[tuple[Rows, Records]], dict[Type, list[Placed]]]:
@@ -102,7 +128,7 @@ def _sort_pieces(placed: Sequence[Placed]) -> tuple[list[tuple[Rows, Records]], 
             if isinstance(piece, Column) and not (isinstance(piece.type, RecordType) and not piece.null_mask().any()):
                 by_type.setdefault(piece.type, []).append((at, piece))
             elif (family := as_records(piece)) is not None:
-                records.append((at, family))
+                records.append((at, family.narrowed()))
     return records, by_type
 
 
@@ -114,8 +140,8 @@ def _with_common_layouts(
         return placed
     counts: Counter[Layout] = Counter()
     for _, records in placed:
-        for at, rows_with in _layout_counts(records):
-            counts[records.layouts[at]] += rows_with
+        for layout, rows_with in zip(records.layouts, np.bincount(records.layout_ids).tolist(), strict=True):
+            counts[layout] += rows_with
     names: set[str] = set()
     for layout, _ in counts.most_common():
         if len(names) + len(set(layout) - names) <= most_fields:
@@ -124,15 +150,10 @@ def _with_common_layouts(
     for rows, records in placed:
         fits = np.array([names.issuperset(layout) for layout in records.layouts])[records.layout_ids]
         if fits.any():
-            common.append((rows[fits], records if fits.all() else records.take(np.flatnonzero(fits))))
+            common.append((rows[fits], records if fits.all() else records.subfamily(np.flatnonzero(fits))))
         if not fits.all():
             rare.append((rows[~fits], records.filter(~fits)))
     return common
-
-
-def _layout_counts(records: Records) -> Iterator[tuple[int, int]]:
-    counts = np.bincount(records.layout_ids).tolist() if len(records.layouts) > 1 else [len(records)]
-    return ((at, rows) for at, rows in enumerate(counts) if rows)
 
 
 def _numbers(rows: Rows, numbers: Rows) -> Placed:

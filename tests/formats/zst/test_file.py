@@ -127,6 +127,6 @@ def test_a_changed_byte_is_noticed():
 
 def test_a_newer_format_is_refused():
     data = bytearray(written(parse_values("1")))
-    data[4] += 1
+    data[4] = 99
     with pytest.raises(BrimpyError, match="upgrade"):
         read(bytes(data))

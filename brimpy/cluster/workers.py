@@ -1,12 +1,14 @@
 """A connection to a Dask scheduler, and getting tasks' outcomes from it in order."""
 
 import pickle
+import threading
 import time
 from collections import deque
 from collections.abc import Iterable, Iterator
 from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from itertools import islice
+from queue import Empty, SimpleQueue
 
 from distributed import Client, Future, KilledWorker
 
@@ -17,7 +19,7 @@ from brimpy.cluster.shipping import pack
 from brimpy.concurrency import Cancellation
 from brimpy.errors import BrimpyError
 
-CONNECT_SECONDS = 10.0
+CONNECT_SECONDS = 5.0
 NO_WORKERS_SECONDS = 60.0
 """Long enough for a cluster to replace its workers, or to start some when work arrives."""
 _POLL_SECONDS = 0.25
@@ -47,7 +49,7 @@ class Workers:
             return sum(self._client.nthreads().values())
 
     def outcomes(self, job: Job, shares: Iterable[Share], cancellation: Cancellation) -> Iterator[Outcome]:
-        """Dask runs a lost task again elsewhere, and each outcome is taken once. Dropping a future cancels its task."""
+        """Dask runs a lost task again elsewhere, and each outcome is taken once."""
         packed, waiting = pack(job), iter(shares)
         submitted: deque[tuple[Share, Future]] = deque()
 
@@ -70,7 +72,8 @@ class Workers:
                     raise BrimpyError(result)
                 yield pickle.loads(result)
         finally:
-            submitted.clear()
+            for _, future in submitted:
+                future.release()  # Which cancels its task.
 
     def _await(self, future: Future, cancellation: Cancellation) -> bytes | str | None:
         staffed = time.monotonic()
@@ -90,10 +93,23 @@ class Workers:
 def _connect(address: str) -> Client:
     if not address:  # Dask would start a cluster of its own.
         raise BrimpyError("give the address of a Dask scheduler, such as tcp://HOST:8786")
+    attempt: SimpleQueue[Client | Exception] = SimpleQueue()
+
+    def connect() -> None:
+        try:
+            attempt.put(Client(address, timeout=CONNECT_SECONDS, set_as_default=False))
+        except Exception as error:
+            attempt.put(error)
+
+    # Dask's timeout does not cover its handshake, so another kind of server would keep it waiting for ever.
+    threading.Thread(target=connect, name="brimpy-connect", daemon=True).start()
     try:
-        return Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
-    except (OSError, ValueError, TypeError, RuntimeError) as error:
-        raise BrimpyError(f"{address}: no Dask scheduler answers there ({error})") from None
+        outcome = attempt.get(timeout=2 * CONNECT_SECONDS)
+    except Empty:
+        outcome = TimeoutError("something else seems to listen on that port")
+    if isinstance(outcome, Exception):
+        raise BrimpyError(f"{address}: no Dask scheduler answers there ({outcome})")
+    return outcome
 
 
 @contextmanager

@@ -216,12 +216,25 @@ def test_what_a_worker_cannot_do_is_named(cluster, tmp_path, monkeypatch):
         next(pending)
 
 
-def test_a_cluster_that_is_absent_or_empty_is_an_error(lake, tmp_path, monkeypatch):
-    monkeypatch.setattr(workers, "CONNECT_SECONDS", 0.2)
+def test_an_address_without_a_scheduler_is_an_error(lake):
+    script = "import sys, brimpy.cluster.workers as w, brimpy.cli.main as m; w.CONNECT_SECONDS = 0.1; m.main()"
     with socket.create_server(("127.0.0.1", 0)) as silent:
-        for address in (f"tcp://127.0.0.1:{silent.getsockname()[1]}", "nonsense://127.0.0.1", ""):
-            with pytest.raises(BrimpyError, match="scheduler"):
-                next(query_on_cluster(address, lake, "count()", POOL))
-    monkeypatch.setattr(workers, "NO_WORKERS_SECONDS", 0)
-    with running_cluster(tmp_path, 0) as cluster, pytest.raises(BrimpyError, match="no workers"):
-        ask_cluster(cluster, lake, "count()")
+        words = ["query", "-lake", lake.location, "-cluster", f"127.0.0.1:{silent.getsockname()[1]}", "from p"]
+        errors = subprocess.run([sys.executable, "-c", script, *words], capture_output=True, timeout=60).stderr
+    (line,) = errors.splitlines()
+    assert b"no Dask scheduler answers" in line
+    with pytest.raises(BrimpyError, match="give the address"):
+        next(query_on_cluster("", lake, "count()", POOL))
+
+
+def test_a_cluster_that_has_no_workers_or_loses_its_scheduler_is_an_error(lake, tmp_path, monkeypatch):
+    with running_cluster(tmp_path, 0) as cluster, ThreadPoolExecutor(1) as pool:
+        with monkeypatch.context() as patch, pytest.raises(BrimpyError, match="no workers"):
+            patch.setattr(workers, "NO_WORKERS_SECONDS", 0)
+            ask_cluster(cluster, lake, "count()")
+        answer = pool.submit(lines, query_on_cluster(cluster.address, lake, "count()", POOL))
+        wait_until(lambda: cluster.client.run_on_scheduler(lambda dask_scheduler: len(dask_scheduler.clients) > 2))
+        cluster.client.close()
+        cluster.scheduler.kill()
+        with pytest.raises(BrimpyError, match=r"was lost|no Dask scheduler"):
+            answer.result()

@@ -4,18 +4,20 @@ import os
 import threading
 import time
 from collections import deque
-from collections.abc import Callable, Generator, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator, Sized
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
-from itertools import chain, islice
+from itertools import chain, groupby, islice
 from typing import TypeVar
 
-from brimpy.errors import Cancelled
+from brimpy.errors import BrimpyError, Cancelled
 
 T = TypeVar("T")
 R = TypeVar("R")
+S = TypeVar("S", bound=Sized)
 
 THREADS = min(os.cpu_count() or 1, 8)
+_LARGE_BATCH = 256
 _LONGEST_CLAIM_SECONDS = 0.1
 _WORTH_A_THREAD_SECONDS = 0.001
 """Threads with less to do than this lose more in handing over the GIL than they gain."""
@@ -62,13 +64,35 @@ def ordered_map(function: Callable[[T], R], items: Iterable[T]) -> Generator[R, 
     """Like `map`, but on threads and a few items ahead. It pays where `function` releases the GIL.
 
     Items run in the caller's thread until one has proved slow, so small inputs and `head` start no thread at all.
+    If the items end in an error, as at a bad record, the results of those before it are given first.
     """
 
     def run(item: T) -> R:
         right_of_way.give()
         return function(item)
 
-    remaining = iter(items)
+    failures: list[BrimpyError] = []
+    yield from _ahead(run, _up_to_failure(items, failures))
+    if failures:
+        raise failures[0]
+
+
+def map_batches(function: Callable[[S], R], batches: Iterable[S]) -> Iterator[R]:
+    """`ordered_map`, but a small batch is not kept waiting for later ones, since live input may have no more yet."""
+    for is_large, run in groupby(batches, lambda batch: len(batch) >= _LARGE_BATCH):
+        yield from (ordered_map if is_large else map)(function, run)
+
+
+def _up_to_failure(items: Iterable[T], failures: list[BrimpyError]) -> Iterator[T]:
+    try:
+        # Unlike `yield from`, this leaves the items open for whoever goes on with them.
+        for item in items:  # noqa: UP028
+            yield item
+    except BrimpyError as error:
+        failures.append(error)
+
+
+def _ahead(run: Callable[[T], R], remaining: Iterator[T]) -> Iterator[R]:
     for item in remaining:
         started = time.perf_counter()
         result = run(item)

@@ -5,6 +5,7 @@ import pytest
 
 from brimpy import concurrency
 from brimpy.concurrency import Cancellation, ordered_map, right_of_way
+from brimpy.errors import BrimpyError
 
 
 def test_slow_items_move_to_threads_and_keep_their_order():
@@ -28,3 +29,15 @@ def test_work_waits_while_the_main_thread_has_right_of_way_but_not_for_ever(monk
         worker.join(0.05 if is_held else None)
         assert worker.is_alive() == is_held
     worker.join()
+
+
+def test_results_come_before_the_error_that_ends_the_items():
+    def items():
+        yield from range(9)
+        raise BrimpyError("line 10")
+
+    results = []
+    with pytest.raises(BrimpyError, match="line 10"):
+        for result in ordered_map(lambda item: time.sleep(0.002) or item, items()):
+            results.append(result)
+    assert results == list(range(9))

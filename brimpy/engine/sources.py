@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 
-from brimpy.concurrency import Cancellation, ordered_map
+from brimpy.concurrency import Cancellation, map_batches
 from brimpy.engine.expressions.base import EVERYTHING, Context, Demand, Expression
 from brimpy.engine.expressions.logic import holds
 from brimpy.engine.ordering import Direction
@@ -75,7 +75,7 @@ class StreamSource(Source):
             yield from self._read(request.fields)
             return
         # Reading ahead would hold back the answer to `head` until a slow pipe gave more.
-        apply = ordered_map if request.limit is None else map
+        apply = map_batches if request.limit is None else map
         yield from apply(request.filtered, self._read(request.fields | request.filter.demand))
 
 

@@ -7,15 +7,18 @@ import string
 import time
 from collections import defaultdict
 from collections.abc import Callable
-from functools import reduce
+from functools import partial, reduce
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from brimpy.engine.dispatch import map_columns
 from brimpy.engine.failures import fail_on_where, fail_where, failure_on
 from brimpy.engine.functions.arguments import plain
 from brimpy.engine.functions.registry import function
+from brimpy.formats.columns import strings
 from brimpy.model.arrays import Mask
 from brimpy.model.types import BYTES, STRING, Type
 from brimpy.model.values import column_of, data_of
@@ -27,13 +30,13 @@ _KSUID_EPOCH = 1_400_000_000
 
 
 def _either_way(
-    name: str, values: Vector, encode: Callable[[bytes], str], decode: Callable[[Any], bytes | None], wrong_type: str
+    name: str, values: Vector, encode: Callable[[bytes], str], decode: Callable[[Column], Vector], wrong_type: str
 ) -> Vector:
     """Encodes bytes and decodes strings."""
 
     def kernel(column: Column) -> Vector:
         if column.type is STRING:
-            return _converted(name, column, decode, BYTES)
+            return decode(column)
         if column.type is not BYTES:
             return failure_on(f"{wrong_type}: argument must a bytes or string type", column)
         texts = _converted(name, Column(BYTES, column.array.fill_null(b"")), encode, STRING)
@@ -68,7 +71,8 @@ def base64_function(values: Vector) -> Vector:
     "whoami"
     "AQI="
     """
-    return _either_way("base64", values, lambda data: base64.b64encode(data).decode(), _from_base64, "base64")
+    decode = partial(_converted, "base64", convert=_from_base64, result_type=BYTES)
+    return _either_way("base64", values, lambda data: base64.b64encode(data).decode(), decode, "base64")
 
 
 def _from_base64(text: str | None) -> bytes | None:
@@ -94,11 +98,23 @@ def hexadecimal(values: Vector) -> Vector:
     return _either_way("hex", values, bytes.hex, _from_hexadecimal, "base64")
 
 
-def _from_hexadecimal(text: str | None) -> bytes | None:
+def _from_hexadecimal(column: Column) -> Vector:
+    texts, failed = column.array.fill_null(""), np.zeros(len(column), bool)
     try:
-        return None if text is None else binascii.unhexlify(text)
+        decoded = _unhexed(texts)
     except ValueError:
-        raise ValueError("string argument is not hexidecimal") from None
+        failed = ~strings.matches(texts, "(?:[0-9a-fA-F]{2})*")
+        decoded = _unhexed(pc.if_else(failed, "", texts))
+    results = Column(BYTES, strings.with_nulls(decoded, column.null_mask()))
+    return fail_on_where(results, failed, "hex: string argument is not hexidecimal", column)
+
+
+def _unhexed(texts: pa.Array) -> pa.Array:
+    """All of the strings in one go, end to end."""
+    offsets, digits = strings.content(texts)
+    if (offsets % 2).any():
+        raise ValueError("an odd number of digits")
+    return strings.from_offsets(offsets // 2, binascii.unhexlify(digits.data))
 
 
 @function("ksuid", 0, 1, pure=False)

@@ -8,7 +8,8 @@ from brimpy.engine.optimiser.filters import push_filters
 from brimpy.engine.optimiser.limits import push_limits
 from brimpy.engine.optimiser.order import relax_order
 from brimpy.engine.optimiser.shapes import push_shapes
+from brimpy.engine.optimiser.threads import use_threads
 
 Pass = Callable[[Plan], Plan]
 
-PASSES: tuple[Pass, ...] = (push_filters, push_limits, push_fields, push_shapes, relax_order)
+PASSES: tuple[Pass, ...] = (push_filters, push_limits, push_fields, push_shapes, relax_order, use_threads)

@@ -1,0 +1,22 @@
+"""Running operators on several batches at once."""
+
+from dataclasses import dataclass
+
+from brimpy.concurrency import map_batches
+from brimpy.engine.expressions.base import Context
+from brimpy.engine.operators.base import Plan, Stream, StreamOperator, run_plan
+from brimpy.model.vectors import Vector
+
+
+@dataclass(frozen=True)
+class OnThreads(StreamOperator):
+    """The `steps` keep nothing from one batch to the next."""
+
+    steps: Plan
+
+    def process(self, batches: Stream, context: Context) -> Stream:
+        def through_steps(batch: Vector) -> list[Vector]:
+            return list(run_plan(self.steps, [iter([batch])], context)[0])
+
+        for results in map_batches(through_steps, batches):
+            yield from results

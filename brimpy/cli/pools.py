@@ -17,6 +17,7 @@ from brimpy.cli.lake_flags import (
     write_head,
 )
 from brimpy.cli.lake_text import describe_loss
+from brimpy.cli.messages import warn
 from brimpy.cli.streams import LAKE_FORMAT, add_output_flags
 from brimpy.errors import BrimpyError
 from brimpy.lake.location import initialize, storage_at
@@ -65,7 +66,7 @@ def rename(words: Sequence[str]) -> None:
 
 
 def drop(words: Sequence[str]) -> None:
-    flags = lake_command("drop", "[-f] POOL", "Delete a pool with all its data and history.")
+    flags = lake_command("drop", "[-f] POOL", "Delete a pool with all its data and history, and your notes on it.")
     flags.switch("-f", help="do not ask")
     options = flags.parse(words)
     (name,) = arguments_of(options, 1, 1, "one pool")
@@ -73,7 +74,18 @@ def drop(words: Sequence[str]) -> None:
     pool = lake.pool(name)
     confirm(options, f'Are you sure you want to delete pool "{name}"?')
     lake.drop_pool(pool.id)
+    _forget_notes(pool.id)
     say(options, f"pool deleted: {name}")
+
+
+def _forget_notes(pool_id: str) -> None:
+    """They hold copies of its records."""
+    from brimpy.store import JsonStore
+    from brimpy.workbench.views.notes import NOTES, Notebook
+
+    store = JsonStore(NOTES, Notebook, warn)
+    if store.path.exists():
+        store.update(lambda notebook: notebook.without_pool(pool_id))
 
 
 def use(words: Sequence[str]) -> None:

@@ -78,6 +78,7 @@ class PoolPage(View):
 
     def _show_log(self, commits: list[Commit]) -> None:
         clock = self.tab.workspace.clock
+        chosen = self.commit
         self.log.clear()
         self._commits = commits
         _fill(
@@ -87,6 +88,8 @@ class PoolPage(View):
                 for each in commits
             ],
         )
+        if chosen in commits and (item := self.log.topLevelItem(commits.index(chosen))):
+            self.log.setCurrentItem(item)
         self._lists.setTabText(0, f"Latest {MAX_COMMITS:,} commits" if len(commits) == MAX_COMMITS else "Commits")
 
     def _count_shapes(self) -> None:

@@ -34,6 +34,7 @@ class SearchBar(QFrame):
         super().__init__()
         styled(self, "page")
         self._tab = tab
+        self._offers_refresh = False
         self._completing, self._checking = tab.channel(), tab.channel()
         self.pins = PinBar(tab)
         self.editor = Editor(PLACEHOLDER)
@@ -78,6 +79,7 @@ class SearchBar(QFrame):
     def review(self) -> None:
         """Forget what was said of the last query, and look for likely mistakes in this one."""
         self.remark.hide()
+        self._offers_refresh = False
         self._check(quietly=False)
 
     def show_error(self, error: Exception) -> None:
@@ -96,10 +98,19 @@ class SearchBar(QFrame):
         self._say(text, role, offer, partial(self._tab.open, self._tab.search.with_text(fixed)) if fixed else None)
 
     def offer_refresh(self) -> None:
-        self._say("This pool has changed.", "muted", "Refresh", self._tab.reload)
+        """Once, however often the pool changes, so that the link stays put under the pointer."""
+        if not self._offers_refresh:
+            self._say("This pool has changed.", "muted", "Refresh", self._tab.reload)
+            self._offers_refresh = True
+
+    def withdraw_refresh(self) -> None:
+        if self._offers_refresh:
+            self.remark.hide()
+            self._offers_refresh = False
 
     def _say(self, text: str, role: str, offer: str = "", accept: Callable[[], object] | None = None) -> None:
         text = text[:1].upper() + text[1:]
+        self._offers_refresh = False
         clear(self._remark_row)
         self._remark_row.addWidget(ElidedLabel(text, role) if accept else label(text, role, wrap=True))
         if accept:

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING, TypeVar
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QAbstractScrollArea, QWidget
 
 from brimpy.ui.search_bar import SearchBar
 from brimpy.ui.view import Area, Follows, View, ViewSpec, ViewStack
@@ -28,6 +29,7 @@ if TYPE_CHECKING:
 V = TypeVar("V", bound=View)
 
 DETAIL_WIDTH = 360
+NEWS_RETRY_SECONDS = 0.1
 
 
 class Tab(QWidget):
@@ -50,7 +52,7 @@ class Tab(QWidget):
         self._channels: list[Channel] = []
         self._loading, self._checking, self._deriving = self.channel(), self.channel(), self.channel()
         self._runs = self._looks = 0
-        self._loaded = self._detail_dismissed = False
+        self._loaded = self._detail_dismissed = self._is_unasked = False
         self.bar = SearchBar(self)
         self.welcome = Welcome(workspace.registry)
         self.pages = ViewStack(
@@ -130,7 +132,17 @@ class Tab(QWidget):
 
     def is_in_use(self) -> bool:
         """Whether the user has a place in the result, which showing something else would lose."""
-        return self.selection is not None or (self.table is not None and self.table.is_scrolled())
+        areas = self.pages.findChildren(QAbstractScrollArea)
+        return self.selection is not None or any(
+            each.isVisible() and each.verticalScrollBar().value() for each in areas
+        )
+
+    def takes_fresh_rows(self) -> bool:
+        """Not if nobody asked for them, and the user has found a place in the old ones while they were being read."""
+        if self._is_unasked and self.is_in_use():
+            self.bar.offer_refresh()
+            return False
+        return True
 
     def offers(self, view_id: str) -> bool:
         return self.pages.offers(view_id) or self.detail.offers(view_id)
@@ -195,7 +207,7 @@ class Tab(QWidget):
     def _load(self, may_write: bool) -> None:
         query = replace(self.workspace.query(self.search), may_write=may_write)
         self._runs += 1
-        self._loaded = False
+        self._loaded = self._is_unasked = False
         self._checking.cancel()
         self._deriving.cancel()
         # Whatever is wrong with the pool is also wrong with the query, which reports it in its place.
@@ -217,23 +229,39 @@ class Tab(QWidget):
 
     def _restyle(self) -> None:
         self._looks += 1
+        self._is_unasked = False
         self.query = replace(self.query, may_write=False)
         self.bar.restyle()
         self._present()
 
     def _check_for_news(self) -> None:
-        if self._loaded and self.isVisible():
+        """Work in progress ends first. In a pool that changes all the time, a slow query otherwise never would."""
+        if not self._loaded or not self.isVisible():
+            return
+        if self._is_working():
+            self._checking.submit(lambda request: request.wait(NEWS_RETRY_SECONDS), lambda _: self._check_for_news())
+        else:
             query = self.workspace.query(self.search)
-            self._checking.submit(lambda _: _facts(query), self._news, lambda _: self._news(None))
+            self._checking.submit(
+                lambda _: _facts(query), partial(self._news, query), lambda _: self._news(query, None)
+            )
 
-    def _news(self, facts: PoolFacts | None) -> None:
+    def _is_working(self) -> bool:
+        is_reading = self.table is not None and self.table.rows.busy
+        return is_reading or any(channel.busy for channel in self._channels if channel is not self._checking)
+
+    def _news(self, query: Query, facts: PoolFacts | None) -> None:
         """New records replace the result by themselves, unless the user is in the middle of it."""
         if (facts and facts.stamp) == (self.facts and self.facts.stamp):
             return
-        if facts and self.is_in_use():
+        if not (facts and self.facts):
+            self.reload()
+        elif self.is_in_use():
             self.bar.offer_refresh()
         else:
-            self.reload()
+            self.query, self.facts, self._is_unasked = query, facts, True
+            self.bar.withdraw_refresh()
+            self._present()
 
 
 def _facts(query: Query) -> PoolFacts | None:

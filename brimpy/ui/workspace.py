@@ -27,7 +27,7 @@ from brimpy.workbench.query import LazyLake, Query
 from brimpy.workbench.requests import Channel, Failed, Request, Requests
 from brimpy.workbench.search import Search
 from brimpy.workbench.settings import Settings
-from brimpy.workbench.views.notes import Notebook
+from brimpy.workbench.views.notes import NOTES, Notebook
 
 T = TypeVar("T")
 
@@ -85,7 +85,7 @@ class Workspace(QObject):
         self.session = self.document("session", Session)
         self.library = self.document("library", Library)
         self.history = self.document("history", History)
-        self.notes = self.document("notes", Notebook)
+        self.notes = self.document(NOTES, Notebook)
         self.analyzers = Document(self, settings_store(self._warn_from_any_thread), AnalyzerSettings())
         self.geography = Document(self, geo_store(self._warn_from_any_thread), GeoSettings())
         self.settings.read_now()

@@ -14,12 +14,13 @@ from multiprocessing.connection import Connection
 from brimpy.concurrency import Cancellation
 from brimpy.errors import BrimpyError, Cancelled, Doubt
 from brimpy.formats.options import BadRecord
+from brimpy.ingest.shaping import shaped
 from brimpy.kernels import while_compiling
 from brimpy.lake.lake import Lake
 from brimpy.lake.metadata import Note, valid_text
 from brimpy.pcap.progress import Monitor, Progress
 from brimpy.workbench.display import byte_size, counted, elapsed
-from brimpy.workbench.loading import Job, read_job, shaped
+from brimpy.workbench.loading import Job, read_job
 
 POLL_SECONDS = 0.1
 STOP_SECONDS = 20

@@ -14,7 +14,6 @@ from brimpy.formats.registry import read
 from brimpy.formats.shaping import shape_logs
 from brimpy.home import home
 from brimpy.ingest.shaping import log_name
-from brimpy.ingest.shaping import shaped as shaped
 from brimpy.lake.inputs import files_in
 from brimpy.lake.lake import Lake
 from brimpy.lake.metadata import PoolKey, Revision, valid_text

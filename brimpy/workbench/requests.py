@@ -49,6 +49,9 @@ class Requests:
     def idle(self) -> bool:
         return not self._unanswered
 
+    def awaits(self, request: Request | None) -> bool:
+        return request is not None and request in self._unanswered and not request.is_set()
+
     def start(self, work: Callable[[Request], T], done: Callable[[T], object], failed: Failed | None = None) -> Request:
         """Run `work` beside everything else."""
         return self._start(self._workers, work, done, failed)
@@ -98,6 +101,10 @@ class Channel:
     def __init__(self, requests: Requests) -> None:
         self._requests = requests
         self._latest: Request | None = None
+
+    @property
+    def busy(self) -> bool:
+        return self._requests.awaits(self._latest)
 
     def submit(self, work: Callable[[Request], T], done: Callable[[T], object], failed: Failed | None = None) -> None:
         self.cancel()

@@ -8,6 +8,9 @@ import pytest
 
 from brimpy.cli import lake_flags
 from brimpy.cli.main import main
+from brimpy.lake.lake import Lake
+from brimpy.store import JsonStore
+from brimpy.workbench.views.notes import NOTES, Note, Notebook
 
 ID = r"\w{27}"
 
@@ -130,6 +133,13 @@ def test_drop_asks_first(brimpy, logs):
     assert "canceled" in brimpy("drop logs", fails=True)
     assert brimpy("drop -f logs") == "pool deleted: logs\n"
     assert brimpy("ls") == ""
+
+
+def test_drop_takes_the_notes_on_that_pool_with_it(brimpy, logs):
+    store, other = JsonStore(NOTES, Notebook, pytest.fail), Note("another pool", "{k:1}")
+    store.update(lambda _: Notebook((Note(Lake.open().pool("logs").id, "{k:1}", ("bad",)), other)))
+    brimpy("drop -f logs")
+    assert store.read() == Notebook((other,))
 
 
 def test_query_reports_what_it_read(brimpy, logs, capsys):

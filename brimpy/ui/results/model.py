@@ -50,8 +50,10 @@ class ResultsModel(QAbstractTableModel):
         """Whether the rows shown are still those of the last query."""
         return self._running not in (None, self.results)
 
-    def run(self, read: Callable[[Cancellation], Iterable[Vector]], clock: Clock) -> None:
-        """The old rows stay until there are new ones."""
+    def run(
+        self, read: Callable[[Cancellation], Iterable[Vector]], clock: Clock, wanted: Callable[[], bool] = lambda: True
+    ) -> None:
+        """The old rows stay until there are new ones, and for good if those are no longer `wanted` by then."""
         self._release()
         results = self._running = Results(read)
 
@@ -60,8 +62,13 @@ class ResultsModel(QAbstractTableModel):
             return extent, _read_pages(results, [0], extent.columns, clock)
 
         def show(first: tuple[Extent, Pages]) -> None:
-            self._replace(results, *first)
-            self.read_up_to(READ_AHEAD)
+            if wanted():
+                self._replace(results, *first)
+                self.read_up_to(READ_AHEAD)
+            else:
+                self._release()
+                self.stopped = not self.extent.complete
+                self.progressed.emit()
 
         self._clock, self.busy, self.stopped = clock, True, False
         self._reading.submit(first_rows, show, self._fail)

@@ -66,9 +66,9 @@ class ResultsTable(Grid):
 
     def show_query(self, query: Query) -> None:
         self._requested = query
-        self.rows.run(
-            query.batches, self._tab.workspace.clock.within(self._tab.facts.time_span if self._tab.facts else None)
-        )
+        clock = self._tab.workspace.clock.within(self._tab.facts.time_span if self._tab.facts else None)
+        is_same = self.query is not None and self.query.search == query.search
+        self.rows.run(query.batches, clock, lambda: not is_same or self._tab.takes_fresh_rows())
 
     def summary(self, total: int | None = None) -> str:
         """For the status bar. `total` is the number of rows, where that is known before they are all read."""
@@ -83,9 +83,6 @@ class ResultsTable(Grid):
             count = f"Stopped after {counted(extent.rows, 'record')}" if rows.stopped else f"{extent.rows:,}+ records"
         shapes = counted(extent.shapes, "shape") + ("" if extent.complete else " so far")
         return " · ".join([count, *[shapes] * bool(extent.shapes), elapsed(extent.seconds)])
-
-    def is_scrolled(self) -> bool:
-        return self.isVisible() and self.verticalScrollBar().value() > 0
 
     def chosen_path(self) -> Path | None:
         columns = self.rows.extent.columns

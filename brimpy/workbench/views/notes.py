@@ -14,6 +14,8 @@ from brimpy.workbench.summaries import summarize
 from brimpy.workbench.views.queries import path_of, time_at
 from brimpy.workbench.views.tables import ARROW, Heading, Scope, time_heading
 
+NOTES = "notes"
+"""The name of the user's file that holds them."""
 MAX_AT_ONCE = 2000
 _ENDS = (("id.orig_h", "src_ip", "src", "sender"), ("id.resp_h", "dest_ip", "dst", "receiver"))
 

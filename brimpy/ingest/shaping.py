@@ -1,15 +1,15 @@
 """What a load does to records between reading and storing them."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import PurePath
 
 from brimpy.concurrency import Cancellation
 from brimpy.engine.query import run_query
 from brimpy.engine.sources import Catalog, StreamSource
-from brimpy.formats import registry
 from brimpy.formats.options import ReadOptions
+from brimpy.formats.several import read_each
 from brimpy.formats.shaping import shape_logs
 from brimpy.model.vectors import Vector
 
@@ -44,6 +44,6 @@ def log_name(file: str | PurePath) -> str:
     return _AFTER_THE_NAME.split(PurePath(file).name, maxsplit=1)[0]
 
 
-def read_shaped(names: Iterable[str], options: ReadOptions, shaping: Shaping) -> Iterator[Vector]:
-    batches = (shaping.with_types(batch, log_name(name)) for name in names for batch in registry.read(name, options))
-    return shaping.applied(batches)
+def read_shaped(names: Sequence[str], options: ReadOptions, shaping: Shaping) -> Iterator[Vector]:
+    files = zip(names, read_each(names, options), strict=True)
+    return shaping.applied(shaping.with_types(batch, log_name(name)) for name, batches in files for batch in batches)

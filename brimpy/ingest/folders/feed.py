@@ -60,8 +60,11 @@ class FolderFeed:
         for identity, file in files:
             if budget > 0 or identity in newest:
                 try:
-                    budget -= self._read_file(file, budget, batch)
-                    self._tidy(identity, keep_open=identity in newest)
+                    size = self._read_file(file, budget, batch)
+                    budget -= size
+                    # It may have to be read again until the batch is committed, and may be deleted by then.
+                    if not size or identity not in newest:
+                        self._tidy(identity, keep_open=identity in newest)
                 except FileNotFoundError:
                     self._files.pop(identity).close()  # If it was renamed, the next listing has it.
                     self.behind = True

@@ -83,7 +83,7 @@ def packets(words: Sequence[str]) -> None:
     lake = open_lake(options)
     revision, out = revision_of(lake, options), Path(options.w)
     if arguments:
-        count = extraction.write_packets(lake, revision, lake.query(arguments[0], revision), out)
+        count = extraction.write_packets(lake, revision, lake.query(arguments[0], revision), out, report=warn)
     else:
         count = extraction.write_time_range(lake, revision, start, end, out)
     if out.is_file():

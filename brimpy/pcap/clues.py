@@ -44,6 +44,10 @@ class Clue(NamedTuple):
         """The one address of a record that has a time but does not name the other end."""
         return None if self.time is None or self.has_hosts() else self.orig_h or self.resp_h
 
+    def is_lone_file(self) -> bool:
+        """Whether it has only a file or certificate, and the time at which that was seen."""
+        return bool(self.file and self.time is not None and not self.has_hosts())
+
     def may_lack_flow(self) -> bool:
         """Whether it is about a packet that is broken, or of a protocol such as IGMP, at a known time."""
         return self.proto == NO_TRANSPORT and self.time is not None

@@ -2,7 +2,7 @@
 
 import heapq
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack
 from functools import partial
 from operator import itemgetter
@@ -32,9 +32,14 @@ _MANY_HEADERS = 10 * MANY_PACKETS
 
 
 def write_packets(
-    lake: Lake, revision: Revision, batches: Iterable[Vector], path: Path, cancellation: Cancellation | None = None
+    lake: Lake,
+    revision: Revision,
+    batches: Iterable[Vector],
+    path: Path,
+    cancellation: Cancellation | None = None,
+    report: Callable[[str], object] = lambda _: None,
 ) -> int:
-    """Write every packet behind the records, and return how many that was."""
+    """Write every packet behind the records, and return how many that was. `report` hears of records with none."""
     known, cancellation = captures(lake, revision), cancellation or Cancellation()
     leads, flows = find_leads(lake, revision, batches, cancellation), defaultdict(list)
     for flow in leads.flows:
@@ -42,12 +47,17 @@ def write_packets(
     chosen = {capture: frames_of(each) for capture, each in flows.items()}
     # Times in logs have microseconds.
     starts = np.array(sorted({time - time % MICROSECOND for time in leads.times}), np.int64)
+    moments: set[int] = set()
     for capture in known if leads.times else ():
         if len(frames := _frames_between(capture, starts, starts + MICROSECOND, cancellation)):
             chosen[capture] = each_once(np.concatenate([chosen[capture], frames])) if capture in chosen else frames
+            moments.update((frames["time"] // MICROSECOND).tolist())
     if not chosen:
         raise BrimpyError("the pool's captures have no packet at the records' times")
-    return _write(chosen, path, [*chosen, *known], cancellation)
+    packets = _write(chosen, path, [*chosen, *known], cancellation)
+    if astray := leads.astray + sum(count for time, count in leads.times.items() if time // MICROSECOND not in moments):
+        report(f"{astray:,} of the {leads.records:,} records {'leads' if astray == 1 else 'lead'} to no packets")
+    return packets
 
 
 def write_time_range(

@@ -113,6 +113,10 @@ def find_flows(file: File, wanted: Mapping[str, pa.Array]) -> pa.Table:
     return pa.concat_tables(found)
 
 
+def flow_columns(file: File, names: list[str]) -> pa.Table:
+    return pq.ParquetFile(file, pre_buffer=False).read(names, use_threads=False)
+
+
 def read_runs(file: File, runs: Iterable[tuple[int, int]]) -> Table:
     """The frames of some runs, each once, in time order."""
     starts, sizes = np.array(sorted(runs), np.int64).T * FRAME.itemsize

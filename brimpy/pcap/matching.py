@@ -3,6 +3,7 @@
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Callable, Collection, Hashable, Iterator, Mapping, Sequence
+from itertools import chain
 from operator import attrgetter
 from typing import Generic, NamedTuple, Protocol, TypeVar
 
@@ -78,6 +79,7 @@ def by_addresses(captures: Sequence[C], clues: Collection[Clue]) -> Matches[C]:
     hosts = {host for clue in clues for host in (clue.orig_h, clue.resp_h)}
     asked = {(clue.orig_h, clue.resp_h, clue.orig_p, clue.resp_p) for clue in clues}
     asked |= {(clue.orig_h, clue.resp_h, None, None) for clue in clues if clue.proto == "icmp"}
+    asked |= {(clue.orig_h, clue.resp_h, None, clue.resp_p) for clue in clues if clue.orig_p == 0}
     groups = _grouped(_find(captures, {"orig_h": hosts, "resp_h": hosts}), lambda flow: _address_keys(flow) & asked)
     return {clue: found for clue in clues if (found := _with_addresses(groups, clue))}
 
@@ -96,6 +98,20 @@ def by_host_and_time(captures: Sequence[C], clues: Collection[Clue]) -> Matches[
             for moment in _with_packets(flow, moments[host]):
                 for clue in asked[host][moment]:
                     matches[clue].append(flow)
+    return dict(matches)
+
+
+def by_uid_and_time(captures: Sequence[C], uids: Collection[str], clues: Collection[Clue]) -> Matches[C]:
+    """Of the flows with those uids, the ones that have a packet in a clue's very microsecond."""
+    asked = defaultdict(list)
+    for clue in clues:
+        if clue.time is not None:
+            asked[clue.time // MICROSECOND].append(clue)
+    moments = sorted(asked)
+    matches: Matches[C] = defaultdict(list)
+    for flow in _find(captures, {"uid": uids}):
+        for clue in chain.from_iterable(asked[moment] for moment in _with_packets(flow, moments)):
+            matches[clue].append(flow)
     return dict(matches)
 
 
@@ -125,6 +141,8 @@ def _with_addresses(groups: Mapping[Hashable, list[Found[C]]], clue: Clue) -> li
         return _one_at(flows, clue.time)
     if clue.proto == "icmp" and not flows:
         flows = candidates(None, None)  # Only Zeek gives ICMP ports; Suricata writes zeros.
+    elif clue.orig_p == 0 and not flows:
+        flows = candidates(None, clue.resp_p)  # Zeek takes all of a client's connections to a proxy for one tunnel.
     if clue.time is None:
         return flows
     time = clue.time

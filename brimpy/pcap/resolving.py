@@ -1,6 +1,6 @@
 """From any records to the flows behind them."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cached_property
 from operator import attrgetter
@@ -14,7 +14,15 @@ from brimpy.model.shapes import by_type
 from brimpy.model.vectors import Vector
 from brimpy.pcap.catalog import StoredCapture, captures
 from brimpy.pcap.clues import Clue, clues_in, fields_of, strings_of
-from brimpy.pcap.matching import Found, Matches, by_addresses, by_community_id, by_host_and_time, by_uid
+from brimpy.pcap.matching import (
+    Found,
+    Matches,
+    by_addresses,
+    by_community_id,
+    by_host_and_time,
+    by_uid,
+    by_uid_and_time,
+)
 
 StoredFlow = Found[StoredCapture]
 
@@ -24,19 +32,26 @@ _CARRIERS = (
     '_path=="kerberos" | cut uid, client_cert_fuid, server_cert_fuid',
 )
 """Queries that tie a flow's uid to the files and certificates in it."""
+_UNNAMED_CERTIFICATES = (
+    '(_path=="kerberos" (client_cert_fuid!=null or server_cert_fuid!=null)) or (_path=="rdp" cert_count>0) | yield uid'
+)
+"""The flows whose certificates Zeek puts in the x509 log without giving their fingerprints anywhere else."""
 
 
 class Leads(NamedTuple):
     flows: list[StoredFlow]
     """In the order in which they began."""
-    times: set[int]
+    times: Counter[int]
     """Of the records about a packet that is in no flow."""
+    records: int
+    astray: int
+    """How many of the records have neither a flow nor a time."""
 
 
 class _Search:
     """Tries each kind of clue, the surest first, on the pool's own captures and then on the rest of the lake's."""
 
-    def __init__(self, lake: Lake, revision: Revision, clues: set[Clue], cancellation: Cancellation) -> None:
+    def __init__(self, lake: Lake, revision: Revision, clues: Iterable[Clue], cancellation: Cancellation) -> None:
         self.own = captures(lake, revision)
         self.found: Matches[StoredCapture] = {}
         self._lake = lake
@@ -63,6 +78,7 @@ class _Search:
         methods = (
             (by_uid, attrgetter("uids")),
             (self._by_file, attrgetter("file")),
+            (self._by_certificate_time, Clue.is_lone_file),
             (by_community_id, attrgetter("community_id")),
             (by_addresses, Clue.has_hosts),
             (by_host_and_time, Clue.lone_host),
@@ -76,8 +92,9 @@ class _Search:
                     self._check_one_origin(matches)
                 self._settle(matches)
 
-    def times_without_flow(self) -> set[int]:
-        return {clue.time for clue in self._open if self.own and clue.may_lack_flow() and clue.time is not None}
+    def without_flow(self) -> Iterator[tuple[Clue, int]]:
+        """The clues that are about a single packet, each with its time."""
+        return ((clue, clue.time) for clue in self._open if self.own and clue.may_lack_flow() and clue.time is not None)
 
     def _check_one_origin(self, matches: Matches[StoredCapture]) -> None:
         """A copied record came from one pool. Addresses or a hash may also occur in another, unrelated case."""
@@ -112,6 +129,16 @@ class _Search:
         matches = by_uid(among, traced.values())
         return {clue: matches[uids] for clue, uids in traced.items() if uids in matches}
 
+    def _by_certificate_time(self, among: Sequence[StoredCapture], clues: Collection[Clue]) -> Matches[StoredCapture]:
+        uids = {
+            uid
+            for revision in {capture.revision for capture in among}
+            for batch in self._lake.query(_UNNAMED_CERTIFICATES, revision, self._cancellation)
+            for clue in clues_in(batch)
+            for uid in clue.uids
+        }
+        return by_uid_and_time(among, uids, clues)
+
     def _carried(self, revision: Revision) -> Iterator[tuple[str, str]]:
         for query in _CARRIERS:
             for batch in self._lake.query(query, revision, self._cancellation):
@@ -123,7 +150,7 @@ class _Search:
 
 
 def _availability(capture: StoredCapture) -> tuple[bool, str]:
-    return capture.copied or capture.path.exists(), str(capture.path)
+    return capture.copied or (not capture.uploaded and capture.path.exists()), str(capture.path)
 
 
 def find_flows(
@@ -139,17 +166,22 @@ def find_leads(
     lake: Lake, revision: Revision, batches: Iterable[Vector], cancellation: Cancellation | None = None
 ) -> Leads:
     """Where the records' packets are. It is an error if none leads anywhere."""
-    clues: set[Clue] = set()
+    clues: Counter[Clue] = Counter()
     records = 0
     for batch in batches:
-        clues.update(clues_in(batch))
-        records += len(batch)
+        for _, column in by_type(batch):
+            found = list(clues_in(column))
+            clues.update(found)
+            records += max(len(column), len(found))  # The records inside a value count one by one.
     search = _Search(lake, revision, clues, cancellation or Cancellation())
     search.run()
-    flows = {flow.uid: flow for found in search.found.values() for flow in found}
-    times = search.times_without_flow()
+    flows = {flow.uid: flow for each in search.found.values() for flow in each}
+    times: Counter[int] = Counter()
+    for clue, time in search.without_flow():
+        times[time] += clues[clue]
     if flows or times:
-        return Leads(sorted(flows.values(), key=attrgetter("first", "number")), times)
+        astray = records - times.total() - sum(clues[clue] for clue in search.found)
+        return Leads(sorted(flows.values(), key=attrgetter("first", "number")), times, records, astray)
     if not records:
         raise BrimpyError("there are no records to find the packets of")
     if not search.own and not (search.others and not clues):

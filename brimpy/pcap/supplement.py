@@ -4,11 +4,13 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 
 from brimpy.model import types
 from brimpy.model.shapes import by_type
 from brimpy.model.values import data_of
-from brimpy.model.vectors import Vector
+from brimpy.model.vectors import Column, Vector
+from brimpy.pcap import index
 from brimpy.pcap.builtin import LOG_PATHS
 from brimpy.pcap.clues import clues_in, fields_of
 from brimpy.pcap.external.analyzer import Results
@@ -18,6 +20,8 @@ from brimpy.pcap.matching import Indexed, by_addresses
 
 ZEEK = "zeek"
 FILES = "files"
+_SAME_FLOW = {name: name for name in ("proto", "orig_h", "orig_p", "resp_h", "resp_p")} | {"ts": "first"}
+"""A conn record's fields, and the index's columns that they equal."""
 
 FileIds = dict[tuple[str, str], str]
 """Each file's fuid, by its connection's uid and its SHA-256."""
@@ -49,9 +53,28 @@ def _beside_builtin(results: Results, names: dict[str, str], our_files: Callable
 
 
 def _our_uids(results: Results, capture: Indexed) -> dict[str, str]:
-    # Not by community id: Zeek 7.0 gets it wrong for some connections from a host to itself.
-    clues = [clue for batch in results.batches(only={CONN}) for clue in clues_in(batch) if clue.uids and clue.time]
-    return {clue.uids[0]: flows[0].uid for clue, flows in by_addresses([capture], clues).items()}
+    """Not by community id: Zeek 7.0 gets it wrong for some connections from a host to itself."""
+    conns = [records for batch in results.batches(only={CONN}) for _, records in by_type(batch)]
+    with capture.open_part(index.FLOWS) as file:
+        ours = index.flow_columns(file, ["uid", *_SAME_FLOW.values()])
+    theirs = pa.concat_tables([ours.slice(0, 0), *filter(None, (_as_flows(each, ours.schema) for each in conns))])
+    same = theirs.join(ours, list(_SAME_FLOW.values()), join_type="inner", right_suffix="_ours", use_threads=False)
+    names = dict(zip(same["uid"].to_pylist(), same["uid_ours"].to_pylist(), strict=True))
+    # The few that Zeek starts elsewhere, or turns the other way round.
+    others = (_where(each, "uid", lambda uid: uid not in names) for each in conns)
+    clues = [clue for records in others for clue in clues_in(records) if clue.uids and clue.time]
+    return names | {clue.uids[0]: flows[0].uid for clue, flows in by_addresses([capture], clues).items()}
+
+
+def _as_flows(conns: Column, schema: pa.Schema) -> pa.Table | None:
+    """Unless a script has changed the log's fields."""
+    fields = fields_of(conns)
+    fields |= fields_of(fields["id"]) if "id" in fields else {}
+    columns = [fields[name].array for name in ("uid", *_SAME_FLOW) if name in fields]
+    try:
+        return pa.table(columns, schema)
+    except (pa.ArrowException, ValueError):
+        return None
 
 
 def _rows(batches: Iterable[Vector], *names: str) -> Iterator[tuple[Any, ...]]:
@@ -64,6 +87,9 @@ def _rows(batches: Iterable[Vector], *names: str) -> Iterator[tuple[Any, ...]]:
 
 
 def _with_fuid(batches: Iterable[Vector], fuids: Collection[str]) -> Iterator[Vector]:
-    for batch in batches:
-        for _, records in by_type(batch):
-            yield records.filter(np.array([fuid in fuids for fuid in data_of(fields_of(records)["fuid"])]))
+    return (_where(records, "fuid", fuids.__contains__) for batch in batches for _, records in by_type(batch))
+
+
+def _where(records: Column, name: str, wanted: Callable[[Any], bool]) -> Vector:
+    field = fields_of(records).get(name)
+    return records.filter(np.fromiter(map(wanted, data_of(field)), bool) if field else np.zeros(len(records), bool))

@@ -29,7 +29,7 @@ def open_packets(workspace: Workspace, query: Query, records: Records) -> None:
 
     def work(request: Request) -> tuple[str, BrimpyError | None]:
         path = scratch_capture()
-        count = counted(save_packets(query, records(request), path, request), "packet")
+        count = counted(_write(workspace, query, records, path, request), "packet")
         try:
             open_in_wireshark(path, settings)
         except BrimpyError as error:
@@ -55,7 +55,7 @@ def save_packets_as(workspace: Workspace, query: Query, records: Records) -> Non
         def done(count: int) -> None:
             workspace.notices.tell(f"Saved {counted(count, 'packet')} to {path}.")
 
-        _extract(workspace, query, lambda request: save_packets(query, records(request), path, request), done)
+        _extract(workspace, query, partial(_write, workspace, query, records, path), done)
 
     choose_destination(workspace.notices, "Save packets", FILE_NAME, save)
 
@@ -72,6 +72,12 @@ def locate_capture(workspace: Workspace, query: Query, then: Callable[[], object
         workspace.undertake(activity, lambda _: relink(query.lake, query.pinned_revision(), path), lambda _: then())
 
     choose_file(workspace.notices, "Locate the capture", link)
+
+
+def _write(workspace: Workspace, query: Query, records: Records, path: Path, request: Request) -> int:
+    return save_packets(
+        query, records(request), path, request, lambda text: request.post(workspace.notices.warn, f"{text}.")
+    )
 
 
 def _extract(workspace: Workspace, query: Query, work: Callable[[Request], T], done: Callable[[T], object]) -> None:

@@ -2,7 +2,7 @@
 
 import secrets
 import time
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
@@ -24,8 +24,14 @@ def may_have_packets(record: Value) -> bool:
     return next(clues_in(from_values([record])), None) is not None
 
 
-def save_packets(query: Query, records: Iterable[Vector], path: Path, cancellation: Cancellation) -> int:
-    return write_packets(query.lake, query.pinned_revision(), records, path, cancellation)
+def save_packets(
+    query: Query,
+    records: Iterable[Vector],
+    path: Path,
+    cancellation: Cancellation,
+    report: Callable[[str], object] = lambda _: None,
+) -> int:
+    return write_packets(query.lake, query.pinned_revision(), records, path, cancellation, report)
 
 
 def scratch_capture() -> Path:

@@ -15,6 +15,7 @@ from brimpy.pcap.extraction import write_packets, write_time_range
 from brimpy.pcap.importing import import_captures
 from brimpy.pcap.matching import frames_of
 from brimpy.pcap.resolving import find_flows
+from tests.support import lakes
 from tests.support.captures import (
     CLIENT,
     ETHERNET,
@@ -280,3 +281,41 @@ def test_a_changed_capture_is_refused_and_a_touched_one_is_not(lake, load, extra
 def test_a_compressed_capture_is_no_longer_needed(load, extract):
     load(gzip.compress(pcap(ALL))).unlink()
     assert extract('uri=="/other"') == list(timed(OTHER))
+
+
+@pytest.mark.parametrize(
+    ("others", "expected"),
+    [
+        ("", []),
+        ('{uid:"Cnowhere"}', ["1 of the 4 records leads to no packets"]),
+        ('{uid:"Cnowhere"} {uid:"Cnowhere"} {count:1}', ["3 of the 6 records lead to no packets"]),
+        ('{_path:"weird",ts:2001-01-01T00:00:00Z}', ["1 of the 4 records leads to no packets"]),
+    ],
+)
+def test_records_that_lead_nowhere_are_counted(lake, load, out, others, expected):
+    load(pcap(ALL))
+    said, records = [], [*lake.query('_path=="conn"', POOL), parse_values(others)]
+    assert write_packets(lake, POOL, records, out, report=said.append) == len(ALL)
+    assert said == expected
+
+
+def test_zeek_s_record_of_a_proxy_tunnel_has_no_client_port(lake, load, out):
+    load(pcap(ALL))
+    (conn,) = dicts(lake.query('_path=="conn" id.orig_p==40001', POOL))
+    record = f'{{_path:"tunnel",ts:{conn["ts"]},uid:null(string),{ENDS.replace("40000", "0")}}}'
+    assert [flow.uid for flow in find_flows(lake, POOL, [parse_values(record)])] == [conn["uid"]]
+
+
+def test_a_certificate_that_no_record_names_is_found_by_its_time(lake, load):
+    load(pcap(ALL))
+    conns = dicts(lake.query('_path=="conn" | sort ts', POOL))
+    logins = (f'{{_path:"kerberos",uid:"{conn["uid"]}",server_cert_fuid:"Fzeek"}}' for conn in conns[:2])
+    lakes.load(lake, " ".join(logins))
+
+    def uids(conn):
+        record = f'{{_path:"x509",ts:{conn["ts"]},fingerprint:"06e392"}}'
+        return [flow.uid for flow in find_flows(lake, POOL, [parse_values(record)])]
+
+    assert uids(conns[1]) == [conns[1]["uid"]]
+    with pytest.raises(BrimpyError, match="no connection"):
+        uids(conns[2])

@@ -27,7 +27,7 @@ _PROXY_HEADERS = frozenset(
 _NO_TAGS: set[str] = set()
 
 _METHOD = rb"[A-Za-z][\w.-]{0,31}+"
-_REQUEST_LINE = rb"(" + _METHOD + rb")[ \t]++([^\n]*)[ \t]HTTP/\d[^\n]*+"
+_REQUEST_LINE = rb"(" + _METHOD + rb")[ \t]++([^\n]*[ \t]|)HTTP/\d[^\n]*+"
 # HTTP/0.9, which by now only scanners and people at a terminal speak.
 _SIMPLE_REQUEST = rb"([A-Z_-]{3,16}+) ++([/*][!-~]*+) *+\r?(?=\n|\Z)"
 _STATUS_LINE = rb"HTTP/(\d\.\d)[ \t]++(\d{3})[ \t]*+([^\r\n]*+)"

@@ -41,7 +41,7 @@ class Flags:
         """Something that is not a flag, for whoever reads the parsed flags."""
         self._constants[name] = value
 
-    def switch(self, name: str, help: str, default: bool = False) -> None:
+    def switch(self, name: str, help: str, default: bool | None = False) -> None:
         self._flags[name] = _Flag(help, default, _boolean, is_switch=True)
 
     def option(

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import os
+import stat
 import sys
 from argparse import Namespace
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -99,7 +101,8 @@ def add_output_flags(flags: Flags, default_format: str | None = None) -> None:
     flags.option("-pretty", type=_indentation, default=4, help="the indentation of JSON and ZSON, from 0 to 64")
     flags.option("-persist", help="a regular expression for type names that ZSON is to define only once")
     flags.switch("-color", default=True, help="colour indented output on a terminal")
-    flags.switch("-csv.safe", help="put an apostrophe before text that a spreadsheet would run as a formula")
+    safe = "put an apostrophe before text that a spreadsheet would run as a formula (default: in files, if harmful)"
+    flags.switch("-csv.safe", default=None, help=safe)
     flags.option("-split", help="write a file for each type into this folder, with -o as their prefix")
     flags.option("-splitsize", type=byte_size, help="with -split, start a new file at this size instead")
     flags.switch("-unbuffered", help="pass each value on as soon as it is read")
@@ -128,11 +131,21 @@ def write_options(options: Namespace) -> WriteOptions:
         pretty=0 if on_one_line else options.pretty,
         persist=options.persist,
         color=options.color and on_terminal,
-        spreadsheet_safe=options.csv_safe,
+        spreadsheet_safe=bool(options.csv_safe),
+        disarm_formulas=options.csv_safe is None and name in ("csv", "tsv") and _writes_a_file(options),
         compress=options.zng_compress,
         frame_size=options.zng_framethresh,
         live=options.unbuffered,
     )
+
+
+def _writes_a_file(options: Namespace) -> bool:
+    """A file may be opened in a spreadsheet, whereas a program at the end of a pipe wants the text as it is."""
+    if options.split or options.o not in (None, "-"):
+        return True
+    with suppress(OSError):
+        return stat.S_ISREG(os.fstat(sys.stdout.fileno()).st_mode)
+    return False
 
 
 def write_output(batches: Iterable[Vector], options: Namespace, head: str | None = None) -> None:

@@ -49,6 +49,8 @@ class WriteOptions:
     color: bool = False
     spreadsheet_safe: bool = False
     """Put an apostrophe before CSV and TSV text that a spreadsheet would run as a formula."""
+    disarm_formulas: bool = False
+    """The same, but with a warning and only where it matters: `-`, `-v` and `@timestamp` stay as they are."""
     compress: bool = True
     frame_size: int = 512 * 1024
     """How many bytes of values a ZNG frame holds before compression."""

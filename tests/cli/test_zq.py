@@ -134,3 +134,13 @@ def test_a_doubt_is_shown_as_a_message(zq):
     assert zq.errors.startswith("brimpy: stdin: line 3: this row of totals")
     zq("-q", "-z", "count()", "-", stdin="a,b\nx,1\nTotal,1\n")
     assert zq.errors == ""
+
+
+def test_a_csv_file_holds_no_live_formula(zq):
+    values = '{"@a":"=1+1",b:"-",c:"-v",d:"@SUM(A1)",e:"+cmd|x"}'
+    exact = "@a,b,c,d,e\n=1+1,-,-v,@SUM(A1),+cmd|x\n"
+    zq("-f", "csv", "-o", "out.csv", "-", stdin=values)
+    assert Path("out.csv").read_text() == "@a,b,c,d,e\n'=1+1,-,-v,'@SUM(A1),'+cmd|x\n"
+    assert "-csv.safe=false" in zq.errors
+    zq("-f", "csv", "-csv.safe=false", "-o", "out.csv", "-", stdin=values)
+    assert Path("out.csv").read_text() == zq("-f", "csv", "-", stdin=values) == exact

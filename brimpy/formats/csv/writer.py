@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from brimpy.concurrency import ordered_map
-from brimpy.errors import BrimpyError
+from brimpy.errors import BrimpyError, doubt
 from brimpy.formats import primitives
 from brimpy.formats.columns import spelling, strings
 from brimpy.formats.columns.spelling import Text
@@ -25,12 +25,14 @@ from brimpy.model.vectors import Column, Vector
 
 _NOT_UNIFORM = "CSV output needs records with the same fields, but they differ (consider `fuse`)"
 _FORMULA = r"^([\s\pZ]*[-+=@\x{FF0B}\x{FF0D}\x{FF1D}\x{FF20}]|[\t\r\n])"
+_HARMFUL_FORMULA = r"^( *(?:=.|[-+@](?s:.*)[(|!]))"
+"""Calls and links are what start programs and send data out."""
 _ANY_DELIMITER = r",;\t"
 """A spreadsheet splits on whichever its user's settings name."""
 
 
 def write(batches: Iterable[Vector], sink: BinaryIO, options: WriteOptions, delimiter: str = ",") -> None:
-    cells = _Cells(delimiter, options.spreadsheet_safe)
+    cells = _Cells(delimiter, options.spreadsheet_safe, options.disarm_formulas)
     header = None
     for names, lines in (map if options.live else ordered_map)(partial(_lines, cells), batches):
         if header is None:
@@ -40,12 +42,16 @@ def write(batches: Iterable[Vector], sink: BinaryIO, options: WriteOptions, deli
             raise BrimpyError(_NOT_UNIFORM)
         sink.write(lines)
         sink.flush()
+    if cells.disarmed:
+        doubt("text that a spreadsheet would run as a formula was given an apostrophe; -csv.safe=false leaves it out")
 
 
 class _Cells:
-    def __init__(self, delimiter: str, spreadsheet_safe: bool) -> None:
+    def __init__(self, delimiter: str, spreadsheet_safe: bool, disarm: bool) -> None:
         self.delimiter = delimiter
+        self.disarmed = False
         self._safe = spreadsheet_safe
+        self._disarm = disarm
         self._needs_quotes = rf'(?s:.*[{_ANY_DELIMITER if spreadsheet_safe else delimiter}"\r\n].*|[\s\pZ].*|\\\.)'
 
     def of(self, values: Vector) -> Text:
@@ -70,6 +76,8 @@ class _Cells:
     def text(self, texts: pa.Array) -> pa.Array:
         if self._safe:
             texts = pc.replace_substring_regex(texts, _FORMULA, r"'\1", max_replacements=1)
+        elif self._disarm and pc.any(pc.match_substring_regex(texts, _HARMFUL_FORMULA)).as_py():
+            texts, self.disarmed = pc.replace_substring_regex(texts, _HARMFUL_FORMULA, r"'\1", max_replacements=1), True
         quoted = strings.rows_holding(texts, self._is_suspect)
         quoted[quoted] = strings.matches(texts.filter(quoted), self._needs_quotes)
         return strings.patched(texts, quoted, lambda text: '"' + text.replace('"', '""') + '"')

@@ -59,6 +59,11 @@ class StoredCapture:
         return _CONTENT in self.parts
 
     @property
+    def uploaded(self) -> bool:
+        """Whether a service's client chose `path`. It could lead anywhere, another machine too, so it is only shown."""
+        return _UPLOADED in self.parts[_LOCATION].meta
+
+    @property
     def is_own_file(self) -> bool:
         """Whether this process reads the packets from `path`, and not through `open_content`."""
         return not self.copied and not isinstance(self.lake, ServesCaptures)
@@ -93,16 +98,19 @@ class StoredCapture:
         if isinstance(self.lake, ServesCaptures):
             problem = self.lake.capture_problem(self.revision, self.fingerprint)
             return problem and f"on the server, {problem}"
-        location = self.parts[_LOCATION].meta
-        if location.get(_UPLOADED):
+        if self.uploaded:
             return f"the lake has no copy of the capture {self.path}"
         try:
             status = self.path.stat()
         except (FileNotFoundError, NotADirectoryError):
             return f"the capture {self.path} is no longer there"
-        if _stamp(status) != location["stamp"] and not self.is_content_of(self.path):
+        if _stamp(status) != self.parts[_LOCATION].meta["stamp"] and not self.is_content_of(self.path):
             return f"the capture {self.path} has changed since it was imported"
         return None
+
+    def is_at(self, path: Path) -> bool:
+        """For a path that exists."""
+        return path.resolve() == self.path if self.uploaded else self.path.exists() and path.samefile(self.path)
 
     def is_content_of(self, path: Path) -> bool:
         status = path.stat()

@@ -1,5 +1,6 @@
 """What all parts of one window share: background threads, the lake, and the user's own files."""
 
+import os
 import time
 from collections.abc import Callable
 from functools import partial
@@ -90,7 +91,9 @@ class Workspace(QObject):
         self.geography = Document(self, geo_store(self._warn_from_any_thread), GeoSettings())
         self.settings.read_now()
         self.session.read_now()
-        self.lake = LazyLake(self.settings.value.lake, open_lake)
+        self._lake_setting = self.settings.value.lake
+        # One named for this run comes first, or what was meant for a private lake could go to a shared one.
+        self.lake = LazyLake(os.environ.get("BRIMPY_LAKE") or self._lake_setting, open_lake)
         self.pools: list[Pool] = []
         self.staging: dict[str, str | None] = {}
         """For each pool that an import is filling, where its records so far are."""
@@ -183,8 +186,9 @@ class Workspace(QObject):
 
     def _apply_settings(self) -> None:
         theme.apply(self.settings.value.appearance)
-        if self.settings.value.lake != self.lake.location:
-            self.lake, self.pools, self._version = LazyLake(self.settings.value.lake, open_lake), [], None
+        if self.settings.value.lake != self._lake_setting:
+            self._lake_setting = self.settings.value.lake
+            self.lake, self.pools, self._version = LazyLake(self._lake_setting, open_lake), [], None
             self._failing = False
             self.lake_changed.emit()
             self.check_lake()

@@ -161,6 +161,7 @@ def test_packets_come_from_a_capture_that_only_the_server_opens(run, service, la
 
 def test_a_capture_imported_by_url_is_there_for_everyone(run, service):
     run(service.url, "pcap import -analyzer builtin case.pcap")
+    assert "not be overwritten" in run(service.url, "pcap packets -use case.pcap -w case.pcap pass")[1]
     Path("case.pcap").unlink()
     for location in (service.url, service.folder):
         assert run(location, "pcap packets -use case.pcap -w out id.orig_p==40001")[0] == 0

@@ -2,11 +2,13 @@
 
 import datetime
 import gzip
+import io
 import ipaddress
 import json
 import ssl
 import sys
 
+import numpy as np
 import pytest
 from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
@@ -14,6 +16,9 @@ from cryptography.hazmat.primitives.asymmetric import ec
 
 from brimpy.cli.main import main
 from brimpy.errors import BrimpyError
+from brimpy.formats import registry
+from brimpy.formats.options import WriteOptions
+from brimpy.formats.zson import parse_values
 from brimpy.lake.metadata import Attachment, PoolKey, Revision
 from brimpy.lake.vacuum import Vacuum
 from brimpy.service.opening import open_lake
@@ -220,7 +225,7 @@ def test_arguments_of_the_wrong_type_never_reach_the_lake(lake):
     for attempt in (
         lambda: lake.create_pool(7),
         lambda: lake.create_pool("q", threshold="big"),
-        lambda: lake._call("_run"),
+        lambda: lake._call("run"),
     ):
         with pytest.raises(BrimpyError, match=r"arguments are wrong|does not know"):
             attempt()
@@ -231,6 +236,13 @@ def test_arguments_of_the_wrong_type_never_reach_the_lake(lake):
 
 def test_a_request_has_a_limit(service):
     assert service.query(" " * (8 << 20)).status_code == 413
+    registry.write(
+        [parse_values(f'"{"x" * 1000}"').take(np.zeros(9000, int))], zng := io.BytesIO(), WriteOptions("zng")
+    )
+    assert (
+        service.http.post("/query", content=zng.getvalue(), headers={"Content-Type": "application/x-zng"}).status_code
+        == 413
+    )
     assert service.http.post("/query", content=gzip.compress(b" " * (9 << 20))).status_code == 413
 
 

@@ -3,6 +3,7 @@
 import json
 import socket
 from concurrent.futures import ThreadPoolExecutor
+from random import Random
 from urllib.parse import urlsplit
 
 import httpx
@@ -80,12 +81,12 @@ def test_a_query_waits_for_its_reader(service, lake):
 @pytest.fixture
 def failing(service, lake):
     """A query that gives plenty before it meets a lost file."""
-    load(lake, " ".join(f'{{k:{k},s:"{k:0200}"}}' for k in range(1000)))
+    load(lake, " ".join(f'{{k:{k},s:"{Random(k).randbytes(50).hex()}"}}' for k in range(1000)))
     lost = Lake.open(service.folder).load(Revision("q"), [parse_values('{k:1,s:"a"} {k:2,s:"b"}')], create=PoolKey())
     (added,) = next(lake.log(Revision("q", lost))).added
     for path in service.folder.rglob(f"{added.id}*.parquet"):
         path.unlink()
-    return "from (pool p pool q)"
+    return f"from ({'pool p ' * 20} pool q)"
 
 
 @pytest.mark.parametrize(
@@ -100,12 +101,21 @@ def failing(service, lake):
     ],
 )
 def test_a_failure_in_the_middle_breaks_the_connection(service, failing, accept):
-    try:
-        reply = service.query(failing, accept)
-    except httpx.RemoteProtocolError as error:
-        assert "incomplete chunked read" in str(error)
-    else:  # The writer had not passed anything on yet.
-        assert (reply.status_code, "is missing" in reply.json()["error"]) == (500, True)
+    with pytest.raises(httpx.RemoteProtocolError, match="incomplete chunked read"):
+        service.query(failing, accept)
+
+
+def test_a_failure_before_anything_was_sent_has_an_error_s_status(service, failing):
+    reply = service.query("from q")
+    assert (reply.status_code, "is missing" in reply.json()["error"]) == (500, True)
+
+
+def test_a_slow_query_reports_its_progress_to_those_who_ask(service, lake):
+    load(lake, "{k:1}")
+    accept = {"Accept": "application/x-zjson"}
+    with service.http.stream("POST", "/query?ctrl=T", json={"query": ENDLESS}, headers=accept) as reply:
+        assert json.loads(next(reply.iter_lines()))["type"] == "QueryStats"
+    eventually(lambda: running(service) == 0)
 
 
 def test_a_failure_in_the_middle_is_told_to_those_who_can_hear_it(service, lake, failing):

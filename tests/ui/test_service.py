@@ -43,6 +43,15 @@ def test_a_dropped_capture_leads_to_its_stream_and_its_files(colleague, tmp_path
     assert not (private_home / "lake").exists()
 
 
+def test_a_lake_named_for_this_run_comes_before_the_saved_one(user, service, tmp_path, monkeypatch):  # noqa: F811
+    user.window.workspace.registry.run("file.settings")
+    user.fill("Save", Lake=service.url)
+    load(Lake.open(tmp_path / "private"), "{k:1}", create=PoolKey())
+    monkeypatch.setenv("BRIMPY_LAKE", str(tmp_path / "private"))
+    user.restart()
+    assert user.names(user.window.sidebar.pools) == ["p"]
+
+
 def test_the_window_outlasts_a_restart_of_the_service(user, tmp_path):
     direct, pools = Lake.open(tmp_path / "lake"), user.window.sidebar.pools
     load(direct, "{k:1}", create=PoolKey())

@@ -6,6 +6,7 @@ redirect nor consults a proxy, so the token goes only where the user said.
 
 import json
 import selectors
+import ssl
 import time
 import weakref
 from collections import deque
@@ -40,6 +41,7 @@ class Connection:
     def __init__(self, url: str) -> None:
         self.url = url
         self._address = urlsplit(self.url)
+        self._tls = ssl.create_default_context() if self._address.scheme == "https" else None
         self._headers = {"Content-Type": MEDIA_TYPE, "Accept": MEDIA_TYPE}
         if token := client_token(self.url):
             self._headers["Authorization"] = f"Bearer {token}"
@@ -51,7 +53,7 @@ class Connection:
         name: str,
         arguments: Mapping[str, Any] | None = None,
         upload: Iterable[bytes] | None = None,
-        progress: Callable[[int], None] | None = None,
+        progress: Callable[[int], object] | None = None,
     ) -> Any:
         for each in self.frames(name, arguments or {}, upload):
             if each.kind == Kind.PROGRESS and progress:
@@ -86,9 +88,11 @@ class Connection:
                 if link.sock and time.monotonic() - since < _REUSE_SECONDS and not _is_readable(link):
                     return link
                 link.close()
-        kind = HTTPSConnection if self._address.scheme == "https" else HTTPConnection
         with self._talking("cannot be reached"):
-            link = kind(self._address.netloc, timeout=_CONNECT_SECONDS)
+            if self._tls:
+                link = HTTPSConnection(self._address.netloc, timeout=_CONNECT_SECONDS, context=self._tls)
+            else:
+                link = HTTPConnection(self._address.netloc, timeout=_CONNECT_SECONDS)
             link.connect()
         link.sock.settimeout(_SILENCE_SECONDS)
         return link

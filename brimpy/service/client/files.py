@@ -3,6 +3,7 @@
 from bisect import bisect_right
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import accumulate
+from operator import itemgetter
 from typing import Any
 
 from brimpy.formats.zst.checksums import RangeFile
@@ -11,6 +12,10 @@ from brimpy.service.wire.frames import MAX_READ_BYTES, MAX_READ_RANGES, Kind
 
 Range = tuple[int, int]
 """An offset and a length."""
+Blocks = list[tuple[int, bytes]]
+"""By ascending offset."""
+
+_AHEAD_BYTES = 256 << 10
 
 
 class RemoteFile(RangeFile):
@@ -21,14 +26,20 @@ class RemoteFile(RangeFile):
         self._connection = connection
         self._call = call
         self._arguments = arguments
-        self._held: tuple[list[int], list[bytes]] = ([], [])
-        """The latest ranges that were read together, by ascending offset. A flow's payload is read from its frames."""
+        self._together: Blocks = []
+        """The latest ranges that were read at once. A flow's payload is read again from its frames."""
+        self._ahead: Blocks = []
 
     def read_range(self, offset: int, length: int) -> bytes:
         length = min(length, self.size - offset)
-        offsets, blocks = self._held
-        if (at := bisect_right(offsets, offset) - 1) >= 0 and offset + length <= offsets[at] + len(blocks[at]):
-            return blocks[at][offset - offsets[at] :][:length]
+        if length <= 0:
+            return b""
+        if data := _within(self._together, offset, length) or _within(self._ahead, offset, length):
+            return data
+        if length < _AHEAD_BYTES:
+            block = self._fetch([(offset, min(_AHEAD_BYTES, self.size - offset))])
+            self._ahead = [(offset, block)]
+            return block[:length]
         starts = range(offset, offset + length, MAX_READ_BYTES)
         return b"".join(self._fetch([(start, min(MAX_READ_BYTES, offset + length - start))]) for start in starts)
 
@@ -37,13 +48,20 @@ class RemoteFile(RangeFile):
             data = self._fetch(group)
             ends = accumulate(length for _, length in group)
             blocks = [data[end - length : end] for (_, length), end in zip(group, ends, strict=True)]
-            held = sorted(zip((offset for offset, _ in group), blocks, strict=True))
-            self._held = ([offset for offset, _ in held], [block for _, block in held])
+            self._together = sorted(zip((offset for offset, _ in group), blocks, strict=True))
             yield from blocks
 
     def _fetch(self, ranges: Sequence[Range]) -> bytes:
         frames = self._connection.frames(self._call, {**self._arguments, "ranges": ranges})
         return b"".join(each.content for each in frames if each.kind == Kind.BYTES)
+
+
+def _within(blocks: Blocks, offset: int, length: int) -> bytes | None:
+    if at := bisect_right(blocks, offset, key=itemgetter(0)):
+        start, block = blocks[at - 1]
+        if offset + length <= start + len(block):
+            return block[offset - start : offset - start + length]
+    return None
 
 
 def _groups(ranges: Sequence[Range]) -> Iterator[Sequence[Range]]:

@@ -43,14 +43,16 @@ _LAKE_READS = {"version", "pools", "pool", "find_pool", "attachments"}
 _LAKE_CHANGES = {"create_pool", "rename_pool", "drop_pool", "create_branch", "delete_branch"}
 _LAKE_COMMITS = {"merge", "promote", "revert", "delete_where", "delete_objects", "compact"}
 _LOAD_STEPS = {"flush", "detach", "replace", "supersede", "retag", "expect"}
-"""These four sets are passed on as they come. The rest are the public methods of `_Call`."""
+# Those are passed on as they come, and these are methods of `_Call`.
+_OWN_READS = {"log", "statistics", "query", "read_attachment", "capture_problem", "read_capture", "plan_vacuum"}
+_OWN_WRITES = {"stage", "add", "attach", "commit", "end", "vacuum"}
 
 
 def answer(service: Service, exchange: Exchange) -> None:
     name = exchange.request.path_params["call"]
     exchange.media_type, exchange.pulse = MEDIA_TYPE, lambda: frame(Kind.PULSE)
     try:
-        last = json_frame(Kind.RESULT, _Call(service, exchange)._run(name))
+        last = json_frame(Kind.RESULT, _Call(service, exchange).run(name))
     except Cancelled:
         raise
     except Exception as error:
@@ -68,7 +70,7 @@ class _Call:
         self._exchange = exchange
         self._body = exchange.body(max(service.settings.max_load_bytes, MAX_REQUEST_BYTES))
 
-    def _run(self, name: str) -> Any:
+    def run(self, name: str) -> Any:
         opening = next(read_frames(self._body, MAX_REQUEST_BYTES), None)
         if opening is None or opening.kind != Kind.ARGUMENTS or not isinstance(arguments := opening.json(), dict):
             raise Garbled("a call must begin with its arguments")
@@ -77,7 +79,7 @@ class _Call:
         if name in _LOAD_STEPS:
             with self._held(str(arguments.pop("load", ""))).using() as load:
                 return self._invoke(getattr(load, name), arguments)
-        if name.startswith("_") or name not in vars(_Call):
+        if name not in _OWN_READS | _OWN_WRITES:
             raise BrimpyError(f"the service does not know the call {name}: upgrade it")
         return self._invoke(getattr(self, name), arguments)
 

@@ -74,7 +74,7 @@ class Reception:
         given = Headers(scope=scope).get(REQUEST_ID, "")
         name = given if re.fullmatch(r"[!-~]{1,128}", given) else new_id()
         # Routes match the path as it was sent, so that a pool's name can hold an escaped slash.
-        scope |= {"path": scope["raw_path"].decode("latin-1"), REQUEST_ID: name}
+        scope.update({"path": scope["raw_path"].decode("latin-1"), REQUEST_ID: name})
         began, status = time.perf_counter(), 0
 
         async def send_named(message: Message) -> None:

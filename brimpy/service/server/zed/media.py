@@ -45,7 +45,7 @@ EVENT_STREAM = "text/event-stream"
 _FORMATS = {media_type: name for name, media_type in MEDIA_TYPES.items()}
 _ANY = ("", "*/*")
 _CURL_DEFAULT = "application/x-www-form-urlencoded"
-_COMPRESSED_INSIDE = ("arrows", "parquet", "zst")
+_COMPRESSED_INSIDE = ("arrows", "parquet", "zng", "zst")
 _READ_BYTES = 1 << 20
 _BOOLEANS = {"": False, "0": False, "f": False, "false": False, "1": True, "t": True, "true": True}
 
@@ -85,26 +85,31 @@ def read_body(exchange: Exchange, options: ReadOptions, limit: int) -> Iterator[
 
 
 class _Meter:
+    """How large a body is as sent, out of its gzip or zstd, and out of its format's own compression."""
+
     def __init__(self, exchange: Exchange, limit: int) -> None:
         self.body = exchange.body(limit)
         self._exchange = exchange
         self._limit = limit
-        self._size = 0
+        self._unpacked = self._decoded = 0
 
     def reading(self, content: BinaryIO) -> Any:
         def read() -> bytes:
-            self.add(len(chunk := content.read(_READ_BYTES)))
+            chunk = content.read(_READ_BYTES)
+            self._unpacked += len(chunk)
+            self.check()
             return chunk
 
         return chunk_reader(read)
 
-    def add(self, size: int) -> None:
-        self._size += size
+    def count(self, batch: Vector) -> None:
+        self._decoded += batch.nbytes
         self.check()
 
     def check(self) -> None:
-        check_size(max(self._size, self._exchange.received), self._limit)
-        if self._size > max(FREE_EXPANSION_BYTES, MAX_EXPANSION * self._exchange.received):
+        size = max(self._exchange.received, self._unpacked, self._decoded)
+        check_size(size, self._limit)
+        if size > max(FREE_EXPANSION_BYTES, MAX_EXPANSION * self._exchange.received):
             message = f"the data expands to more than {MAX_EXPANSION} times its size; send it less compressed"
             raise Refusal(HTTPStatus.REQUEST_ENTITY_TOO_LARGE, message)
 
@@ -114,7 +119,8 @@ def _metered(meter: _Meter, options: ReadOptions) -> Iterator[Vector]:
         if source.head:
             source.stream, name = meter.reading(source.stream), registry.format_of(source)
             for batch in filter(len, registry.FORMATS[name].function("read")(source, options)):
-                meter.add(batch.nbytes if name in _COMPRESSED_INSIDE else 0)
+                if name in _COMPRESSED_INSIDE:
+                    meter.count(batch)
                 yield batch
 
 

@@ -125,6 +125,9 @@ class _Result(io.RawIOBase):
             self._written += len(content)
         return len(content)
 
+    def writelines(self, lines: Iterable[Any], /) -> None:
+        self.write(b"".join(lines))
+
     def _as_elements(self, lines: bytes) -> bytes:
         """A result in JSON is one array."""
         return (b"," if self._written else b"[") + lines.removesuffix(b"\n").replace(b"\n", b",")

@@ -1,3 +1,4 @@
+import shutil
 import subprocess
 import sys
 import tomllib
@@ -32,3 +33,27 @@ def test_the_system_has_the_libraries_that_a_real_window_needs(plugin):
     plugins = list(Path(QLibraryInfo.path(QLibraryInfo.LibraryPath.PluginsPath), "platforms").glob(plugin))
     needs = subprocess.run(["ldd", *plugins], capture_output=True, text=True, check=True).stdout
     assert [line for line in needs.splitlines() if "not found" in line] == [], "see packaging/debian.sh"
+
+
+DESKTOP_TOOLS = ("desktop-file-validate", "update-desktop-database", "update-mime-database")
+
+
+@pytest.mark.skipif(not all(map(shutil.which, DESKTOP_TOOLS)), reason="needs desktop-file-utils and shared-mime-info")
+def test_the_desktop_entry_is_valid_and_offered_for_captures(tmp_path, monkeypatch):
+    data, program = tmp_path / "share", tmp_path / "my $100% tools" / "brimpy"
+    program.parent.mkdir()
+    program.touch(0o755)
+    monkeypatch.setenv("XDG_DATA_HOME", str(data))
+    install = ROOT / "packaging" / "desktop" / "install"
+    subprocess.run([install, program], check=True, capture_output=True)
+
+    entry = data / "applications" / "brimpy.desktop"
+    assert subprocess.run(["desktop-file-validate", entry], capture_output=True, check=True).stdout == b""
+    assert rf'Exec="{tmp_path}/my \\$100%% tools/brimpy" %F' in entry.read_text().splitlines()
+    assert (data / "icons/hicolor/scalable/apps/brimpy.svg").read_text().startswith("<svg")
+    for kind, pattern in (("application/vnd.tcpdump.pcap", "*.pcap"), ("application/x-pcapng", "*.pcapng")):
+        assert f"{kind}:{pattern}" in (data / "mime" / "globs").read_text().splitlines()
+        assert f"{kind}=brimpy.desktop;" in (data / "applications" / "mimeinfo.cache").read_text()
+
+    subprocess.run([install, "--remove"], check=True, capture_output=True)
+    assert list(data.rglob("brimpy.*")) == []

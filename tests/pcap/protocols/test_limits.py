@@ -93,7 +93,7 @@ def test_requests_that_wait_in_vain_are_logged_before_the_flow_ends(port, openin
     with within(mebibytes=8):
         for from_orig, data in [*opening, *[client(request_)] * (limit + 50)]:
             talk.data(from_orig, 0, data)
-    assert len(heard.finish().logs[log]) == 50
+    assert len(heard.finish().logs[log]) == limit
 
 
 @pytest.mark.parametrize(("size", "count"), [(65536, FLOOD), (1, 4200)])

@@ -74,6 +74,7 @@ def packets(words: Sequence[str]) -> None:
     flags.option("-w", help="the pcapng file to write")
     flags.option("-from", help="instead of a query, take every packet from this time on, as in 2024-05-01T12:00:00Z")
     flags.option("-to", help="instead of a query, take every packet before this time")
+    flags.switch("-secrets", help="copy every decryption key that the capture holds, not only these packets' own")
     options = flags.parse(words)
     start, end = _time(getattr(options, "from"), 0), _time(options.to, _END_OF_TIME)
     queries = 0 if getattr(options, "from") or options.to else 1
@@ -83,9 +84,10 @@ def packets(words: Sequence[str]) -> None:
     lake = open_lake(options)
     revision, out = revision_of(lake, options), Path(options.w)
     if arguments:
-        count = extraction.write_packets(lake, revision, lake.query(arguments[0], revision), out, report=warn)
+        records = lake.query(arguments[0], revision)
+        count = extraction.write_packets(lake, revision, records, out, report=warn, all_secrets=options.secrets)
     else:
-        count = extraction.write_time_range(lake, revision, start, end, out)
+        count = extraction.write_time_range(lake, revision, start, end, out, all_secrets=options.secrets)
     if out.is_file():
         say(options, f"{plural(count, 'packet')} written to {out}")
 

@@ -17,6 +17,7 @@ from brimpy.lake.lake import Lake
 from brimpy.lake.metadata import Revision
 from brimpy.model.vectors import Vector
 from brimpy.pcap.catalog import StoredCapture, captures
+from brimpy.pcap.decryption import own_secrets
 from brimpy.pcap.index import each_once
 from brimpy.pcap.loops import MANY_PACKETS, MICROSECOND, Numbers, Table
 from brimpy.pcap.matching import frames_of
@@ -38,8 +39,12 @@ def write_packets(
     path: Path,
     cancellation: Cancellation | None = None,
     report: Callable[[str], object] = lambda _: None,
+    all_secrets: bool = False,
 ) -> int:
-    """Write every packet behind the records, and return how many that was. `report` hears of records with none."""
+    """Write every packet behind the records, and return how many that was. `report` hears of records with none.
+
+    Of the keys that a capture carries, only those of the packets' own TLS sessions go along, unless `all_secrets`.
+    """
     known, cancellation = captures(lake, revision), cancellation or Cancellation()
     leads, flows = find_leads(lake, revision, batches, cancellation), defaultdict(list)
     for flow in leads.flows:
@@ -54,14 +59,20 @@ def write_packets(
             moments.update((frames["time"] // MICROSECOND).tolist())
     if not chosen:
         raise BrimpyError("the pool's captures have no packet at the records' times")
-    packets = _write(chosen, path, [*chosen, *known], cancellation)
+    packets = _write(chosen, path, [*chosen, *known], cancellation, all_secrets)
     if astray := leads.astray + sum(count for time, count in leads.times.items() if time // MICROSECOND not in moments):
         report(f"{astray:,} of the {leads.records:,} records {'leads' if astray == 1 else 'lead'} to no packets")
     return packets
 
 
 def write_time_range(
-    lake: Lake, revision: Revision, start: int, end: int, path: Path, cancellation: Cancellation | None = None
+    lake: Lake,
+    revision: Revision,
+    start: int,
+    end: int,
+    path: Path,
+    cancellation: Cancellation | None = None,
+    all_secrets: bool = False,
 ) -> int:
     """Write every packet from `start` up to but not including `end`, whether or not it belongs to a flow."""
     known, cancellation = captures(lake, revision), cancellation or Cancellation()
@@ -71,7 +82,7 @@ def write_time_range(
     chosen = {capture: frames for capture, frames in found.items() if len(frames)}
     if not chosen:
         raise BrimpyError("the pool's captures have no packet in that time range")
-    return _write(chosen, path, known, cancellation)
+    return _write(chosen, path, known, cancellation, all_secrets)
 
 
 def _frames_between(capture: StoredCapture, starts: Numbers, ends: Numbers, cancellation: Cancellation) -> Table:
@@ -91,7 +102,11 @@ def _frames_between(capture: StoredCapture, starts: Numbers, ends: Numbers, canc
 
 
 def _write(
-    chosen: Mapping[StoredCapture, Table], path: Path, evidence: list[StoredCapture], cancellation: Cancellation
+    chosen: Mapping[StoredCapture, Table],
+    path: Path,
+    evidence: list[StoredCapture],
+    cancellation: Cancellation,
+    all_secrets: bool,
 ) -> int:
     with ExitStack() as stack:
         readers = {capture: stack.enter_context(capture.reading()) for capture in chosen}
@@ -99,8 +114,10 @@ def _write(
         for link_type in np.unique(np.concatenate([frames["link_type"] for frames in chosen.values()])).tolist():
             writer.interface(link_type)
         for capture, read in readers.items():
-            for secrets in capture.layout().secrets:
-                writer.secrets(secrets.kind, read_exactly(read, secrets.offset, secrets.length))
+            blocks = [(each.kind, read_exactly(read, each.offset, each.length)) for each in capture.layout().secrets]
+            contents = (packet[-1] for packet in _packets(read, chosen[capture], cancellation))
+            for kind, content in blocks if all_secrets else own_secrets(blocks, contents):
+                writer.secrets(kind, content)
         streams = [_packets(readers[capture], frames, cancellation) for capture, frames in chosen.items()]
         for packet in heapq.merge(*streams, key=itemgetter(1)):
             writer.packet(*packet)

@@ -29,7 +29,8 @@ def open_packets(workspace: Workspace, query: Query, records: Records) -> None:
 
     def work(request: Request) -> tuple[str, BrimpyError | None]:
         path = scratch_capture()
-        count = counted(_write(workspace, query, records, path, request), "packet")
+        # The file stays in the user's own folder, so it may have every key.
+        count = counted(_write(workspace, query, records, path, request, all_secrets=True), "packet")
         try:
             open_in_wireshark(path, settings)
         except BrimpyError as error:
@@ -74,10 +75,13 @@ def locate_capture(workspace: Workspace, query: Query, then: Callable[[], object
     choose_file(workspace.notices, "Locate the capture", link)
 
 
-def _write(workspace: Workspace, query: Query, records: Records, path: Path, request: Request) -> int:
-    return save_packets(
-        query, records(request), path, request, lambda text: request.post(workspace.notices.warn, f"{text}.")
-    )
+def _write(
+    workspace: Workspace, query: Query, records: Records, path: Path, request: Request, all_secrets: bool = False
+) -> int:
+    def report(text: str) -> None:
+        request.post(workspace.notices.warn, f"{text}.")
+
+    return save_packets(query, records(request), path, request, report, all_secrets)
 
 
 def _extract(workspace: Workspace, query: Query, work: Callable[[Request], T], done: Callable[[T], object]) -> None:

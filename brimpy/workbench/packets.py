@@ -30,8 +30,9 @@ def save_packets(
     path: Path,
     cancellation: Cancellation,
     report: Callable[[str], object] = lambda _: None,
+    all_secrets: bool = False,
 ) -> int:
-    return write_packets(query.lake, query.pinned_revision(), records, path, cancellation, report)
+    return write_packets(query.lake, query.pinned_revision(), records, path, cancellation, report, all_secrets)
 
 
 def scratch_capture() -> Path:

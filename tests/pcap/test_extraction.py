@@ -20,6 +20,7 @@ from tests.support.captures import (
     CLIENT,
     ETHERNET,
     SERVER,
+    Talk,
     block,
     dicts,
     frames,
@@ -140,13 +141,21 @@ def test_a_tunnelled_flow_has_its_outer_packets_and_every_fragment(load, extract
 
 
 @needs_tshark
-def test_captures_merge_into_one_pcapng_that_keeps_times_link_types_and_secrets(load, extract, out):
-    keys = b"CLIENT_RANDOM " + b"00" * 32 + b" " + b"11" * 48 + b"\n"
-    secrets = block(10, struct.pack("<II", 0x544C534B, len(keys)) + keys)
-    load(gzip.compress(pcapng(FIRST, extra=secrets)), pcap([(0.0025 + 1e-9, udp())], 101, ticks=10**9))
+def test_captures_merge_into_one_pcapng_that_keeps_times_and_link_types(load, extract, out):
+    load(gzip.compress(pcapng(FIRST)), pcap([(0.0025 + 1e-9, udp())], 101, ticks=10**9))
     assert extract("pass") == sorted(timed([*FIRST, (0.0025 + 1e-9, udp())]))
     assert tshark(out, "frame.number", "frame.time_epoch", where="raw and udp") == [("4", "1700000000.002500001")]
-    assert secrets in out.read_bytes()
+
+
+def test_only_the_packets_own_keys_go_along(lake, load, out):
+    randoms = {443: b"a" * 32, 8443: b"b" * 32}
+    keys = {port: b"CLIENT_RANDOM %b %b\n" % (random.hex().encode(), b"11" * 48) for port, random in randoms.items()}
+    secrets = b"".join(block(10, struct.pack("<II", 0x544C534B, len(key)) + key) for key in keys.values())
+    hello = b"\x16\3\1\0\x26\1\0\0\x22\3\3"
+    load(pcapng([Talk(port).client("PA", hello + random) for port, random in randoms.items()], extra=secrets))
+    for all_secrets, expected in ((False, [443]), (True, [443, 8443])):
+        write_packets(lake, POOL, lake.query("id.resp_p==443", POOL), out, all_secrets=all_secrets)
+        assert [port for port, key in keys.items() if key in out.read_bytes()] == expected
 
 
 @needs_tshark

@@ -72,7 +72,6 @@ def locked(locked_service, monkeypatch):
         (["-l", "[::]:0"], "needs a token"),
         (["-l", "localhost"], "no port"),
         (["-defaultfmt", "xml"], "must be one of"),
-        (["-lake", "http://localhost:1"], "not another service"),
     ],
 )
 def test_what_is_not_served(flags, cause, capsys, monkeypatch, private_home):
@@ -82,6 +81,11 @@ def test_what_is_not_served(flags, cause, capsys, monkeypatch, private_home):
     assert main(["serve", *flags]) == 1
     assert cause in capsys.readouterr().err
     assert not (private_home / "lake").exists()
+
+
+def test_a_service_does_not_serve_another(service, capsys):
+    assert main(["serve", "-l", "127.0.0.1:0", "-lake", service.url]) == 1
+    assert "not another service" in capsys.readouterr().err
 
 
 def test_an_empty_token_file_does_not_leave_the_door_open(tmp_path, capsys):
@@ -156,8 +160,9 @@ def test_a_certificate_that_is_not_trusted_is_refused(locked, monkeypatch):
         open_lake(locked.url)
 
 
-@pytest.mark.parametrize("url", [f"http://me:{TOKEN}@localhost:1", f"http://localhost:1/?token={TOKEN}"])
-def test_a_secret_in_a_url_is_refused_and_not_repeated(url):
+@pytest.mark.parametrize("form", ["http://me:{token}@{address}", "http://{address}/?token={token}"])
+def test_a_secret_in_a_url_is_refused_and_not_repeated(service, form):
+    url = form.format(token=TOKEN, address=service.url.removeprefix("http://"))
     with pytest.raises(BrimpyError, match="BRIMPY_TOKEN") as refusal:
         open_lake(url)
     assert TOKEN not in str(refusal.value)

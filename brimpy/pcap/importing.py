@@ -12,6 +12,7 @@ from brimpy.lake.lake import Lake
 from brimpy.lake.metadata import MAIN, Revision
 from brimpy.pcap.catalog import StoredCapture, captures
 from brimpy.pcap.commits import Committer
+from brimpy.pcap.downloads import known_as
 from brimpy.pcap.external.analyzer import BUILTIN
 from brimpy.pcap.external.selection import Choice
 from brimpy.pcap.glimpse import glimpse
@@ -58,7 +59,9 @@ def import_captures(
                 glimpse(lake, revision, path, monitor) if watched and choice.builtin else nullcontext(0) as glimpsed,
                 open_capture(path, monitor) as capture,
             ):
-                committer = Committer(lake, revision, capture, path, monitor, workers, commits, glimpsed=glimpsed)
+                committer = Committer(
+                    lake, revision, capture, known_as(path), monitor, workers, commits, glimpsed=glimpsed
+                )
                 reports.append(_import(committer, choice))
             choice = replace(choice, warnings=())
     return reports

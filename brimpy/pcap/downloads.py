@@ -1,0 +1,49 @@
+"""Captures that are named by a URL. Reading one needs random access, so it is downloaded first."""
+
+import re
+import shutil
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+from brimpy.errors import BrimpyError
+from brimpy.formats.remote import CHUNK_BYTES, WEB_SCHEMES, is_url, names_behind, open_url
+from brimpy.pcap.scratch import scratch_folder
+
+_FOLDER = "brimpy-download"
+_LONGEST_NAME = 60
+
+
+@contextmanager
+def at_hand(arguments: Iterable[str]) -> Iterator[list[Path]]:
+    """The files, and temporary copies of what the URLs and S3 prefixes hold."""
+    with ExitStack() as cleanup:
+        names = [name for argument in arguments for name in names_behind(argument)]
+        scratch = cleanup.enter_context(scratch_folder()) if any(map(is_url, names)) else Path()
+        paths = [_download(name, scratch / str(at)) if is_url(name) else Path(name) for at, name in enumerate(names)]
+        try:
+            yield paths
+        except BrimpyError as error:
+            for path, name in zip(paths, names, strict=True):
+                if is_url(name) and str(path) in str(error):
+                    raise BrimpyError(str(error).replace(str(path), name)) from None
+            raise
+
+
+def known_as(path: Path) -> Path:
+    """A download has only its name. As that is not where its content is, an import keeps a copy in the lake."""
+    return Path(path.name) if path.parent.name == _FOLDER else path
+
+
+def _download(url: str, folder: Path) -> Path:
+    # The query of a signed URL is a secret, and must not become the name of a pool.
+    last = (re.split("[?#]", url)[0] if url.startswith(WEB_SCHEMES) else url).rpartition("/")[2].rpartition("@")[2]
+    name = re.sub(r"[^\w.-]", "_", last)[-_LONGEST_NAME:].strip(".") or "capture"
+    path = folder / _FOLDER / name
+    path.parent.mkdir(parents=True)
+    with open_url(url) as source, path.open("wb") as copy:
+        try:
+            shutil.copyfileobj(source, copy, CHUNK_BYTES)
+        except BrimpyError as error:
+            raise BrimpyError(f"{url}: {error}") from None
+    return path

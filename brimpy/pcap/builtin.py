@@ -86,9 +86,7 @@ class BuiltinAnalysis:
 
     def first_records(self, packets: int) -> list[Vector]:
         """Those that are complete after at most so many packets. The flows that are then open are left so."""
-        batches = (
-            FrameBatch(each.frames[:packets], each.data, each.starts[:packets]) for each in self._capture.batches()
-        )
+        batches = self._capture.first_batch(packets)
         with (
             Workers().keeping(0, Reader, self._capture.path, self._rebuilt) as readers,
             closing(self._indexed_steps(batches, large=False)) as steps,

@@ -20,3 +20,11 @@ def test_every_link_becomes_ethernet_in_time_order_without_the_cut_packet(saved,
         (9000, LINKS["vlan"][1] + PACKET),
         (10000, bytes(ETHERNET / udp())),
     ]
+
+
+def test_chunks_of_any_size_make_the_same_stream(demo_capture, monkeypatch):
+    with open_capture(demo_capture) as capture:
+        whole = list(CleanStream(capture).chunks())
+        monkeypatch.setattr("brimpy.pcap.clean_stream.CHUNK_BYTES", 5000)
+        parts = list(CleanStream(capture).chunks())
+    assert len(parts) > len(whole) and b"".join(parts) == b"".join(whole)

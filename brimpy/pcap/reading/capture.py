@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 
 from brimpy.errors import BrimpyError
-from brimpy.pcap.loops import MANY_PACKETS, Numbers, Octets, Table
+from brimpy.pcap.loops import MANY_PACKETS, Numbers, Octets, Table, joined
 from brimpy.pcap.progress import Monitor
 from brimpy.pcap.reading.layout import Extent, Layout
 from brimpy.pcap.reading.ordering import in_time_order
@@ -76,6 +76,12 @@ class Capture:
         for frames in in_time_order(self.layout.extents, frames_of):
             yield FrameBatch(frames, data, np.ascontiguousarray(frames["offset"]))
             self.file.release_pages()
+
+    def first_batch(self, frames: int) -> Iterator[FrameBatch]:
+        """At most so many of the earliest frames of a small capture, together, unless it has none."""
+        if batches := list(self.batches()):
+            first = joined([batch.frames for batch in batches])[:frames]
+            yield FrameBatch(first, batches[0].data, np.ascontiguousarray(first["offset"]))
 
 
 @contextmanager

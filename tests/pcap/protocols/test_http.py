@@ -196,3 +196,8 @@ def test_several_ranges_in_one_response():
     heard = converse(80, [client(get()), server(reply)])
     has(heard.only("files"), seen_bytes=4, missing_bytes=2, total_bytes=9)
     assert [heard.saved[fuid] for fuid in heard.only("http")["resp_fuids"]] == [b"ab\0\0ef"]
+
+
+def test_a_request_without_a_target_keeps_its_method():
+    steps = [client(b"OPTIONS HTTP/1.1\r\nHost: example.com\r\n\r\n"), server(b"HTTP/1.1 400 Bad Request\r\n\r\n")]
+    has(converse(80, steps).only("http"), method="OPTIONS", uri="", host="example.com", status_code=400)

@@ -1,6 +1,7 @@
 """Giving each cell of a CSV file its type."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
@@ -20,6 +21,23 @@ _EXACT_DIGITS = 15
 _NULL, _FLOAT, _BOOL, _STRING = range(4)
 
 
+@dataclass(frozen=True)
+class Cells:
+    """A batch of one column, with what can be told of it without the batches before."""
+
+    whole: pa.Array
+    trimmed: pa.Array
+    may_be_grouped: bool
+
+    @classmethod
+    def of(cls, cells: pa.Array) -> "Cells":
+        cells = strings.decoded(cells.view(pa.binary()))
+        texts = pc.ascii_trim(cells, " ")
+        if not pc.all(pc.string_is_ascii(texts)).as_py():
+            texts = pc.replace_substring(texts, _MINUS_SIGN, "-")
+        return cls(cells, texts, numbers.may_be_grouped(texts))
+
+
 class ColumnReader:
     """Types a column batch by batch. The first batch that shows how its numbers are spelled decides for the rest."""
 
@@ -36,21 +54,17 @@ class ColumnReader:
         self._spelling = asked
         self._doubt: Callable[[int, str], None] | None = doubt
 
-    def typed(self, cells: pa.Array) -> Vector:
-        cells = strings.decoded(cells.view(pa.binary()))
-        texts = pc.ascii_trim(cells, " ")
-        if not pc.all(pc.string_is_ascii(texts)).as_py():
-            texts = pc.replace_substring(texts, _MINUS_SIGN, "-")
-        return _typed(cells, self._respelled(texts))
-
-    def _respelled(self, texts: pa.Array) -> pa.Array:
-        if not self._spelling and (self._usual is numbers.COMMA or numbers.may_be_grouped(texts)):
+    def prepare(self, cells: Cells) -> Callable[[], Vector]:
+        """Batches must come here in order. They can then be typed in any."""
+        texts = cells.trimmed
+        if not self._spelling and (self._usual is numbers.COMMA or cells.may_be_grouped):
             marked = numbers.marked(self._name, texts)
             if len(marked):
                 self._spelling = numbers.spelling_of(marked, self._usual)
                 if not self._spelling and numbers.fitting(marked):
                     self._report(texts, marked)
-        return self._spelling.plain(texts) if self._spelling else texts
+        spelling = self._spelling
+        return lambda: _typed(cells.whole, spelling.plain(texts) if spelling else texts)
 
     def _report(self, texts: pa.Array, marked: pa.Array) -> None:
         unread = marked.filter(~strings.matches(marked, _NUMBER))

@@ -1,13 +1,11 @@
 """Reading CSV as spreadsheets and people save it."""
 
-import csv
-import io
 import re
 from collections import Counter
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from itertools import chain, islice
+from itertools import chain
+from operator import call
 
 import numpy as np
 import pyarrow as pa
@@ -15,29 +13,19 @@ import pyarrow as pa
 from brimpy.errors import BrimpyError, doubt
 from brimpy.formats.columns import assembly, strings
 from brimpy.formats.csv import layout, numbers
-from brimpy.formats.csv.cells import ColumnReader
-from brimpy.formats.csv.layout import Layout, Row
-from brimpy.formats.input import BLOCK_BYTES, MAX_LINE_BYTES, MAX_VALUE_BYTES, Input
+from brimpy.formats.csv.blocks import Grid
+from brimpy.formats.csv.cells import Cells, ColumnReader
+from brimpy.formats.csv.layout import Row
+from brimpy.formats.csv.splitting import Rows, Splitter
+from brimpy.formats.input import Input
 from brimpy.formats.options import ReadOptions
 from brimpy.formats.primitives import excerpt
 from brimpy.formats.registry import NOT_RECOGNISED, format_by_name
-from brimpy.model.combine import BATCH_ROWS
 from brimpy.model.vectors import Records, Vector
-
-csv.field_size_limit(MAX_VALUE_BYTES)
 
 MAX_COLUMNS = 100_000
 _SAMPLE_ROWS = 1000
-_UNDECODED = re.compile("[\udc80-\udcff]")
 _TOTAL = re.compile(r"(?:grand )?totals?:?", re.IGNORECASE)
-
-
-@dataclass
-class _Rows:
-    """Rows that are not blank, and the line on which each starts."""
-
-    cells: list[Row] = field(default_factory=list)
-    lines: list[int] = field(default_factory=list)
 
 
 def detect(head: bytes) -> bool:
@@ -46,90 +34,25 @@ def detect(head: bytes) -> bool:
 
 def read(source: Input, options: ReadOptions) -> Iterator[Vector]:
     found = layout.find_layout(source.head, options.delimiter)
-    batches = _Splitter(source, found).batches()
+    splitter = Splitter(source, found)
+    batches = splitter.opening()
     heading = next(batches, None)
     if heading is None:
         raise BrimpyError("the CSV file is empty")
-    first = next(batches, _Rows())
+    first = next(batches, Rows())
     names = _names(source, heading, first)
     if not first.cells:
         return
     table = _Table(source, names, first, found.delimiter)
-    for rows in chain([first], batches):
-        yield table.records(rows)
-    if len(names) > 1 and _TOTAL.fullmatch(rows.cells[-1][0]):
-        _doubt(source, rows.lines[-1], "this row of totals is read as a record; leave it out of sums")
+    yield from source.map(call, map(table.prepare, chain([first], batches, splitter.rest(table.wanted))))
+    table.finish()
 
 
 def _doubt(source: Input, line: int, cause: str) -> None:
     doubt(f"{source.name}: line {line}: {cause}")
 
 
-class _Splitter:
-    def __init__(self, source: Input, found: Layout) -> None:
-        self._source = source
-        self._layout = found
-        self._characters = 0
-        self._since_row = 0
-        """The size of the blocks that have been read since a row ended."""
-        self._has_bad_bytes = self._exhausted = False
-
-    def _blocks(self) -> Iterator[io.StringIO]:
-        for block in self._source.blocks():
-            if self._since_row > MAX_LINE_BYTES:
-                raise csv.Error(f"a quoted cell has no closing quote within {MAX_LINE_BYTES >> 20} MiB")
-            self._since_row += len(block)
-            text = block.decode(errors="surrogateescape")
-            self._characters += len(text)
-            self._has_bad_bytes |= not text.isascii() and _UNDECODED.search(text) is not None
-            yield io.StringIO(text, newline="")
-        self._exhausted = True
-
-    def batches(self) -> Iterator[_Rows]:
-        """The header alone, and then the rows that have its width."""
-        source, above = self._source, self._layout.lines_above
-        lines = islice(chain.from_iterable(self._blocks()), above, None)
-        reader = layout.split(lines, self._layout.delimiter, self._layout.quoting)
-        header: Row = []
-        held, line, most_rows = _Rows(), above + 1, 1
-        try:
-            for row in reader:
-                end, self._since_row = above + reader.line_num, 0
-                suspect = self._has_bad_bytes or self._exhausted or len(row) != len(header)
-                ordinary = row and not suspect and row[0].strip() and row[-1] != header[-1]
-                if ordinary or (row and self._admit(row, header, line, end)):
-                    held.cells.append(row)
-                    held.lines.append(line)
-                    if len(held.lines) == most_rows or self._characters > 2 * BLOCK_BYTES:
-                        yield held
-                        held, header, self._characters = _Rows(), header or row, 0
-                        most_rows = 1 if source.options.live else BATCH_ROWS
-                line = end + 1
-        except csv.Error as error:
-            source.reject(line, str(error), skippable=False)
-        if held.lines:
-            yield held
-
-    def _admit(self, row: Row, header: Row, line: int, end: int) -> bool:
-        """Whether a row counts. One that lacks only the header's nameless last columns is given them."""
-        if self._exhausted:
-            self._source.reject(line, "a quoted cell has no closing quote", skippable=end == line and bool(header))
-        elif self._has_bad_bytes and any(map(_UNDECODED.search, row)):
-            self._source.reject(line, strings.NOT_UTF8, skippable=bool(header))
-        elif any(map(str.strip, row)) and not _repeats(row, header):
-            if not header or not (any(header[len(row) :]) or any(row[len(header) :])):
-                row[:] = (row + header[len(row) :])[: len(header or row)]
-                return True
-            self._source.reject(line, f"the line has {len(row)} cells but the header has {len(header)}")
-        return False
-
-
-def _repeats(row: Row, header: Row) -> bool:
-    """Files that were joined end to end each bring their header, and perhaps a byte-order mark."""
-    return len(header) > 1 and row[1:] == header[1:] and row[0].removeprefix("\ufeff").strip('"') == header[0]
-
-
-def _names(source: Input, heading: _Rows, first: _Rows) -> Row:
+def _names(source: Input, heading: Rows, first: Rows) -> Row:
     """Without the nameless, empty columns that a delimiter at the end of each line makes."""
     (header,), (line,) = heading.cells, heading.lines
     refuse = partial(source.reject, line, skippable=False)
@@ -155,11 +78,12 @@ def _names(source: Input, heading: _Rows, first: _Rows) -> Row:
 
 
 class _Table:
-    def __init__(self, source: Input, names: Row, first: _Rows, delimiter: str) -> None:
+    def __init__(self, source: Input, names: Row, first: Rows, delimiter: str) -> None:
         self._source = source
         self._width = len(names)
-        self._lines = first.lines
-        sample = _Grid(first.cells[:_SAMPLE_ROWS])
+        self._lines: Sequence[int] = ()
+        self._last_label = ""
+        sample = _Flat(first.cells[:_SAMPLE_ROWS])
         usual = None
         if delimiter == ";" or numbers.may_be_grouped(sample.cells):
             usual = numbers.usual_spelling(map(numbers.marked, names, map(sample.column, range(len(names)))), delimiter)
@@ -173,19 +97,29 @@ class _Table:
             if wanted is None or name in wanted
         }
 
+        self.wanted = [number for number, _ in self._columns.values()]
+
     def _doubt(self, row: int, cause: str) -> None:
         _doubt(self._source, self._lines[row], cause)
 
-    def records(self, rows: _Rows) -> Vector:
-        if len(rows.cells[0]) > self._width:
-            rows = self._without_strays(rows)
-        self._lines = rows.lines
-        grid = _Grid(rows.cells if self._columns else [])
-        fields = {name: reader.typed(grid.column(number)) for name, (number, reader) in self._columns.items()}
-        return Records.uniform(fields, len(rows.lines))
+    def prepare(self, rows: Rows | Grid) -> Callable[[], Vector]:
+        """Does what depends on the rows before. What is left to make the records, any thread may do."""
+        grid = rows if isinstance(rows, Grid) else self._grid(rows)
+        self._lines, self._last_label = grid.lines, grid.last_label
+        typing = {name: reader.prepare(grid.columns[number]) for name, (number, reader) in self._columns.items()}
+        return lambda: Records.uniform({name: typed() for name, typed in typing.items()}, len(grid.lines))
 
-    def _without_strays(self, rows: _Rows) -> _Rows:
-        kept = _Rows()
+    def finish(self) -> None:
+        if self._width > 1 and self._lines and _TOTAL.fullmatch(self._last_label):
+            self._doubt(-1, "this row of totals is read as a record; leave it out of sums")
+
+    def _grid(self, rows: Rows) -> Grid:
+        kept = self._without_strays(rows) if len(rows.cells[0]) > self._width else rows
+        cells = _Flat(kept.cells if self._columns else [])
+        return Grid({number: Cells.of(cells.column(number)) for number in self.wanted}, kept.lines, rows.cells[-1][0])
+
+    def _without_strays(self, rows: Rows) -> Rows:
+        kept = Rows()
         for row, line in zip(rows.cells, rows.lines, strict=True):
             if any(row[self._width :]):
                 self._source.reject(line, f"the line has {len(row)} cells but the header has {self._width}")
@@ -195,7 +129,7 @@ class _Table:
         return kept
 
 
-class _Grid:
+class _Flat:
     """Rows of one width, in one array."""
 
     def __init__(self, rows: list[Row]) -> None:

@@ -11,7 +11,7 @@ import httpx
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
-from brimpy.lake.lake import Lake
+from brimpy.service.opening import open_lake
 
 TIMEOUT_SECONDS = 120
 FOLDERS = {}
@@ -69,10 +69,9 @@ def service(shared_service):
     """With an empty lake. Nothing that a test does may have surprised it."""
     logged = len(shared_service.log())
     yield shared_service
-    lake = Lake.open(shared_service.folder)
+    lake = open_lake(shared_service.url)
     for pool in lake.pools():
         lake.drop_pool(pool.id)
-    shared_service.http.get("/metrics")  # Has it notice now, and not during the next test.
     assert "Traceback" not in shared_service.log()[logged:]
 
 

@@ -33,7 +33,8 @@ _CHEAP_BITS = 1 << 16
 _CHEAP_BITS_PER_HASH = 32
 _BITS_PER_HASH = 1.5
 _SPARSE = 1 / 16
-_STEP = 1 << 15  # Small enough for the temporaries to stay in the processor's cache.
+_STEP = 1 << 17
+"""The temporaries stay in the processor's cache. Smaller steps would lose more in handing over the GIL."""
 _MOST_GRAMS = 32
 _LENGTH = np.dtype("<u4")
 
@@ -155,5 +156,6 @@ def _address_hashes(addresses: npt.NDArray[np.uint8]) -> Hashes:
 
 
 def _places(hashes: Hashes, bit_count: int) -> npt.NDArray[np.int64]:
-    """A hash's top bits, so that halving a bit field joins neighbours."""
-    return (hashes >> np.uint64(65 - bit_count.bit_length())).view(np.int64)
+    """A hash's top bits, so that halving a bit field joins neighbours. The hashes are used up."""
+    hashes >>= np.uint64(65 - bit_count.bit_length())
+    return hashes.view(np.int64)

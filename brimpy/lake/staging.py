@@ -1,6 +1,7 @@
 """A load in progress: hidden until its commit, except from those who are given its id."""
 
 import time
+from collections import deque
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack
@@ -37,6 +38,8 @@ from brimpy.model.vectors import Vector
 
 _FIRST_PREVIEW_SECONDS = 1.0
 _COPY_BYTES = 4 << 20
+_WRITERS = 2
+"""Sorting an object and writing its largest file each use one core, so a second object is worked on meanwhile."""
 
 
 @dataclass
@@ -72,8 +75,8 @@ class Staging:
         self._tag = tag
         self._cleanup = ExitStack()
         self._transaction = self._cleanup.enter_context(Transaction(stores, pool, creates))
-        self._thread = self._cleanup.enter_context(ThreadPoolExecutor(1, thread_name_prefix="brimpy-load"))
-        self._writing: Future[None] | None = None
+        self._threads = self._cleanup.enter_context(ThreadPoolExecutor(_WRITERS, thread_name_prefix="brimpy-load"))
+        self._writing: deque[Future[None]] = deque()
         self._buffer = Buffer(pool)
         self._staged = Staged()
         self._superseded: list[DataObject] = []
@@ -191,21 +194,26 @@ class Staging:
             return again.commit(note)
 
     def _write_behind(self, batches: list[Vector]) -> None:
-        self._wait()
+        self._wait(leaving=_WRITERS - 1)
         if batches:
-            self._writing = self._thread.submit(self._write, batches, self._tag)
+            earlier, object_id = list(self._writing), self._transaction.new_id()
+            self._writing.append(self._threads.submit(self._write, object_id, batches, self._tag, earlier))
 
-    def _write(self, batches: list[Vector], tag: str | None) -> None:
-        self._staged.new = self._staged.new.changed([write_object(self._transaction, batches, tag)])
+    def _write(self, object_id: str, batches: list[Vector], tag: str | None, earlier: list[Future[None]]) -> None:
+        entry = write_object(self._transaction, batches, tag, object_id=object_id)
+        for write in earlier:
+            write.result()
+        self._staged.new = self._staged.new.changed([entry])
         if self._preview:
             self._show()
 
-    def _wait(self) -> None:
+    def _wait(self, leaving: int = 0) -> None:
         """A write that failed keeps failing here, so that a load with a hole in it can never be committed."""
         if not self._open:
             raise BrimpyError("this load has already ended")
-        if self._writing:
-            self._writing.result()
+        while self._writing and (len(self._writing) > leaving or self._writing[0].done()):
+            self._writing[0].result()
+            self._writing.popleft()
 
     def _show(self) -> None:
         key = self._transaction.lease.key(f"{next(self._previews):09}.{files.DOCUMENT}")

@@ -18,8 +18,8 @@ from brimpy.model.combine import split
 from brimpy.model.values import MISSING, NULL_VALUE, to_values
 from brimpy.model.vectors import Vector
 
-OBJECT_BYTES = 192 << 20
-"""The most that is sorted in memory at once. One object is written while the next fills."""
+OBJECT_BYTES = 128 << 20
+"""The most that is sorted in memory at once. Two objects may be written while the next fills."""
 
 
 class Ancestry(NamedTuple):
@@ -56,12 +56,16 @@ def object_limit(pool: Pool) -> int:
 
 
 def write_object(
-    transaction: Transaction, batches: Sequence[Vector], tag: str | None, ancestry: Ancestry | None = None
+    transaction: Transaction,
+    batches: Sequence[Vector],
+    tag: str | None,
+    ancestry: Ancestry | None = None,
+    object_id: str | None = None,
 ) -> DataObject:
-    pool, object_id = transaction.pool, transaction.new_id()
+    pool, object_id = transaction.pool, object_id or transaction.new_id()
     keys = keys_of(pool.key, batches)
     order = sort_order([keys], [direction_of(pool.key)])
-    positions = np.empty(len(order), np.int32)
+    positions = np.empty(len(order), np.intp)
     positions[order] = np.arange(len(order))
 
     manifests, sections = [], []

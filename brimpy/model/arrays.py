@@ -91,6 +91,12 @@ def from_byte_matrix(matrix: npt.NDArray[np.uint8], nulls: Mask | None = None) -
     return pa.Array.from_buffers(pa.binary(matrix.shape[1]), len(matrix), [_validity(nulls), data])
 
 
+def indexes(sources: Rows) -> pa.Array:
+    """Places to take from, with a null for each that is negative. Several times faster than `pa.array` with a mask."""
+    sources = np.ascontiguousarray(sources, np.int32)
+    return pa.Array.from_buffers(pa.int32(), len(sources), [_validity(sources < 0), pa.py_buffer(sources)])
+
+
 def list_lengths(array: pa.Array) -> Rows:
     """With 0 for a null list, so that the lengths add up to `len(array.flatten())`."""
     return to_numpy(array.value_lengths())
@@ -111,4 +117,4 @@ def make_struct(
 
 
 def _validity(nulls: Mask | None) -> pa.Buffer | None:
-    return pa.array(~nulls).buffers()[1] if nulls is not None and nulls.any() else None
+    return pa.py_buffer(np.packbits(~nulls, bitorder="little")) if nulls is not None and nulls.any() else None

@@ -1,6 +1,7 @@
 """Putting strings and bytes in order. Most are told apart by their first few bytes, which sort as one number."""
 
 import os
+import re
 
 import numpy as np
 import pyarrow as pa
@@ -12,6 +13,9 @@ from brimpy.model.codes import sorted_with_rows
 
 _FEW_ROWS = 512
 _HEAD_BYTES = 8
+_MOST_BYTES_READ = 32
+_VARYING_BITS = re.compile("1(?:0?1)*")
+"""One bit that never varies, such as the top one of ASCII, is not worth a pass to leave out."""
 _HEAD_MASKS = np.array([(1 << 64) - (1 << 8 * (_HEAD_BYTES - kept)) for kept in range(_HEAD_BYTES + 1)], np.uint64)
 
 
@@ -39,16 +43,27 @@ def ranks_of(array: pa.Array) -> Rows:
 
 
 def _heads(array: pa.Array) -> Rows:
-    """Each value's leading bits, after the prefix that all share: as many as leave room for a row number."""
+    """Each value's leading bits, as many as leave room for a row number.
+
+    Those that all values have in common are left out, so a time written as text is told by its digits alone.
+    """
     least, greatest = (bound.as_py() for bound in pc.min_max(array).values())
     shared = len(os.path.commonprefix([least, greatest]))
     bounds, data = arrays.binary_parts(array)
     padded = np.append(data, np.zeros(_HEAD_BYTES, np.uint8))
     words = np.ndarray((len(data) + 1,), ">u8", padded, strides=(1,))
-    heads = (
-        words[bounds[:-1] + shared].astype(np.uint64) & _HEAD_MASKS[np.minimum(np.diff(bounds) - shared, _HEAD_BYTES)]
-    )
-    return np.asarray(heads >> len(array).bit_length())
+    heads, room, lengths = np.zeros(len(array), np.uint64), 64 - len(array).bit_length(), np.diff(bounds)
+    for at in range(shared, min(int(lengths.max()), shared + _MOST_BYTES_READ), _HEAD_BYTES):
+        word = words[np.minimum(bounds[:-1] + at, len(data))].astype(np.uint64)
+        if lengths.min() < at + _HEAD_BYTES:
+            word &= _HEAD_MASKS[np.clip(lengths - at, 0, _HEAD_BYTES)]
+        for run in _VARYING_BITS.finditer(f"{np.bitwise_or.reduce(word ^ word[0]):064b}"):
+            width = min(len(run[0]), room)
+            heads <<= width
+            heads |= word << run.start() >> 64 - width
+            if not (room := room - width):
+                return heads
+    return heads
 
 
 def _compared(array: pa.Array) -> Rows:

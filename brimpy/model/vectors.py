@@ -12,6 +12,7 @@ from typing import NamedTuple, TypeVar, cast
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from brimpy.model import arrays
 from brimpy.model.arrays import Mask, Rows
@@ -95,7 +96,7 @@ class Column(Vector):
     def spread(self, rows: Rows, length: int) -> Column:
         source = np.full(length, -1, np.int32)
         source[rows] = np.arange(len(rows))
-        return Column(self.type, self.array.take(pa.array(source, mask=source < 0)))
+        return Column(self.type, pc.take(self.array, arrays.indexes(source), boundscheck=False))
 
     def pieces(self) -> Sequence[tuple[Rows, Piece]]:
         return [(arrays.every_row(len(self)), self)] if len(self) else []

@@ -60,12 +60,13 @@ class ColumnWriter:
         assert isinstance(self._values, Column)
         if self.stored.encoding is Encoding.DICTIONARY:
             return self._dictionary_chunk(self._values.array, sources)
-        array = self._values.array.take(_indices(sources))
+        array = pc.take(self._values.array, arrays.indexes(sources), boundscheck=False)
         column = Column(self.stored.type, array)
         return Chunk(array.view(parquet_type(self.stored)), _summary(column, array.null_count), column)
 
     def _dictionary_chunk(self, dictionary: pa.Array, codes: Rows) -> Chunk:
         used = np.zeros(len(dictionary) + 1, bool)  # The extra place is where a null's -1 lands.
+        codes = codes.astype(np.intp)  # NumPy indexes by any other kind at half the speed.
         used[codes] = True
         kept = np.flatnonzero(used[:-1])
         if len(kept) < len(dictionary):
@@ -73,7 +74,7 @@ class ColumnWriter:
             renumbered[kept] = np.arange(len(kept))
             dictionary, codes = dictionary.take(kept), renumbered.take(codes)
         entries, column = dictionary.cast(parquet_type(self.stored).value_type), Column(self.stored.type, dictionary)
-        array = pa.DictionaryArray.from_arrays(_indices(codes), entries, safe=False)
+        array = pa.DictionaryArray.from_arrays(arrays.indexes(codes), entries, safe=False)
         return Chunk(array, _summary(column, array.null_count), column)
 
 
@@ -143,10 +144,6 @@ def _unify(vectors: Sequence[Vector]) -> tuple[pa.Array, Rows]:
         places = arrays.to_numpy(chunk.indices, null=-1)
         codes.append(places.take(column.codes) if isinstance(column, Repeated) else places)
     return encoded[-1].dictionary, np.concatenate(codes)
-
-
-def _indices(sources: Rows) -> pa.Array:
-    return pa.array(sources, mask=sources < 0 if sources.min() < 0 else None)
 
 
 def _zng_chunk(values: Vector, sources: Rows) -> Chunk:

@@ -58,7 +58,8 @@ def _encode_file(group_rows: int, digest: Callable[[Vector], bytes], placed: Seq
     present = np.zeros(max(int(rows.max()) for rows, _ in placed) + 1, bool)
     for rows, _ in placed:
         present[rows] = True
-    positions, row_at = np.flatnonzero(present), np.cumsum(present, dtype=np.intp) - 1
+    positions, row_at = np.flatnonzero(present), np.empty(len(present), np.intp)
+    row_at[positions] = np.arange(len(positions))
     shape, shreds = shred([(row_at[rows], vector) for rows, vector in placed], positions)
     row_bytes = sum(vector.nbytes for _, vector in placed) // len(positions) + 1
     step = max(min(group_rows, GROUP_BYTES // row_bytes), 1)

@@ -12,11 +12,13 @@ from brimpy.cli.messages import warn
 from brimpy.cli.streams import add_output_flags, write_output
 from brimpy.errors import BrimpyError
 from brimpy.formats.primitives import parse_primitive
+from brimpy.formats.remote import names_behind
 from brimpy.lake.metadata import Revision, plural, valid_text
 from brimpy.lake.revisions import parse_revision
 from brimpy.model import types
 from brimpy.model.values import from_values
 from brimpy.pcap import analyzing, catalog, extraction, importing
+from brimpy.pcap.downloads import at_hand, known_as
 from brimpy.pcap.progress import Monitor, Progress
 from brimpy.pcap.reading.capture import open_capture
 from brimpy.pcap.summary import summary
@@ -32,10 +34,10 @@ def import_files(words: Sequence[str]) -> None:
     flags.option("-use", help="pool or pool@branch; a pool is made if need be (default: the first file's name)")
     _add_analyzer_flag(flags)
     options = flags.parse(words)
-    paths = list(map(Path, arguments_of(options, 1, None, "at least one capture")))
+    names = arguments_of(options, 1, None, "at least one capture")
     lake = open_lake(options)
-    revision = parse_revision(lake, options.use) if options.use else Revision(valid_text(paths[0].name))
-    with _progress(options.q) as progress:
+    with at_hand(names) as paths, _progress(options.q) as progress:
+        revision = parse_revision(lake, options.use) if options.use else Revision(valid_text(paths[0].name))
         reports = importing.import_captures(lake, revision, paths, options.analyzer or (), progress)
     _report(options, reports, "imported into", revision)
 
@@ -60,8 +62,7 @@ def analyze(words: Sequence[str]) -> None:
     _add_analyzer_flag(flags)
     add_output_flags(flags)
     options = flags.parse(words)
-    path = Path(arguments_of(options, 1, 1, "one capture")[0])
-    with _progress(quiet=sys.stdout.isatty()) as progress:
+    with _one_capture(options) as path, _progress(quiet=sys.stdout.isatty()) as progress:
         batches = analyzing.analyze(path, options.analyzer or (), Monitor(path.name, progress), warn)
         with closing(batches):
             write_output(batches, options)
@@ -97,9 +98,8 @@ def info(words: Sequence[str]) -> None:
     flags = Flags("brimpy pcap info", "FILE", "Print a capture's packets, bytes, first and last times, and link types.")
     add_output_flags(flags)
     options = flags.parse(words)
-    path = Path(arguments_of(options, 1, 1, "one capture")[0])
-    with open_capture(path) as capture:
-        write_output([from_values([summary(path, capture)])], options)
+    with _one_capture(options) as path, open_capture(path) as capture:
+        write_output([from_values([summary(known_as(path), capture)])], options)
         for warning in capture.warnings:
             warn(warning)
 
@@ -134,6 +134,15 @@ def run(words: Sequence[str]) -> None:
         print(f"usage: brimpy pcap COMMAND [ARGUMENT...]\n\ncommands:\n{commands}")
     else:
         raise BrimpyError(f"pcap has no command {words[0]}: choose {', '.join(SUBCOMMANDS)}")
+
+
+@contextmanager
+def _one_capture(options: Namespace) -> Iterator[Path]:
+    (name,) = arguments_of(options, 1, 1, "one capture")
+    if len(names := names_behind(name)) > 1:
+        raise BrimpyError(f"{name} holds {len(names):,} objects; give one capture")
+    with at_hand(names) as (path,):
+        yield path
 
 
 def _add_analyzer_flag(flags: Flags) -> None:

@@ -215,8 +215,8 @@ def relink(lake: Lake, revision: Revision, path: Path) -> StoredCapture:
 def _attach_source(staging: Load, fingerprint: str, source: Path, content: Path, status: os.stat_result) -> None:
     if content != source or staging.remote:
         staging.attach(f"{_PREFIX}{fingerprint}/{_CONTENT}", content)
-    # A path is bytes, which need not be text.
-    meta = {"path": os.fsencode(source.resolve()).hex(), "stamp": _stamp(status)}
+    # A path is bytes, which need not be text. A download has only a name.
+    meta = {"path": os.fsencode(source.resolve() if source.exists() else source).hex(), "stamp": _stamp(status)}
     staging.attach(f"{_PREFIX}{fingerprint}/{_LOCATION}", b"", meta)
 
 

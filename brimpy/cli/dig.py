@@ -5,6 +5,7 @@ from argparse import Namespace
 from collections.abc import Sequence
 
 from brimpy.cli.flags import Flags
+from brimpy.cli.messages import HELP_WORDS
 from brimpy.errors import BrimpyError
 from brimpy.formats import registry
 from brimpy.kafka.topics import EARLIEST, LATEST
@@ -25,9 +26,8 @@ _RANGE = re.compile(r"([0-9]+)(?:-([0-9]+))?")
 
 
 def run(words: Sequence[str]) -> int:
-    quiet = words[:1] == ["-q"]
-    source, *rest = words[quiet:] or ["-h"]
-    if source in ("-h", "-help", "--help", "help"):
+    source, *rest = words or ["-h"]
+    if source in (*HELP_WORDS, "-q"):
         print(_USAGE)
         return 0
     if source not in _SOURCES:
@@ -105,6 +105,7 @@ def _parse(flags: Flags, words: Sequence[str]) -> Namespace:
     flags.switch("-raw-extended", help="print them with their key, partition, offset and time")
     flags.switch("-print-missing", help="print the messages that have none of the paths")
     flags.switch("-json", help="give the table as JSON, a row on each line")
+    flags.switch("-q", help="leave out the line of totals")
     flags.switch("-debug", help="print the query, and every message that cannot be read")
     flags.option("-plugins", help="not supported; see --proto-descriptors")
     return flags.parse(words)

@@ -1,17 +1,16 @@
 """What `brimpy dig` prints: messages as they pass, a running table on a terminal, and the final table."""
 
-import signal
 import sys
-import threading
 import time
 from argparse import Namespace
 from collections.abc import Callable, Generator, Iterable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing
 from typing import TextIO
 
 import orjson
 
 from brimpy.cli.messages import warn
+from brimpy.cli.stopping import stop_requests
 from brimpy.dig.batches import Pending
 from brimpy.dig.digging import Bucket, Counted, Dig
 from brimpy.dig.table import inert, table_rows, table_text
@@ -47,25 +46,23 @@ class Report:
         if self._options.debug:
             for line in to_text(self._dig.queries.whole()).splitlines():
                 print(inert(line), file=sys.stderr)
-        with _stop_requests() as stop, closing(batches):
-            tallies = (self._note(counted) for counted in mapper(self._dig.count, self._until(stop, batches)))
+        with stop_requests() as stop, closing(batches):
+            tallies = map(self._note, mapper(self._dig.count, stop.until_requested(self._until_failure(batches))))
             is_live = sys.stderr.isatty() and not self._echoes
             buckets, distinct = self._dig.total(self._shown_live(tallies) if is_live else tallies)
-        if self._messages or not self._failure:
+        if self._messages or not (self._failure or stop.stalled):
             _write_lines(self._final_table(buckets), sys.stderr if self._echoes else sys.stdout)
-            lead = "Stopped after " if stop.is_set() or self._failure else ""
-            print(f"{lead}{self._counts()}, {distinct:,} distinct", file=sys.stderr)
+            lead = "Stopped after " if stop.requested or self._failure else ""
+            if not self._options.q:
+                print(f"{lead}{self._counts()}, {distinct:,} distinct", file=sys.stderr)
         if self._failure:
             raise self._failure
-        return stop.is_set()
+        return stop.requested
 
-    def _until(self, stop: threading.Event, batches: Iterable[Pending]) -> Iterator[Pending]:
+    def _until_failure(self, batches: Iterable[Pending]) -> Iterator[Pending]:
         """A source that fails after an hour should not take the hour's counts with it."""
         try:
-            for batch in batches:
-                yield batch
-                if stop.is_set():
-                    return
+            yield from batches
         except BrimpyError as error:
             self._failure = error
 
@@ -120,21 +117,3 @@ def _write_lines(lines: bytes, stream: TextIO) -> None:
         stream.flush()
         stream.buffer.write(shown)
         stream.buffer.flush()
-
-
-@contextmanager
-def _stop_requests() -> Iterator[threading.Event]:
-    """The first Ctrl-C or termination asks for the table so far. A second one ends the command at once."""
-    stop = threading.Event()
-
-    def request(*_: object) -> None:
-        if stop.is_set():
-            raise KeyboardInterrupt
-        stop.set()
-
-    before = {number: signal.signal(number, request) for number in (signal.SIGINT, signal.SIGTERM)}
-    try:
-        yield stop
-    finally:
-        for number, handler in before.items():
-            signal.signal(number, handler)

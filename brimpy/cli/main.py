@@ -48,7 +48,7 @@ COMMANDS = {
     "vacuum": Command("pools", "vacuum", "free the space of deleted data, for good"),
     "serve": Command("serve", "run", "share the lake over HTTP"),
     "pcap": Command("pcap", "run", "import, analyze and extract from captures", has_commands=True),
-    "dig": Command("dig", "run", "show the top values of fields in files, S3 or Kafka"),
+    "dig": Command("dig", "run", "show the top values of fields in files, S3 or Kafka", has_commands=True),
     "doctor": Command("doctor", "run", "show which tools were found"),
     "rules": Command("doctor", "rules", "list or update Suricata's rules"),
 }

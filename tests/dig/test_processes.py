@@ -141,3 +141,14 @@ def test_a_terminal_shows_the_table_as_it_grows(kafka):
         assert counts(process.stdout.read()) == {"two": 3, r"[b]one\u001b[2J": 1}
     os.close(screen)
     assert b"\x1b[2J" not in shown
+
+
+@posix_only
+def test_a_pipe_that_stays_open_gives_the_table_so_far():
+    with started("file", "--paths=a", "-", stdin=subprocess.PIPE) as process:
+        process.stdin.write('{"a":"%s"}\n' % ("x" * 991) * 10_000)
+        process.stdin.flush()
+        process.send_signal(signal.SIGINT)
+        assert process.wait(timeout=120) == 130
+        (count,) = counts(process.stdout.read()).values()
+        assert process.stderr.read().startswith(f"Stopped after {count:,} messages")

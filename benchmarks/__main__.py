@@ -10,7 +10,21 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks import awkward, captures, cluster, files, growth, loading, queries, report, s3, service, through_window
+from benchmarks import (
+    awkward,
+    captures,
+    cluster,
+    dig,
+    files,
+    growth,
+    loading,
+    queries,
+    report,
+    s3,
+    scans,
+    service,
+    through_window,
+)
 from benchmarks.inputs import Inputs
 
 GROUPS = {
@@ -24,6 +38,8 @@ GROUPS = {
     "awkward-logs": awkward.logs,
     "awkward-captures": awkward.captures,
     "growth": growth.tenfold,
+    "dig": dig.dig,
+    "scans": scans.scans,
     "s3": s3.s3,
     "cluster": cluster.queries,
     "service": service.served,

@@ -2,6 +2,7 @@
 
 import struct
 
+UDP_HEADER = "timestamp_ts,saddr,sport,daddr,dport,ipid,ttl,data\n"
 UNIQUE, GROUP = 0x0400, 0x8400
 WILDCARD = b" CK" + b"A" * 30 + b"\0"
 
@@ -16,3 +17,8 @@ def status_reply(names, mac=bytes(range(6)), flags=0x8400, question=b"", owner=W
 
 def machine_reply(name, workgroup=b"WORKGROUP"):
     return status_reply([(name, 0, UNIQUE), (workgroup, 0, GROUP), (name, 0x20, UNIQUE)])
+
+
+def udp_row(address, payload):
+    """A line of one of Project Sonar's UDP studies."""
+    return f"1714557600,{address},137,203.0.113.9,137,4242,117,{payload.hex()}\n"

@@ -2,6 +2,7 @@
 
 import multiprocessing
 import os
+from collections import deque
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass, field, replace
@@ -93,10 +94,13 @@ def _files_under(paths: Iterable[Path]) -> list[Path]:
 def _first_value(path: Path) -> Value:
     if not path.stat().st_size:
         raise Unreadable(f"{path.name} is empty.")
+    bad: deque[BadRecord] = deque(maxlen=1)
     try:
-        batch = next(filter(len, read_file(path, ReadOptions(on_bad=lambda _: None))), None)
+        batch = next(filter(len, read_file(path, ReadOptions(on_bad=bad.append))), None)
     except BrimpyError as error:
         raise Unreadable(f"{path.name} is not a capture, nor data in a known format. {error}", path) from error
+    if batch is None and bad:
+        raise Unreadable(f"{path.name} has no record that can be read. Line {bad[0].line}: {bad[0].cause}", path)
     if batch is None:
         raise Unreadable(f"{path.name} holds no packets and no records.", path)
     return to_values(batch.slice(0, 1))[0]

@@ -126,7 +126,8 @@ def renamed(vector: Vector, path: Path, new_name: str) -> tuple[Vector, Mask]:
         edited: Vector = piece
         if records is not None and name in records.fields and path != (new_name,):
             if len(path) > 1:
-                inner, taken[rows] = renamed(records.fields[name], path[1:], new_name)
+                inner, inner_taken = renamed(records.fields[name], path[1:], new_name)
+                taken[rows] = inner_taken & records.has(name)
                 edited = Records(records.layouts, records.layout_ids, {**records.fields, name: inner})
             else:
                 taken[rows] = records.has(name) & records.has(new_name)

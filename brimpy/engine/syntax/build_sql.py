@@ -4,7 +4,7 @@ import re
 
 from brimpy.engine.syntax import tree
 from brimpy.engine.syntax.build_expressions import ExpressionBuilder, logical
-from brimpy.engine.syntax.sql import NULL, Column, JoinClause, Select, TableClause, lower
+from brimpy.engine.syntax.sql import NULL, Column, JoinClause, Select, Star, TableClause, lower
 from brimpy.engine.syntax.tree import Binary, Expression, Name, SortKey
 from brimpy.engine.syntax.words import escape_regexp
 
@@ -28,18 +28,19 @@ class SqlBuilder(ExpressionBuilder):
     def sql(
         self,
         distinct: str | None,
-        columns: tuple[Column | None, ...],
+        columns: tuple[Column | Star, ...],
         tables: tuple[TableClause, tuple[JoinClause, ...]] | None,
         where: Expression | None,
         group_by: tuple[Expression, ...] | None,
         having: Expression | None,
         order_by: tuple[SortKey, ...] | None,
         limit: str | None,
+        offset: str | None,
     ) -> tuple[tree.Operator, ...]:
         table, joins = tables or (None, ())
         select = Select(
-            columns=tuple(column for column in columns if column),
-            every_column=None in columns,
+            columns=tuple(column for column in columns if isinstance(column, Column)),
+            stars=tuple(column for column in columns if isinstance(column, Star)),
             distinct=distinct is not None,
             table=table,
             joins=joins,
@@ -48,12 +49,13 @@ class SqlBuilder(ExpressionBuilder):
             having=having,
             order_by=order_by or (),
             limit=None if limit is None else int(limit),
+            offset=int(offset or 0),
             span=self.span,
         )
         return tuple(self.placed(operator) for operator in lower(select))
 
-    def every_column(self) -> None:
-        return None
+    def star(self, text: str = "*") -> Star:
+        return Star(text.rpartition(".")[0] or None)
 
     def tables(self, first: TableClause, *joins: JoinClause) -> tuple[TableClause, tuple[JoinClause, ...]]:
         return first, joins
@@ -64,6 +66,10 @@ class SqlBuilder(ExpressionBuilder):
 
     def sql_join(self, style: str | None, table: TableClause, condition: Expression) -> JoinClause:
         return JoinClause(style or "inner", table, condition)
+
+    def sql_join_using(self, style: str | None, table: TableClause, *names: str) -> JoinClause:
+        equalities = (Binary("==", Name(name), tree.Dot(Name(table.alias), name)) for name in names)
+        return self.sql_join(style, table, logical("and", tuple(equalities)))
 
     def sql_join_style(self, style: str, _outer: str | None = None) -> str:
         return style.lower()

@@ -32,6 +32,10 @@ _HINTS = {
     r"=~|(?<=!)~": "match a regular expression with field ~ /pattern/",
     r"=(?![=>])": "compare with == and assign with :=",
     r"[\u2018\u2019\u201c\u201d]": "use straight quotes",
+    r"(?i)(?:full|cross)\s+(?:outer\s+)?join\b": "a JOIN is INNER, LEFT, RIGHT or ANTI",
+    r"(?i)\(\s*select\s|(?<=\(select )": "there are no subqueries; pipe one SELECT into the next with |",
+    r"(?i)(?:union\s+|(?<=union ))(?:all\s+)?select\s": "for UNION, write fork (=> SELECT ... => SELECT ...)",
+    r"(?i)(?<=case when )": "for CASE, write condition ? a : b",
     r"(?<=\w)[\w.@$-]": "put a search term like this one in quotes",
 }
 

@@ -4,20 +4,31 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from brimpy.engine.syntax import tree
-from brimpy.engine.syntax.build_expressions import THIS
+from brimpy.engine.syntax.build_expressions import THIS, cast_to
 from brimpy.engine.syntax.errors import QueryError
 from brimpy.engine.syntax.printer import to_text
 from brimpy.engine.syntax.traversal import check_depth, field_expression, field_path, map_children, transform, walk
 from brimpy.engine.syntax.tree import Assignment, Call, Expression, Literal, Name, Node, Operator, Pipeline
 from brimpy.engine.syntax.words import is_aggregate
 
+Path = tuple[str, ...]
+
 NULL = Literal("null", "null")
+_ROW = Name("row")
+_NO_KEY = Call("error", (Literal("string", "no key"),))
 
 
 @dataclass(frozen=True)
 class Column(Node):
     value: Expression
     alias: str | None
+
+
+@dataclass(frozen=True)
+class Star(Node):
+    """Every column of the table with this alias, or of all tables."""
+
+    table: str | None
 
 
 @dataclass(frozen=True)
@@ -36,7 +47,7 @@ class JoinClause(Node):
 @dataclass(frozen=True)
 class Select(Node):
     columns: tuple[Column, ...]
-    every_column: bool
+    stars: tuple[Star, ...]
     distinct: bool
     table: TableClause | None
     joins: tuple[JoinClause, ...]
@@ -45,6 +56,7 @@ class Select(Node):
     having: Expression | None
     order_by: tuple[tree.SortKey, ...]
     limit: int | None
+    offset: int
 
     @property
     def aliases(self) -> list[str]:
@@ -70,28 +82,39 @@ def lower(select: Select) -> Iterator[Operator]:
         yield tree.Where(select.having)
     if select.order_by:
         yield tree.Sort(select.order_by)
-    yield from _projected(select, targets)
     if select.distinct:
-        yield tree.Summarize((), (Assignment(Name("row"), THIS),))
-        yield tree.Yield((Name("row"),))
-    if select.limit is not None:
-        yield tree.Head(Literal("int64", str(select.limit))) if select.limit else tree.Where(Literal("bool", "false"))
+        yield from _projected(select, targets)
+        yield tree.Summarize((), (Assignment(_ROW, THIS),))
+        yield tree.Yield((_ROW,))
+        yield from _limited(select.limit, select.offset)
+    else:  # Straight after a sort, a limit saves most of its work.
+        yield from _limited(select.limit, select.offset)
+        yield from _projected(select, targets)
+
+
+def _limited(limit: int | None, offset: int) -> Iterator[Operator]:
+    if limit is not None:
+        yield tree.Head(Literal("int64", str(offset + limit))) if limit else tree.Where(Literal("bool", "false"))
+    if offset:
+        yield tree.Yield((tree.RecordExpression((tree.Binding("row", THIS), tree.Binding("number", Call("count")))),))
+        yield tree.Where(tree.Binary(">", Name("number"), Literal("int64", str(offset))))
+        yield tree.Yield((_ROW,))
 
 
 def _lower_case_call(node: Node) -> Node:
     return replace(node, name=node.name.lower()) if isinstance(node, Call) and node.name.isupper() else node
 
 
-def _column_targets(select: Select) -> list[Expression]:
+def _column_targets(select: Select) -> list[Path]:
     """Where each column goes in the result. A name that is taken gets a number."""
-    paths: list[tuple[str, ...]] = []
+    paths: list[Path] = []
     for column in select.columns:
         path = (column.alias,) if column.alias else field_path(column.value)
         if path and len(path) > 1 and path[0] in select.aliases:
             path = path[1:]
         path = path or (column.value.name if isinstance(column.value, Call) else to_text(column.value),)
         paths.append((*path[:-1], f"{path[-1]}_{len(paths) + 1}") if path in paths else path)
-    return [field_expression(path) for path in paths]
+    return paths
 
 
 def _resolve_column_references(select: Select) -> Select:
@@ -106,7 +129,7 @@ def _resolve_column_references(select: Select) -> Select:
     def resolve(value: Expression) -> Expression:
         if isinstance(value, Literal) and value.type == "int64":
             numbered = {str(number): column.value for number, column in enumerate(select.columns, 1)}
-            if select.every_column or value.text not in numbered:
+            if select.stars or value.text not in numbered:
                 raise QueryError(f"SELECT names no column {value.text}", value.span)
             return numbered[value.text]
         return map_children(Column(value, None), by_alias).value
@@ -162,10 +185,26 @@ def _join_keys(join: JoinClause, left_aliases: list[str]) -> tuple[Expression, E
             raise QueryError("ON takes equalities, joined by AND", term.span)
         backwards = _mentions(term.left, [join.table.alias]) or _mentions(term.right, left_aliases)
         pairs.append((term.right, term.left) if backwards else (term.left, term.right))
-    if len(pairs) == 1:
-        return pairs[0]
-    left, right = zip(*pairs, strict=True)
-    return tree.ArrayExpression(left), tree.ArrayExpression(right)
+    if len(pairs) > 1:
+        left, right = (tree.ArrayExpression(tuple(map(_in_common_type, side))) for side in zip(*pairs, strict=True))
+        return left, right
+    return _keeping_rows(*pairs[0], join.style)
+
+
+def _keeping_rows(left: Expression, right: Expression, style: str) -> tuple[Expression, Expression]:
+    """Zed's join drops a row that lacks its key. Where SQL keeps such a row, it gets a key that matches nothing."""
+
+    def or_no_key(key: Expression) -> Expression:
+        return tree.Conditional(Call("missing", (key,)), _NO_KEY, key)
+
+    return or_no_key(left) if style in ("left", "anti") else left, or_no_key(right) if style == "right" else right
+
+
+def _in_common_type(key: Expression) -> Expression:
+    """Arrays match only if their types do, so a whole number becomes an int64, and any other value loses its name."""
+    whole = cast_to(key, "int64")
+    is_whole = tree.Logical("and", (tree.Unary("!", Call("is_error", (whole,))), tree.Binary("==", key, whole)))
+    return tree.Conditional(is_whole, whole, Call("cast", (key, Call("typeunder", (key,)))))
 
 
 def _mentions(value: Expression, aliases: list[str]) -> bool:
@@ -175,7 +214,7 @@ def _mentions(value: Expression, aliases: list[str]) -> bool:
 
 def _grouped(select: Select) -> tuple[Operator, Select]:
     """The aggregation, and the statement rewritten to read its keys and results."""
-    if select.every_column:
+    if select.stars:
         raise QueryError("SELECT * cannot be grouped; name the columns", select.span)
     keys: dict[Node, Name] = {key: Name(f"key{number}") for number, key in enumerate(select.group_by, 1)}
     results: dict[Node, Name] = {}
@@ -195,17 +234,26 @@ def _grouped(select: Select) -> tuple[Operator, Select]:
     return tree.Summarize(aggregates, groups), rest
 
 
-def _projected(select: Select, targets: list[Expression]) -> Iterator[Operator]:
+def _starred(select: Select) -> list[str]:
+    """The aliases of the tables whose every column is selected."""
+    for star in select.stars:
+        if star.table and star.table not in select.aliases:
+            raise QueryError(f"no table is called {star.table}", star.span)
+    return [alias for star in select.stars for alias in ([star.table] if star.table else select.aliases)]
+
+
+def _projected(select: Select, paths: list[Path]) -> Iterator[Operator]:
     values = [column.value for column in select.columns]
     if any(join.style in ("left", "right") for join in select.joins):
         values = [Call("coalesce", (value, NULL)) for value in values]
-    assignments = tuple(map(Assignment, targets, values))
-    if not select.every_column:
+    assignments = tuple(map(Assignment, map(field_expression, paths), values))
+    starred = _starred(select)
+    if not select.stars:
         yield tree.Cut(assignments)
     elif select.joins:
         # Where tables share a name the first gives both its place and its value.
-        rows = [field_expression((alias,)) for alias in select.aliases]
-        extra = (tree.Binding(to_text(target), value) for target, value in zip(targets, values, strict=True))
+        rows = [field_expression((alias,)) for alias in starred]
+        extra = (tree.Binding(".".join(path), value) for path, value in zip(paths, values, strict=True))
         yield tree.Yield((tree.RecordExpression((*map(tree.Spread, (*rows, *reversed(rows[:-1]))), *extra)),))
     elif assignments:
         yield tree.Put(assignments)

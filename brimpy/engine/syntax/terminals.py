@@ -84,6 +84,7 @@ PATTERNS = {
     "_COUNT_DISTINCT": rf"(?i:count\(\s*distinct)(?=\s+{NAME})",
     "_LAST_SEMICOLON": rf";(?={BLANK}\Z)",
     "_COUNT_ALL": r"\*(?=\s*\))",
+    "TABLE_STAR": rf"{NAME}\.\*",
     "SORT_FLAG": rf"(?<=\s)-(?:r|nulls\s+(?:first|last)){WORD_END}",
     "COUNT_FLAG": r"(?<=\s)-c",
     "FLUSH": r"(?<=\s)-flush",

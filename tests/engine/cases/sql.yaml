@@ -54,3 +54,31 @@
       {name:"ann",city:"Oslo",pay:30,customer:"acme",worth:5,land:"NO"}
     SELECT a.name FROM staff a JOIN staff b ON a.city = b.city AND a.pay = b.pay + 10: |
       {name:"ann"}
+    SELECT name FROM staff ORDER BY pay LIMIT 1 OFFSET 1: |
+      {name:"bob"}
+    SELECT DISTINCT name FROM deal OFFSET 1: |
+      {name:"dee"}
+    SELECT pay offset FROM staff OFFSET 2: |
+      {offset:10}
+    SELECT c.* FROM client c: |
+      {customer:"acme",land:"NO"}(=client)
+    SELECT c.*, d.worth AS "how much" FROM deal d JOIN client c USING (customer): |
+      {customer:"acme",land:"NO","how much":5}
+    SELECT name, worth FROM deal RIGHT JOIN staff USING (name) WHERE pay < 30: |
+      {name:"bob",worth:null}
+      {name:"cy",worth:null}
+- input: |
+    {n:1,host:10.0.0.1,port:80(port=uint16),proto:"tcp"(=zenum)}(=conn)
+    {n:2,host:10.0.0.1,port:81(port=uint16),proto:"tcp"(=zenum)}(=conn)
+    {n:3}(=conn)
+    {host:10.0.0.1,port:80.,proto:"tcp",app:"web"}(=known)
+    {host:10.0.0.1,port:"81",proto:"tcp",app:"text"}(=known)
+  queries:
+    SELECT n, app FROM conn JOIN known USING (host, port, proto): |
+      {n:1,app:"web"}
+    SELECT n, app FROM conn LEFT JOIN known USING (port): |
+      {n:1,app:"web"}
+      {n:2,app:null}
+      {n:3,app:null}
+    SELECT n FROM known RIGHT JOIN conn USING (port) ORDER BY n DESC LIMIT 1: |
+      {n:3}

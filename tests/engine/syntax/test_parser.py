@@ -79,6 +79,12 @@ MISTAKES = [
     ("SELECT a FROM t ORDER BY 2", "2", "no column 2"),
     ("SELECT * FROM t JOIN u ON a < b", "a < b", "equalities"),
     ("SELECT * FROM t JOIN t ON a = b", "t ON a = b", "alias"),
+    ("SELECT u.* FROM t", "u.* FROM t", "no table is called u"),
+    ("SELECT * FROM t FULL JOIN u ON a = b", "FULL JOIN u ON a = b", "LEFT, RIGHT or ANTI"),
+    ("SELECT * FROM (SELECT a FROM t)", "(SELECT a FROM t)", "no subqueries"),
+    ("SELECT * FROM t WHERE a IN (SELECT b FROM u)", "b FROM u)", "no subqueries"),
+    ("SELECT a FROM t UNION SELECT a FROM u", "SELECT a FROM u", "fork"),
+    ("SELECT CASE WHEN a THEN 1 END", "a THEN 1 END", "condition ? a : b"),
 ]
 
 

@@ -7,13 +7,17 @@ from typing import Any
 
 import numpy as np
 import numpy.typing as npt
+import pyarrow as pa
 
 from brimpy.engine.failures import is_missing, is_null, may_fail
+from brimpy.formats.columns import strings
 from brimpy.model import arrays, bytewise, types
 from brimpy.model.arrays import Rows
 from brimpy.model.codes import fits_beside_rows, sorted_with_rows
+from brimpy.model.containers import elements
 from brimpy.model.distinct import distinct
 from brimpy.model.encoding import encode_body
+from brimpy.model.shapes import by_type, row_types
 from brimpy.model.types import ArrayType, SetType, Type
 from brimpy.model.values import to_values
 from brimpy.model.vectors import Column, Repeated, Vector
@@ -21,6 +25,7 @@ from brimpy.model.vectors import Column, Repeated, Vector
 Ranks = npt.NDArray[np.int64]
 
 _INT64 = np.iinfo(np.int64)
+_EXACT_FLOATS = 2.0**53
 _BYTEWISE = frozenset({types.STRING, types.BYTES, types.IP})
 
 
@@ -29,6 +34,9 @@ class Direction:
     descending: bool = False
     nulls_first: bool = False
     """Where nulls and missing values come in the output, whichever way the rest run."""
+
+    def reversed(self) -> "Direction":
+        return Direction(not self.descending, not self.nulls_first)
 
 
 ASCENDING = Direction()
@@ -60,6 +68,13 @@ def sort_order(keys: Sequence[Vector], directions: Sequence[Direction], limit: i
     return order[:limit]
 
 
+def order_from_end(keys: Sequence[Vector], directions: Sequence[Direction], limit: int) -> Rows:
+    """The last `limit` rows of `sort_order`, starting with the very last."""
+    backwards = np.arange(len(keys[0]))[::-1].copy()
+    opposites = [direction.reversed() for direction in directions]
+    return backwards[sort_order([key.take(backwards) for key in keys], opposites, limit)]
+
+
 def _stable_order(ranks: Ranks) -> Rows:
     if not len(ranks) or not fits_beside_rows(int(ranks.max()) - int(least := ranks.min()), len(ranks)):
         return np.argsort(ranks, kind="stable")
@@ -83,12 +98,47 @@ def directed_ranks(key: Vector, direction: Direction) -> Ranks:
 
 
 def _ranks(values: Vector, nulls_largest: bool) -> Ranks:
+    """The order of `order_key`, nulls aside."""
     if isinstance(values, Repeated):
         return _ranks(values.values, nulls_largest)[values.codes]
-    if isinstance(values, Column) and (values.type.under in types.NUMBERS or values.type.under is types.BOOL):
-        return _number_ranks(arrays.to_numpy(values.array))
-    if isinstance(values, Column) and values.type.under in _BYTEWISE:
-        return bytewise.ranks_of(values.array).astype(np.int64, copy=False)
+    column = _as_one_column(values)
+    if column is None or column.type.under is types.TYPE:
+        return _ranks_by_key(values, nulls_largest)
+    if column.type.under in types.NUMBERS or column.type.under is types.BOOL:
+        return _number_ranks(arrays.to_numpy(column.array))
+    return bytewise.ranks_of(_sortable_bytes(column, nulls_largest)).astype(np.int64, copy=False)
+
+
+def _as_one_column(values: Vector) -> Column | None:
+    """Values of one type, or numbers of several if floats hold them all exactly."""
+    if isinstance(values, Column):
+        return values if len(values) else None
+    found, _ = row_types(values)
+    if len(found) == 1:
+        return next(by_type(values))[1]
+    if not all(zed_type.under in types.NUMBERS for zed_type in found):
+        return None
+    floats = np.empty(len(values))
+    for rows, column in by_type(values):
+        floats[rows] = arrays.to_numpy(column.array)
+    return None if (np.abs(floats) >= _EXACT_FLOATS).any() else Column(types.FLOAT64, pa.array(floats))
+
+
+def _sortable_bytes(column: Column, nulls_largest: bool) -> pa.Array:
+    if column.type.under in _BYTEWISE:
+        return column.array
+    if not isinstance(column.type.under, ArrayType | SetType):
+        from brimpy.formats.zng.encoder import bodies
+
+        return bodies(column)
+    # A list is spelt as the places of its elements among all of them, with the most significant byte first.
+    lengths, items = elements(column)
+    places = np.unique(_ranks(items, nulls_largest), return_inverse=True)[1] + 1
+    spelt = np.where(items.null_mask(), len(items) + 1 if nulls_largest else 0, places).astype(">u4")
+    return strings.from_offsets(arrays.offsets_of(lengths) * spelt.itemsize, spelt.view(np.uint8))
+
+
+def _ranks_by_key(values: Vector, nulls_largest: bool) -> Ranks:
     codes, firsts = distinct([values], len(values))
     keys = [order_key(*value, nulls_largest) for value in to_values(values.select(firsts))]
     places = {key: place for place, key in enumerate(sorted(set(keys)))}

@@ -8,7 +8,7 @@ import numpy as np
 
 from brimpy.concurrency import Cancellation, ordered_map
 from brimpy.engine import spool
-from brimpy.engine.ordering import Direction, sort_order
+from brimpy.engine.ordering import Direction, order_from_end, sort_order
 from brimpy.model import arrays
 from brimpy.model.arrays import Rows
 from brimpy.model.combine import BATCH_ROWS, coalesce, concat, interleave, split
@@ -58,11 +58,24 @@ def _spilled(batches: Iterable[Vector], cancellation: Cancellation) -> Iterator[
 
 def first_in_order(batches: Iterable[Vector], ordering: Ordering, limit: int) -> Vector:
     """What sorting and keeping `limit` rows would give, in memory proportional to `limit`."""
+    return _kept(batches, lambda batch: ordering.order(batch, limit), limit)
+
+
+def last_in_order(batches: Iterable[Vector], ordering: Ordering, limit: int) -> Vector:
+    """Like `first_in_order`, for the other end."""
+
+    def last_rows(batch: Vector) -> Rows:
+        return order_from_end(ordering.keys_of(batch), ordering.directions, limit)[::-1].copy()
+
+    return _kept(batches, last_rows, limit)
+
+
+def _kept(batches: Iterable[Vector], choose: Callable[[Vector], Rows], limit: int) -> Vector:
     best: Vector = EMPTY
-    winners = (batch.select(np.sort(ordering.order(batch, limit))) for batch in batches)
+    winners = (batch.select(np.sort(choose(batch))) for batch in batches)
     for contenders in coalesce(winners, rows=max(limit, _RUN_BATCH_ROWS)):
         together = concat([best, contenders])
-        best = together.take(ordering.order(together, limit))
+        best = together.take(choose(together))
     return best
 
 

@@ -1,30 +1,36 @@
 """Where a query's data comes from. The engine knows these interfaces, and nothing of pools."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 from brimpy.concurrency import Cancellation, map_batches
 from brimpy.engine.expressions.base import EVERYTHING, Context, Demand, Expression
 from brimpy.engine.expressions.logic import holds
-from brimpy.engine.ordering import Direction
+from brimpy.engine.ordering import Direction, order_from_end, sort_order
 from brimpy.engine.syntax import tree
 from brimpy.errors import BrimpyError
 from brimpy.formats import registry
 from brimpy.formats.options import ReadOptions
 from brimpy.formats.remote import as_file, is_url
 from brimpy.formats.several import read_each
+from brimpy.model.arrays import Rows
 from brimpy.model.types import NULL
 from brimpy.model.vectors import Path, Vector, nulls
 
 
 @dataclass(frozen=True)
 class Ranking:
-    """A `sort | head`."""
+    """A `sort | head`, or with `from_end` a `sort | tail`."""
 
     keys: tuple[Expression, ...]
     directions: tuple[Direction, ...]
     limit: int
+    from_end: bool = False
+
+    def winners(self, keys: Sequence[Vector]) -> Rows:
+        """The rows that are kept, ending with the one that came nearest to losing."""
+        return (order_from_end if self.from_end else sort_order)(keys, self.directions, self.limit)
 
 
 @dataclass(frozen=True)
@@ -42,7 +48,7 @@ class ScanRequest:
     ranking: Ranking | None = None
     """Rows that cannot be among its winners may be left out."""
     values: Demand = EVERYTHING
-    """Of the other `fields` only the types matter, so they may come as nulls."""
+    """Of the other `fields` only the types matter, so those that are `opaque` may come as nulls."""
     cancellation: Cancellation = field(default_factory=Cancellation)
 
     def filtered(self, batch: Vector) -> Vector:

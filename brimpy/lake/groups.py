@@ -9,10 +9,11 @@ from operator import itemgetter
 
 import numpy as np
 
-from brimpy.engine.expressions.base import Context, Demand
+from brimpy.engine.expressions.base import EVERYTHING, Context, Demand, Expression
 from brimpy.engine.expressions.logic import holds
+from brimpy.engine.optimiser.shapes import opaque, values_read
 from brimpy.engine.sources import ScanRequest
-from brimpy.formats.zst.manifest import POSITION, Encoding, RowGroup, Shape, columns_of, project
+from brimpy.formats.zst.manifest import POSITION, Encoding, RowGroup, Shape, columns_of, leaves, project
 from brimpy.formats.zst.reading import PREFIX_SHARE, assemble, numbers_in
 from brimpy.lake.objects import ObjectFile
 from brimpy.lake.pruning import Pruner
@@ -82,22 +83,22 @@ class GroupScan:
         self._request = finder.request
         self._tally = finder.tally
         self._tested = tested
-        self._blanks = finder.blanks(file)
+        self._filter_values = finder.filter_values
         self._columns: dict[int, Vector] = {}
         self._charged = 0
 
     def match(self) -> "GroupScan":
         self._request.cancellation.check()
         if self._request.filter is not None and self._tested is not None:
-            columns = self.file.columns(self.groups, columns_of(self._tested), self.count)
-            frame = Context(self._request.cancellation).frame(assemble(self._tested, columns, self.count))
+            blanks = self._blanks(self._tested, self._filter_values)
+            columns = self.file.columns(self.groups, set(columns_of(self._tested)) - blanks.keys(), self.count)
+            frame = Context(self._request.cancellation).frame(assemble(self._tested, columns | blanks, self.count))
             if not (matches := holds(self._request.filter, frame)).all():
                 self._rows = np.flatnonzero(matches)
                 self.count = len(self._rows)
             if self.count:
                 self._keep({at: columns[at] for at in columns.keys() & columns_of(self.shape)}, self.count)
-        for at in self._blanks:
-            self._columns[at] = constant(Value(self.file.manifest.columns[at].type, None), self.count)
+        self._columns |= self._blanks(self.shape, self._request.values)
         if self._tally:
             self._tally.add(self.row_groups, self.count)
         return self
@@ -116,6 +117,18 @@ class GroupScan:
     def close(self) -> None:
         self._columns, self._rows = {}, None
         self._settle()
+
+    def _blanks(self, shape: Shape, values: Demand) -> dict[int, Vector]:
+        """Nulls for the columns whose type is all that is wanted."""
+        if () in values:
+            return {}
+        wanted = set(columns_of(project(shape, values)))
+        stored = {at: self.file.manifest.columns[at] for _, at in leaves(shape) if at not in wanted}
+        return {
+            at: constant(Value(column.type, None), self.count)
+            for at, column in stored.items()
+            if column.encoding is not Encoding.ZNG and opaque(column.type)
+        }
 
     def _load(self, numbers: list[int], count: int) -> dict[int, Vector]:
         if short := [at for at in numbers if len(self._columns.get(at, ())) < count]:
@@ -148,6 +161,7 @@ class GroupFinder:
         self.request = request
         self.tally = tally
         self.chosen = chosen
+        self.filter_values = _values_read_by(request.filter)
         self._pruner = Pruner(request.filter) if request.filter and chosen is None else None
 
     def groups(self, files: Iterable[ObjectFile], joined: bool = False) -> Iterator[GroupScan]:
@@ -169,13 +183,12 @@ class GroupFinder:
         numbers = range(len(file.manifest.groups))
         return [(number, None) for number in numbers if self.chosen is None or (file.location, number) in self.chosen]
 
-    def blanks(self, file: ObjectFile) -> list[int]:
-        """The columns whose type is all that is wanted."""
-        if () in self.request.values:
-            return []
-        wanted = columns_of(project(file.manifest.shape, self.request.values))
-        typed = (at for _, at in file.leaves if file.manifest.columns[at].encoding is not Encoding.ZNG)
-        return [at for at in typed if at not in wanted]
+
+def _values_read_by(condition: Expression | None) -> Demand:
+    """Everything, unless it asks some field only for its type."""
+    if condition is None or (values := values_read([condition])) == condition.demand:
+        return EVERYTHING
+    return values
 
 
 def _span(file: ObjectFile, numbers: Sequence[int], columns: int) -> int:

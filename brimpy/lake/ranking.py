@@ -1,4 +1,4 @@
-"""Serving `sort | head` by reading only the sort keys of most rows."""
+"""Serving `sort | head` and `sort | tail` by reading only the sort keys of most rows."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from brimpy.engine.expressions.base import Context, demand_of
-from brimpy.engine.ordering import directed_ranks, sort_order
+from brimpy.engine.ordering import directed_ranks
 from brimpy.engine.sources import Ranking, ScanRequest
 from brimpy.lake.groups import Chosen, GroupFinder, GroupScan, Tally
 from brimpy.lake.objects import ObjectFile, ObjectStore
@@ -41,7 +41,7 @@ def contenders(
             return None
         frame = Context(request.cancellation).frame(group.values(group.shape, 0, group.count))
         keys = [key.evaluate(frame) for key in ranking.keys]
-        winners = np.sort(sort_order(keys, ranking.directions, ranking.limit))
+        winners = np.sort(ranking.winners(keys))
         starts = arrays.offsets_of(np.array([each.rows for each in group.row_groups]))
         return _Best(
             group.file.location, group.groups, starts, group.rows_of(winners), [key.take(winners) for key in keys]
@@ -65,7 +65,7 @@ def _by_row_group(best: _Best, kept: Mask) -> Iterator[tuple[tuple[str, int], Ro
 
 
 def _winners_and_ties(keys: list[Vector], ranking: Ranking) -> Mask:
-    winners = sort_order(keys, ranking.directions, ranking.limit)
+    winners = ranking.winners(keys)
     ties = (ranks == ranks[winners[-1]] for ranks in map(directed_ranks, keys, ranking.directions))
     kept: Mask = np.logical_and.reduce(list(ties))
     kept[winners] = True

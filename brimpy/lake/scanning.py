@@ -15,7 +15,7 @@ import pyarrow as pa
 from brimpy.engine.access import field_at
 from brimpy.engine.expressions.base import Field
 from brimpy.engine.sorting import Ordering, merge_batches, sort_batches
-from brimpy.engine.sources import Ranking, ScanRequest, Source, SourceOrder
+from brimpy.engine.sources import ScanRequest, Source, SourceOrder
 from brimpy.formats.zst.manifest import project
 from brimpy.formats.zst.reading import numbers_in
 from brimpy.lake.groups import Budget, GroupFinder, GroupScan, OverBudget, Tally
@@ -69,7 +69,9 @@ class PoolSource(Source):
             return GroupFinder(request, self.tally)
         # The sort is stable, so the pool's key settles its ties.
         key = self.pool.key
-        ranking = Ranking((*ranking.keys, Field(key.path)), (*ranking.directions, direction_of(key)), ranking.limit)
+        ranking = replace(
+            ranking, keys=(*ranking.keys, Field(key.path)), directions=(*ranking.directions, direction_of(key))
+        )
         return GroupFinder(request, None, contenders(request, ranking, self._store, self._files(), self.tally))
 
     def _files(self) -> Iterator[ObjectFile]:

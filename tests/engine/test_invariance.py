@@ -28,7 +28,17 @@ EXPRESSIONS = [
 ]
 OPERATORS = [
     *("yield E,E", "where C", "put F:=E", "cut F,z:=E", "drop F", "rename b:=a", "rename a.z:=a.b", "put this[F]:=E"),
-    *("sort F,F desc", "sort -r F | head 3", "sort", "head 3", "tail 3", "cut F | uniq -c", "fuse", "sample"),
+    *(
+        "sort F,F desc",
+        "sort -r F | head 3",
+        "sort F,F desc | tail 3",
+        "sort",
+        "head 3",
+        "tail 3",
+        "cut F | uniq -c",
+        "fuse",
+        "sample",
+    ),
     *("summarize x:=A,y:=A", "summarize x:=A by k:=E", "search a", "search 1", "over E"),
     *("over F with v=b => (sort this | head 1 | yield [this,v])", "fork (=> where C => summarize A)"),
     *("switch (case C => yield F default => cut F)", "fork (=> has(a) => has(b)) | left join on a=b c"),

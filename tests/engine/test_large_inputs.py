@@ -42,6 +42,7 @@ def answer(query, rows):
 def test_sort_is_stable(rows):
     assert answer("sort number desc, key", rows) == sorted(rows, key=lambda row: (-row[1], row[0]))
     assert answer("sort number | head 700", rows) == sorted(rows, key=lambda row: row[1])[:700]
+    assert answer("sort number | tail 700", rows) == sorted(rows, key=lambda row: row[1])[-700:]
 
 
 def test_groups_come_in_first_seen_order(rows):

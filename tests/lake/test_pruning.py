@@ -115,7 +115,15 @@ def test_a_chunk_of_many_identifiers_still_rules_most_words_out():
         "k%3==0 | sort -r len(uid), k | head 4",
         "k>900 | sort k | head 1",
         "sort s | head 500",
+        "sort _path | tail 30",
+        "sort -r bytes | tail 3",
+        "sort -nulls first id.h desc, uid | tail 5",
         "count() by typeof(this) | sort this",
+        'yield fields(this), has(t.a), has(e), kind(t), has(named.inner_name), is(s, <string>) and s=="a"',
+        "has(uid) and not is(bytes, <uint64>) and k>190 | yield uid",
+        "has(s) s!=null | count() by has(n), n | sort this",
+        "rename name:=s, id.host:=id.h | cut name, id.host",
+        "rename n:=s | yield k",
         "example1 or k>299 | max(k), first:=any(uid) by typeof(this), _path | sort this",
     ],
 )
@@ -125,7 +133,17 @@ def test_reading_less_for_what_follows_changes_nothing(filled, query):
 
 
 @pytest.mark.parametrize("filled", [GROUP], indirect=True)
-@pytest.mark.parametrize(("query", "groups"), [("sort -r bytes | head 3", 1), ("count() by typeof(this)", 0)])
+@pytest.mark.parametrize(
+    ("query", "groups"),
+    [
+        ("sort -r bytes | head 3", 1),
+        ("sort -nulls first bytes | tail 3", 1),
+        ("count() by typeof(this)", 0),
+        ("has(uid) | count()", 0),
+        ("yield fields(this)", 0),
+        ("rename size:=bytes | sum(size)", 0),
+    ],
+)
 def test_other_columns_are_read_only_for_winners_and_not_for_their_type(filled, monkeypatch, query, groups):
     read, columns = [], FileReader.columns
 

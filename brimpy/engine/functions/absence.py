@@ -11,7 +11,7 @@ from brimpy.model.values import NULL_VALUE, QUIET, constant
 from brimpy.model.vectors import Vector
 
 
-@function("has", 1, None, boolean=True)
+@function("has", 1, None, boolean=True, types_only=True)
 def has(*arguments: Vector) -> Vector:
     """has(value: any, ...) -> bool
 
@@ -24,7 +24,7 @@ def has(*arguments: Vector) -> Vector:
     return _presence(arguments, if_absent=False)
 
 
-@function("missing", 1, None, boolean=True)
+@function("missing", 1, None, boolean=True, types_only=True)
 def missing(*arguments: Vector) -> Vector:
     """missing(value: any, ...) -> bool
 

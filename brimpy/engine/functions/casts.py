@@ -1,11 +1,12 @@
 """Converting values that are not null to a primitive type."""
 
 from collections.abc import Callable
+from functools import partial
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from brimpy.engine.dispatch import booleans, map_columns, map_values
+from brimpy.engine.dispatch import booleans, map_columns
 from brimpy.engine.failures import fail_on_where, failure_on
 from brimpy.engine.functions.dates import parse_times
 from brimpy.engine.functions.numbers import as_numbers, number_column, widest
@@ -18,7 +19,6 @@ from brimpy.model import arrays, types
 from brimpy.model.arrays import Mask
 from brimpy.model.encoding import encode_body
 from brimpy.model.types import EnumType, Type
-from brimpy.model.values import Value
 from brimpy.model.vectors import Column, Vector
 
 _TRUE = ["1", "t", "T", "true", "True", "TRUE"]
@@ -75,7 +75,14 @@ def _parse_durations(texts: pa.Array) -> pa.Array:
 
 
 def _to_address(column: Column, target: Type) -> Vector:
-    return _from_text(column, target, lambda texts: parse_column(target, texts))
+    return _from_text(column, target, _parse_ips if target is types.IP else partial(parse_column, target))
+
+
+def _parse_ips(texts: pa.Array) -> pa.Array:
+    """The zone of an address such as `fe80::1%eth0` is dropped."""
+    if (parsed := parse_column(types.IP, texts)).null_count == texts.null_count:
+        return parsed
+    return parse_column(types.IP, pc.replace_substring_regex(texts, "^([^%]*:[^%]*)%.+$", r"\1"))
 
 
 def _to_string(column: Column, target: Type) -> Vector:
@@ -92,7 +99,9 @@ def _to_bytes(column: Column, target: Type) -> Vector:
     """Anything but a string gives its ZNG encoding."""
     if column.type.under is types.STRING:
         return Column(target, column.array.view(pa.binary()))
-    return map_values(lambda value: Value(target, None if value.data is None else encode_body(*value)), column)
+    from brimpy.formats.zng.encoder import bodies
+
+    return Column(target, bodies(column))
 
 
 def _to_type(column: Column, target: Type) -> Vector:

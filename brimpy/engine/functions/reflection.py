@@ -43,7 +43,7 @@ def _of_types(answer: Callable[[Type], Value], values: Vector) -> Vector:
     return map_pieces(kernel, values)
 
 
-@function("typeof", 1, 1)
+@function("typeof", 1, 1, types_only=True)
 def typeof(values: Vector) -> Vector:
     """typeof(value: any) -> type
 
@@ -55,7 +55,7 @@ def typeof(values: Vector) -> Vector:
     return _of_row_types(partial(Value, types.TYPE), values)
 
 
-@function("typeunder", 1, 1)
+@function("typeunder", 1, 1, types_only=True)
 def typeunder(values: Vector) -> Vector:
     """typeunder(value: any) -> type
 
@@ -79,7 +79,7 @@ describe(
 )
 
 
-@function("is", 1, 2, implied=(), boolean=True)
+@function("is", 1, 2, implied=(), boolean=True, types_only=True)
 def is_of_type(values: Vector, targets: Vector) -> Vector:
     """is([value: any,] target: type) -> bool
 
@@ -105,7 +105,7 @@ def _spelt_type(text: str) -> Type | None:
         return None
 
 
-@function("nameof", 1, 1)
+@function("nameof", 1, 1, types_only=True)
 def nameof(values: Vector) -> Vector:
     """nameof(value: any) -> string
 
@@ -117,7 +117,7 @@ def nameof(values: Vector) -> Vector:
     return _of_types(lambda t: Value(types.STRING, t.name) if isinstance(t, NamedType) else MISSING, values)
 
 
-@function("kind", 1, 1)
+@function("kind", 1, 1, types_only=True)
 def kind(values: Vector) -> Vector:
     """kind(value: any) -> string
 
@@ -137,7 +137,7 @@ def kind(values: Vector) -> Vector:
     return _of_types(kind_of, map_pieces(unnamed, values))
 
 
-@function("fields", 1, 1)
+@function("fields", 1, 1, types_only=True)
 def fields(values: Vector) -> Vector:
     """fields(r: record) -> [[string]]
 

@@ -31,6 +31,8 @@ class Function:
     """A bare call filters instead of yielding."""
     pure: bool = True
     """The same arguments always give the same result."""
+    types_only: bool = False
+    """Its result would be the same with nulls in place of any `opaque` values in its first argument."""
     local: bool = False
     """It reads this machine's files, so a cluster's workers must not run it."""
     check: Callable[[Sequence[Value | None]], None] | None = None

@@ -19,7 +19,7 @@ from brimpy.formats.primitives import SECOND
 from brimpy.model import arrays, types
 from brimpy.model.containers import without_unions
 from brimpy.model.values import Value, constant
-from brimpy.model.vectors import Column, Repeated, Repeated, Vector, nulls
+from brimpy.model.vectors import Column, Repeated, Vector, nulls
 
 _DAYS = ["Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"]
 _MONTHS = [

@@ -161,6 +161,10 @@ class Rename(FieldOperator):
             )
         return results
 
+    def needs(self, wanted: Demand) -> Demand:
+        paths = (tuple(name for name in target if isinstance(name, str)) for target in self.targets)
+        return wanted.union(paths) | self._reads()
+
 
 @dataclass(frozen=True)
 class Drop(RowOperator):

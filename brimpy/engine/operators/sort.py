@@ -10,7 +10,7 @@ import pyarrow as pa
 from brimpy.engine.expressions.base import EVERYTHING, Context, Demand, Expression, Field, Frame
 from brimpy.engine.operators.base import Operator, Produced, SegmentedOperator, Stream
 from brimpy.engine.ordering import ASCENDING, Direction, sort_order
-from brimpy.engine.sorting import Ordering, first_in_order, merge_batches, sort_batches
+from brimpy.engine.sorting import Ordering, first_in_order, last_in_order, merge_batches, sort_batches
 from brimpy.model import arrays, types
 from brimpy.model.arrays import Rows
 from brimpy.model.combine import interleave, split
@@ -33,6 +33,9 @@ class Sort(SegmentedOperator):
     """With none, one is guessed from the first value."""
     directions: tuple[Direction, ...]
     limit: int | None = None
+    """Only so many of the first rows are read."""
+    last: int | None = None
+    """Only so many of the last rows are read."""
 
     def process(self, batches: Stream, context: Context) -> Stream:
         first = next(batches, None)
@@ -40,10 +43,12 @@ class Sort(SegmentedOperator):
             return
         keys = self.keys or [Field(guess_key(row_types(first.slice(0, 1))[0][0]))]
         ordering, batches = ordering_by(keys, self.directions, context), chain([first], batches)
-        if self.limit is None:
-            yield from sort_batches(batches, ordering, context.cancellation)
-        else:
+        if self.limit:
             yield from split(first_in_order(batches, ordering, self.limit))
+        elif self.last:
+            yield from split(last_in_order(batches, ordering, self.last))
+        else:
+            yield from sort_batches(batches, ordering, context.cancellation)
 
     def within(self, frame: Frame, segments: Rows) -> Produced:
         keys = [key.evaluate(frame) for key in self.keys] or [_guessed_keys(frame, segments)]

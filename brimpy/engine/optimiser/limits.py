@@ -1,10 +1,10 @@
-"""Tell a sort or a source that only its first rows are read."""
+"""Tell a sort or a source that only its first or last rows are read."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 
 from brimpy.engine.operators.base import Operator, Plan
-from brimpy.engine.operators.limits import Head
+from brimpy.engine.operators.limits import Head, Tail
 from brimpy.engine.operators.scan import Scan
 from brimpy.engine.operators.sort import Sort
 from brimpy.engine.optimiser.rewriting import rewrite_pairs
@@ -19,15 +19,15 @@ def push_limits(plan: Plan) -> Plan:
 
 
 def _push(before: Operator, after: Operator) -> Sequence[Operator] | None:
-    if isinstance(after, Head):
-        if isinstance(before, Scan):
-            return before.requesting(limit=after.count), after
-        if isinstance(before, Sort) and after.count <= _MOST_HELD and not before.stateful:
-            return replace(before, limit=after.count), after
+    match before, after:
+        case Scan() as scan, Head(count):
+            return scan.requesting(limit=count), after
+        case Sort() as sort, Head(count) | Tail(count) if count <= _MOST_HELD and not sort.stateful:
+            return replace(sort, limit=count) if isinstance(after, Head) else replace(sort, last=count), after
     return None
 
 
 def _push_ranking(before: Operator, after: Operator) -> Sequence[Operator] | None:
-    if isinstance(before, Scan) and isinstance(after, Sort) and after.keys and after.limit:
-        return before.requesting(ranking=Ranking(after.keys, after.directions, after.limit)), after
+    if isinstance(before, Scan) and isinstance(after, Sort) and after.keys and (count := after.limit or after.last):
+        return before.requesting(ranking=Ranking(after.keys, after.directions, count, bool(after.last))), after
     return None

@@ -26,6 +26,12 @@ def encode(vector: Vector) -> pa.Array:
     return spelling.joined(tagged(vector), len(vector)).view(pa.binary())
 
 
+def bodies(piece: Piece) -> pa.Array:
+    """Each value's bytes without its tag, as a binary array. A null has none."""
+    nulls = piece.null_mask() if isinstance(piece, Column) else np.zeros(len(piece), bool)
+    return spelling.joined([""] if nulls.all() else spelling.only(_body(piece), ~nulls), len(piece)).view(pa.binary())
+
+
 def tagged(vector: Vector) -> Text:
     return spelling.woven(((rows, _tagged_piece(piece)) for rows, piece in vector.pieces()), len(vector))
 
@@ -36,7 +42,7 @@ def _tagged_piece(piece: Piece) -> Text:
     nulls = piece.null_mask() if isinstance(piece, Column) else np.zeros(len(piece), bool)
     if nulls.all():
         return ["\0"]
-    body = spelling.joined(spelling.only(_body(piece), ~nulls), len(piece))
+    body = bodies(piece).view(pa.string())
     return [uvarints(arrays.to_numpy(pc.binary_length(body)) + ~nulls), body]
 
 

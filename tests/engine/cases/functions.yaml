@@ -829,3 +829,10 @@
       {a:"127.",n:"127"}
       error({message:"grok(): the pattern already exist",on:"INT a"})
       error({message:"grok(): pattern argument must be a string",on:1})
+- input: |
+    "fe80::1%eth0"
+    "10.0.0.1%eth0"
+  queries:
+    yield ip(this): |
+      fe80::1
+      error({message:"cannot cast to ip",on:"10.0.0.1%eth0"})

@@ -11,7 +11,7 @@ import brimpy
 from benchmarks import calls
 from benchmarks.inputs import Inputs
 from benchmarks.lakes import Lake, empty_lake
-from benchmarks.measuring import Command, Cost, RunningProcess, installed, run, run_repeatedly
+from benchmarks.measuring import Command, Cost, RunningProcess, installed, run, run_repeatedly, text_of
 from benchmarks.report import Row, megabytes
 
 RESOURCES = Path(brimpy.__file__).parent / "resources"
@@ -32,14 +32,19 @@ def built_in(inputs: Inputs) -> Iterator[Row]:
 
 
 def external(inputs: Inputs) -> Iterator[Row]:
-    capture, lake = inputs.capture(), empty_lake(inputs)
+    capture = inputs.capture()
     analyzers, started = _analyzers(capture), time.perf_counter()
     with ThreadPoolExecutor() as threads:
         costs = list(threads.map(lambda command: _run_apart(inputs, command), analyzers.values()))
     alone = Cost(time.perf_counter() - started, sum(cost.peak_bytes for cost in costs))
     flags = [word for name in analyzers for word in ("-analyzer", name.lower())]
-    cost, checks = _import(inputs, lake, capture, flags)
-    yield Row(f"Import with {' and '.join(analyzers)}", "command", cost, {"alone": alone}, checks)
+    for also, more_flags in (("", []), (", beside the built-in analyzer", ["-analyzer", "builtin"])):
+        lake = empty_lake(inputs)
+        cost, checks = _import(inputs, lake, capture, flags + more_flags)
+        # An analyzer that fails beside one that does not is only a warning, and would make a fine time.
+        history = text_of(lake.command("log"))
+        checks["a commit by each"] = all(f"with {name.lower()}" in history for name in analyzers)
+        yield Row(f"Import with {' and '.join(analyzers)}{also}", "command", cost, {"alone": alone}, checks)
 
 
 def import_capture(inputs: Inputs, lake: Lake, what: str, capture: Path, peers: dict[str, Cost]) -> Row:

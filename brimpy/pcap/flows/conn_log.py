@@ -8,7 +8,7 @@ from brimpy.model import arrays, types
 from brimpy.model.values import Value, constant
 from brimpy.model.vectors import Column, Records, Vector
 from brimpy.pcap.decoding import layers
-from brimpy.pcap.flows.identity import NO_TRANSPORT, big_endian_bytes, texts, uids
+from brimpy.pcap.flows.identity import NO_TRANSPORT, big_endian_bytes, listed, texts, uids
 from brimpy.pcap.flows.state import CLOSED, ESTABLISHED, INACTIVE, PARTIAL, RESET, SYN_ACK_SENT, SYN_SENT
 from brimpy.pcap.loops import Numbers, Table
 from brimpy.pcap.protocols.flow import is_local
@@ -140,7 +140,7 @@ def _states(flows: Table, history: pa.Array) -> pa.Array:
 
 def _locality(hosts: pa.Array) -> Column:
     encoded = hosts.dictionary_encode()
-    local = pa.array(list(map(is_local, encoded.dictionary.to_pylist())), pa.bool_())
+    local = pa.array(list(map(is_local, listed(encoded.dictionary))), pa.bool_())
     return Column(types.BOOL, local.take(encoded.indices))
 
 

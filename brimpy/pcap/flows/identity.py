@@ -54,12 +54,13 @@ def scrambled(values: npt.NDArray[np.uint64]) -> npt.NDArray[np.uint64]:
 
 def uids(fingerprint: str, numbers: Numbers) -> pa.Array:
     """They look like Zeek's, but depend only on the capture's content and the flow's place in it."""
-    columns = [np.full(len(numbers), ord("C"), np.uint8)]
+    columns, base = [np.full(len(numbers), ord("C"), np.uint8)], np.uint64(len(_DIGITS))
     for key, digits in zip(np.frombuffer(bytes.fromhex(fingerprint), "<u8"), _UID_DIGITS, strict=False):
         rest = scrambled(numbers.astype(np.uint64) + key)
         for _ in range(digits):
-            rest, digit = np.divmod(rest, np.uint64(len(_DIGITS)))
-            columns.append(_DIGITS[digit])
+            higher = rest // base  # Several times as fast as `divmod`.
+            columns.append(_DIGITS.take((rest - higher * base).view(np.int64)))
+            rest = higher
     return texts(np.stack(columns, axis=1))
 
 
@@ -77,7 +78,7 @@ def community_ids(flows: Table) -> pa.Array:
         address, port = slice(IP_WIDTH - size, IP_WIDTH), slice(IP_WIDTH, None)
         seed, protocol = np.zeros((len(rows), _COMMUNITY_SEED_SIZE), np.uint8), flows["protocol"][rows] << 8
         parts = [seed, lesser[rows, address], greater[rows, address], big_endian_bytes(protocol, 2)]
-        keys = _listed(from_byte_matrix(np.hstack([*parts, lesser[rows, port], greater[rows, port]])))
+        keys = listed(from_byte_matrix(np.hstack([*parts, lesser[rows, port], greater[rows, port]])))
         hashed = b"".join([hashlib.sha1(key).digest() for key in keys])
         digests[rows, :-1] = np.frombuffer(hashed, np.uint8).reshape(len(rows), digests.shape[1] - 1)
     # The spare byte makes each digest a whole number of base64 groups. Its character stands where the padding goes.
@@ -97,10 +98,10 @@ def identities(fingerprint: str, flows: Table) -> pa.RecordBatch:
 
 def as_flows(named: pa.RecordBatch) -> list[Flow]:
     """From what `identities` returns."""
-    return list(map(Flow, *map(_listed, named.columns)))
+    return list(map(Flow, *map(listed, named.columns)))
 
 
-def _listed(array: pa.Array) -> list[Any]:
+def listed(array: pa.Array) -> list[Any]:
     """For addresses, thirty times as fast as `to_pylist`."""
     values: list[Any] = array.to_numpy(zero_copy_only=False).tolist()
     return values

@@ -19,7 +19,7 @@ def signature(pattern: bytes) -> Signature:
     return re.compile(pattern, re.DOTALL).match
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Protocol:
     """A parser and when to use it. `client` and `server` recognise the start of a message from that side."""
 
@@ -36,21 +36,33 @@ class Protocols:
     """The protocols of one transport, arranged for look-up."""
 
     def __init__(self, protocols: Iterable[Protocol]) -> None:
-        self._all = tuple(protocols)
-        self._by_port = {port: protocol for protocol in self._all for port in protocol.ports}
+        known = tuple(protocols)
+        self._by_port = {port: protocol for protocol in known for port in protocol.ports}
+        self._tests = {
+            likely: [_tests((likely, *known) if likely else known, from_client) for from_client in (False, True)]
+            for likely in (None, *known)
+        }
 
     def on_port(self, port: int) -> Protocol | None:
         return self._by_port.get(port)
 
     def match(self, start: bytes, from_client: bool, likely: Protocol | None) -> tuple[Protocol, bool] | None:
         """Return the protocol whose signature fits, and whether the sender is the side it was taken for."""
-        for protocol in (likely, *self._all) if likely else self._all:
-            expected, opposite = (protocol.client, protocol.server)[:: 1 if from_client else -1]
-            if expected and expected(start):
-                return protocol, True
-            if opposite and opposite(start):
-                return protocol, False
+        for fits, found in self._tests[likely][from_client]:
+            if fits(start):
+                return found
         return None
+
+
+def _tests(protocols: Iterable[Protocol], from_client: bool) -> list[tuple[Signature, tuple[Protocol, bool]]]:
+    """Each signature once, in the order of trying, with what it would show."""
+    tests: dict[tuple[Signature, Protocol], bool] = {}
+    for protocol in protocols:
+        expected, opposite = (protocol.client, protocol.server)[:: 1 if from_client else -1]
+        for fits, as_assumed in ((expected, True), (opposite, False)):
+            if fits:
+                tests.setdefault((fits, protocol), as_assumed)
+    return [(fits, (protocol, as_assumed)) for (fits, protocol), as_assumed in tests.items()]
 
 
 class Detector(Parser):

@@ -4,10 +4,13 @@ import hashlib
 from collections import deque
 from concurrent.futures import Future, ThreadPoolExecutor
 
+from cryptography.hazmat.primitives import hashes
+
 SHARED_FROM = 256 * 1024
-"""Bytes. MD5 takes twice as long as the other two together, so on a piece this large it runs beside them."""
+"""Bytes. MD5 takes longer than the other two together, so on a piece this large it runs beside them."""
 MOST_PIECES_BEHIND = 16
 
+_MD5 = hashes.MD5()
 _beside = ThreadPoolExecutor(1, "brimpy-md5")
 _backlog: deque[Future[None]] = deque()
 
@@ -16,7 +19,7 @@ class Digests:
     __slots__ = ("_latest", "_md5", "_sha1", "_sha256")
 
     def __init__(self) -> None:
-        self._md5 = hashlib.md5(usedforsecurity=False)
+        self._md5 = hashes.Hash(_MD5)  # Its OpenSSL is newer than most Pythons', and on Arm a third faster at this.
         self._sha1 = hashlib.sha1(usedforsecurity=False)
         self._sha256 = hashlib.sha256()
         self._latest: Future[None] | None = None
@@ -33,7 +36,7 @@ class Digests:
         self._sha256.update(data)
 
     def hexadecimal(self) -> tuple[str, str, str]:
-        """MD5, SHA-1 and SHA-256."""
+        """MD5, SHA-1 and SHA-256. Nothing can be added afterwards."""
         if self._latest:
             self._latest.result()
-        return self._md5.hexdigest(), self._sha1.hexdigest(), self._sha256.hexdigest()
+        return self._md5.finalize().hex(), self._sha1.hexdigest(), self._sha256.hexdigest()

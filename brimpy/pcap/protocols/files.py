@@ -120,6 +120,7 @@ class File:
         row.seen_bytes = self.position - row.missing_bytes
         if self._hashes:
             row.md5, row.sha1, row.sha256 = self._hashes.hexadecimal()
+            self._hashes = None
         self._context.emit(self.sniffed())
         return row
 

@@ -14,7 +14,7 @@ from brimpy.pcap.protocols.framing import text
 from brimpy.pcap.protocols.http_ranges import open_range
 from brimpy.pcap.protocols.http_stream import UNTIL_CLOSE, MessageStream, content_length, is_compressed
 from brimpy.pcap.protocols.logs import Enum, Time, log
-from brimpy.pcap.protocols.mime import Carrier, Headers, open_body
+from brimpy.pcap.protocols.mime import Carrier, Headers, header_finder, open_body
 from brimpy.pcap.protocols.websocket import WebSocketParser
 
 MAX_PIPELINED = 1000
@@ -24,6 +24,7 @@ _SWITCHING_PROTOCOLS, _OK, _NO_CONTENT, _PARTIAL_CONTENT, _NOT_MODIFIED = 101, 2
 _PROXY_HEADERS = frozenset(
     ("forwarded", "x-forwarded-for", "x-forwarded-from", "client-ip", "via", "xroxy-connection", "proxy-connection")
 )
+_BODY_HEADERS = ("content-[a-z-]+", "transfer-encoding")
 _NO_TAGS: set[str] = set()
 
 _METHOD = rb"[A-Za-z][\w.-]{0,31}+"
@@ -113,6 +114,7 @@ class Responses(MessageStream):
     start_line = re.compile(_STATUS_LINE)
     could_start = re.compile(rb"HTTP/|H(?:T(?:TP?)?)?\Z")
     bad_start = "bad_HTTP_reply"
+    headers_in = staticmethod(header_finder(*_BODY_HEADERS, "upgrade", "etag", "last-modified"))
 
     def __init__(self, talk: Conversation, exchanges: Exchanges) -> None:
         super().__init__(talk)
@@ -170,6 +172,11 @@ class Requests(MessageStream):
     start_line = re.compile(_REQUEST_LINE + b"|" + _SIMPLE_REQUEST)
     could_start = re.compile(_METHOD + rb"(?:\Z|[ \t][^\0\n]*+\Z)|" + start_line.pattern)
     bad_start = "bad_HTTP_request"
+    headers_in = staticmethod(
+        header_finder(
+            *_BODY_HEADERS, *_PROXY_HEADERS, "host", "referer", "user-agent", "origin", "(?:proxy-)?authorization"
+        )
+    )
 
     def __init__(self, talk: Conversation, exchanges: Exchanges, responses: Responses) -> None:
         super().__init__(talk)

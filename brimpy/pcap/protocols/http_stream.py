@@ -2,10 +2,11 @@
 
 import re
 import zlib
+from collections.abc import Callable
 
 from brimpy.pcap.protocols.conversation import Conversation, Malformed
 from brimpy.pcap.protocols.framing import MAX_LINE_BYTES
-from brimpy.pcap.protocols.mime import Body, Head, Headers, header_fields
+from brimpy.pcap.protocols.mime import Body, Head, Headers
 
 # A body may decompress to this much, plus so many times its compressed size. Deflate itself stops near 1,000 times.
 INFLATION_ALLOWANCE = 16 * 2**20
@@ -36,6 +37,7 @@ class MessageStream:
     start_line: re.Pattern[bytes]
     could_start: re.Pattern[bytes]
     bad_start: str
+    headers_in: Callable[[bytes], Headers]
 
     def __init__(self, talk: Conversation) -> None:
         self.talk = talk
@@ -141,7 +143,7 @@ class MessageStream:
         if start:
             self.in_step = True
             self.talk.confirm("http")
-            self.begin(self._time, start, dict(header_fields(head[start.end() :])))
+            self.begin(self._time, start, self.headers_in(head[start.end() :]))
         return start is not None
 
     def _read_content(self, time: int, data: bytes, at: int) -> int:

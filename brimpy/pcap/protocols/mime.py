@@ -56,8 +56,18 @@ class Head:
 
 def header_fields(head: bytes) -> list[tuple[str, str]]:
     """Each header's name in lower case and its value, with continuation lines joined."""
-    lines = _FOLD.sub("", text(head).replace("\r", "")).split("\n")
+    lines = _unfolded(head).split("\n")
     return [(name.lower(), value.lstrip()) for name, _, value in [line.partition(":") for line in lines]]
+
+
+def header_finder(*names: str) -> Callable[[bytes], Headers]:
+    """Gives just the headers whose names match these patterns, which takes half the time. Each follows a line break."""
+    find = re.compile(rf"\n({'|'.join(names)}):[^\S\n]*(.*)", re.IGNORECASE).findall
+    return lambda head: {name.lower(): value for name, value in find(_unfolded(head))}
+
+
+def _unfolded(head: bytes) -> str:
+    return _FOLD.sub("", text(head).replace("\r", ""))
 
 
 def file_name(headers: Headers) -> str | None:

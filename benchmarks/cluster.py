@@ -14,13 +14,13 @@ from benchmarks.report import Row, duration
 from tests.support.cluster import Cluster, running_cluster
 
 WORKERS = 2
-PROFILED_RUNS = 5
+PROFILED_RUNS = 3
 QUERIES = (
     "count() by every(10m), _path",
     "digicert | count()",
-    'count() by regexp_replace(uid, /[a-z0-9]/, "")[:2]',
+    '_path=="conn" | count() by capitals:=len(regexp_replace(uid, /[a-z0-9]/, ""))',
     "sum(float64(orig_bytes)) by id.resp_p",
-    "dcount(uid)",
+    '_path=="conn" | dcount(uid)',
     '_path=="conn" | sort -r orig_bytes | head 10',
 )
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 
 from brimpy.concurrency import Cancellation
-from brimpy.engine.optimiser import PASSES
+from brimpy.engine.optimiser import PASSES, Pass
 from brimpy.engine.query import run_query
 from brimpy.errors import BrimpyError
 from brimpy.extras import needing_extra
@@ -34,8 +34,8 @@ def query_on_cluster(
     if not isinstance(lake, StoredLake):
         raise BrimpyError("workers read a lake's files themselves: name its folder or s3:// address, not a service")
     workers = Workers(cluster)
-    passes = (*PASSES, partial(split_plan, location=lake.location, workers=workers))
-    batches = run_query(text, lake.catalog(revision, tally), cancellation, debug, passes)
+    split: Pass = partial(split_plan, location=lake.location, workers=workers)
+    batches = run_query(text, lake.catalog(revision, tally), cancellation, debug, (*PASSES, split))
 
     def while_connected() -> Iterator[Vector]:
         with workers.connected():

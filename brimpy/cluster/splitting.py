@@ -22,6 +22,8 @@ from brimpy.engine.sorting import Ordering, sort_batches
 from brimpy.lake.keys import direction_of
 from brimpy.lake.scanning import PoolSource
 
+_FEW_FIELDS = 4
+
 
 def split_plan(plan: Plan, location: str, workers: Workers) -> Plan:
     """The last of the optimiser's passes, so that scans already know their filters and fields."""
@@ -97,7 +99,9 @@ class ClusterScan(Scan):
     def _runs(self, context: Context) -> Iterator[tuple[bool, Iterator[Outcome]]]:
         """The outcomes in order, in runs that either overlap or do not."""
         order = self.source.pool.key if self.request.ordered else None
-        shares = divide(self.source.entries, order, max(self.workers.threads(), 1))
+        narrow = order is None and () not in self.request.fields and len(self.request.fields) <= _FEW_FIELDS
+        narrow &= isinstance(self.job.ending, Summarize)
+        shares = divide(self.source.entries, order, max(self.workers.threads(), 1), narrow)
         outcomes = map(self._counted, self.workers.outcomes(self.job, shares, context.cancellation))
         for overlap, run in groupby(shares, lambda share: share.overlap):
             yield overlap is not None, (next(outcomes) for _ in run)

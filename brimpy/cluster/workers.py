@@ -3,10 +3,11 @@
 import pickle
 import threading
 import time
+import weakref
 from collections import deque
 from collections.abc import Iterable, Iterator
 from concurrent.futures import CancelledError
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from itertools import islice
 from queue import Empty, SimpleQueue
 
@@ -37,12 +38,14 @@ class Workers:
 
     @contextmanager
     def connected(self) -> Iterator[None]:
-        self._client = _connect(self._cluster) if isinstance(self._cluster, str) else self._cluster
-        try:
+        with ExitStack() as cleanup:
+            if isinstance(self._cluster, str):
+                self._client = _connect(self._cluster)
+                # Once, and at the latest on exit: by the time an unread result is collected, Dask's thread has stopped.
+                cleanup.callback(weakref.finalize(self, self._client.close))
+            else:
+                self._client = self._cluster
             yield
-        finally:
-            if self._client is not self._cluster:
-                self._client.close()
 
     def threads(self) -> int:
         with _explained():

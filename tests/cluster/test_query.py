@@ -193,6 +193,12 @@ def test_ctrl_c_stops_the_workers_too(cluster, lake):
     wait_until(lambda: not running(cluster))
 
 
+def test_a_script_may_end_without_reading_all_of_a_result(cluster, lake):
+    script = "import sys, brimpy; result = brimpy.open(sys.argv[1]).query('from p', cluster=sys.argv[2])"
+    ended = subprocess.run([sys.executable, "-c", script, lake.location, cluster.address], capture_output=True)
+    assert (ended.returncode, ended.stderr) == (0, b"")
+
+
 def test_cancelling_leaves_a_shared_client_free(cluster, lake):
     cancellation = Cancellation()
     with ThreadPoolExecutor(1) as pool:

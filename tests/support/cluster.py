@@ -8,6 +8,7 @@ import time
 from contextlib import ExitStack, contextmanager
 
 _PATIENCE_SECONDS = 120
+_IF_ORPHANED = ("--idle-timeout", "900")
 
 
 def wait_until(condition):
@@ -27,7 +28,7 @@ class Cluster:
         self._environment |= {"AWS_EC2_METADATA_DISABLED": "true", "DASK_TEMPORARY_DIRECTORY": str(folder), **settings}
         self.workers = {}
         contact = folder / "scheduler.json"
-        self.scheduler = self._start("scheduler", "--port", "0", "--scheduler-file", str(contact))
+        self.scheduler = self._start("scheduler", "--port", "0", "--scheduler-file", str(contact), *_IF_ORPHANED)
         text = wait_until(lambda: contact.exists() and contact.read_text().endswith("}") and contact.read_text())
         self.address = json.loads(text)["address"]
         self.client = cleanup.enter_context(Client(self.address, set_as_default=False))

@@ -11,6 +11,8 @@ from brimpy.errors import BrimpyError
 MAX_STEPS = 50
 MODIFIERS = ("base64d", "flatten", "fromstr", "keys", "this", "trim", "values")
 
+_OTHER_MODIFIERS = ("dig", "group", "join", "pretty", "reverse", "tostr", "ugly", "valid")
+"""GJSON has these too."""
 _OPERATOR = re.compile(r"==|!=|<=|>=|!%|[=<>%]")
 _ESCAPE = re.compile(r"\\(.)", re.DOTALL)
 _GLOB_PART = re.compile(r"\\.|.", re.DOTALL)
@@ -94,9 +96,9 @@ def _step(text: str, piped: bool) -> Step:
     # Fields such as @timestamp are common, so only what cannot be one is taken for a mistake.
     if text.startswith("@") and name in MODIFIERS:
         return Modifier(name, argument, piped=piped)
-    if text.startswith("@") and (colon or piped):
+    if text.startswith("@") and (colon or piped or name in _OTHER_MODIFIERS):
         raise BrimpyError(f"there is no modifier @{name}; there are {', '.join(f'@{each}' for each in MODIFIERS)}")
-    if text.startswith(("[", "{", "#(", "#[")):
+    if text.startswith(("[", "{", "!", "#(", "#[")):
         raise BrimpyError(f"{text} is not a step of a path; a key that begins so needs a backslash before it")
     if any(part in _WILDCARDS for part in _GLOB_PART.findall(text)):
         return Wildcard(glob_regexp(text), piped=piped)

@@ -1,5 +1,6 @@
 import json
 import random
+import sys
 from collections import Counter
 
 import pytest
@@ -118,3 +119,11 @@ def test_mistakes(dig, words, message):
     dig.write("a.json", {})
     assert not dig(*words.split(), status=1)
     assert message in dig.errors
+
+
+def test_kafka_without_its_extra(dig, monkeypatch):
+    monkeypatch.setitem(sys.modules, "confluent_kafka", None)
+    for name in ("brimpy.kafka.reader", "brimpy.kafka.connection"):
+        monkeypatch.delitem(sys.modules, name, raising=False)
+    assert not dig("kafka", "-a", "", "-t", "t", status=1)
+    assert "needs confluent_kafka" in dig.errors and "[kafka]" in dig.errors

@@ -98,6 +98,7 @@ def test_a_batch_gives_what_its_messages_do_alone(dig):
         ("a|@trim", "@trim needs the length"),
         ("a|@trim:-1", "@trim needs the length"),
         ("a|@upper", "no modifier @upper; there are @base64d"),
+        ("a.@reverse", "no modifier @reverse"),
         ("a|@keys:1", "takes no argument"),
         ("a.#(b==1", "is not closed"),
         ('a.#(b=="\\x")', "is not a JSON string"),

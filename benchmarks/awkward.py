@@ -6,6 +6,7 @@ from pathlib import Path
 
 from benchmarks import calls, queries, synthetic
 from benchmarks.captures import import_capture
+from benchmarks.files import compare
 from benchmarks.inputs import CAPTURE_MEGABYTES, Inputs
 from benchmarks.lakes import empty_lake, empty_zed_lake
 from benchmarks.loading import load
@@ -16,12 +17,19 @@ JSON_RECORDS = 500_000
 COMMITS = 1000
 RECORDS_A_COMMIT = 30
 FLOWS = 1_000_000
+SHAPE_QUERIES = (
+    ("count() by f7", "zson"),
+    ("f7>50 | count()", "zson"),
+    ("v17 or f4321 | count()", "zson"),
+    ("count() by typeof(this)", "zson"),
+    ("pass", "zson"),
+    ("pass", "json"),
+)
 
 
 def logs(inputs: Inputs) -> Iterator[Row | str]:
     for write, kind in ((synthetic.optional_fields, "optional"), (synthetic.unrelated_fields, "unrelated")):
-        file = inputs.synthetic(write, inputs.scaled(JSON_RECORDS))
-        yield from load(inputs, f"JSON in {synthetic.SHAPES:,} shapes of {kind} fields", [file])
+        yield from many_shapes(inputs, kind, inputs.synthetic(write, inputs.scaled(JSON_RECORDS)))
     yield from _small_commits(inputs)
 
 
@@ -35,6 +43,16 @@ def captures(inputs: Inputs) -> Iterator[Row]:
         lake = empty_lake(inputs)
         row = import_capture(inputs, lake, what, capture, {})
         yield replace(row, checks={**row.checks, "the flows written": lake.count('_path=="conn"') == connections})
+
+
+def many_shapes(inputs: Inputs, kind: str, file: Path) -> Iterator[Row | str]:
+    output = inputs.scratch / "answer"
+    lake, zed = yield from load(inputs, f"JSON in {synthetic.SHAPES:,} shapes of {kind} fields", [file])
+    with RunningProcess() as process:
+        rows = [queries.in_process(process, lake, zed, text, output, format)[0] for text, format in SHAPE_QUERIES]
+    for text, format in SHAPE_QUERIES:
+        rows.append(compare(f"`zq -f {format} '{text}'`", ["-f", format, "-pretty", "0", text, file], output))
+    yield from (replace(row, work=f"{row.work}, {kind} fields") for row in rows)
 
 
 def _small_commits(inputs: Inputs) -> Iterator[Row]:

@@ -25,6 +25,8 @@ os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 bytes(31 << 20)
 # On its way out Python would search every library's objects for garbage, which is an eighth of a small query's time.
 atexit.register(gc.freeze)
+# Imports and records' layouts make many objects and no garbage. At the usual 700, collecting is a tenth of a start.
+gc.set_threshold(10_000)
 # A name that the terminal's encoding lacks is no reason to fail a command that has done its work.
 if isinstance(sys.stdout, io.TextIOWrapper) and sys.stdout.errors == "strict":
     sys.stdout.reconfigure(errors="backslashreplace")

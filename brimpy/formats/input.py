@@ -18,7 +18,7 @@ from brimpy.formats.compression import decompressed, is_compressed
 from brimpy.formats.options import BadRecord, ReadOptions
 from brimpy.formats.remote import is_url, open_url
 from brimpy.model.arrays import Mask
-from brimpy.model.combine import BATCH_ROWS, coalesce
+from brimpy.model.combine import BATCH_ROWS, coalesce, split
 from brimpy.model.vectors import Vector
 
 T = TypeVar("T")
@@ -34,6 +34,8 @@ LARGEST_EXPANSION, ALWAYS_UNPACKED = 1000, 1 << 30
 HEAD_BYTES = FIRST_BLOCK_BYTES = LINE_SEARCH_BYTES = 64 * 1024
 BLOCK_BYTES = 8 * 1024 * 1024
 STANDARD_INPUT = "-"
+_ROWS_AT_ONCE = 4 * BATCH_ROWS
+"""Batches that are cut from one vector share the work that is done for each of its shapes."""
 
 
 class Problem(NamedTuple):
@@ -151,11 +153,11 @@ def salvage(
     """
     good: list[Vector] = []
     bad: list[tuple[int, str]] = []
-    pending = [(start, min(start + BATCH_ROWS, count)) for start in reversed(range(0, count, BATCH_ROWS))]
+    pending = [(start, min(start + _ROWS_AT_ONCE, count)) for start in reversed(range(0, count, _ROWS_AT_ONCE))]
     while pending and (skip or not bad):
         start, stop = pending.pop()
         try:
-            good.append(convert(start, stop))
+            good += split(convert(start, stop))
         except BrimpyError as error:
             middle = (start + stop) // 2
             if middle == start:

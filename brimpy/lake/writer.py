@@ -16,10 +16,13 @@ from brimpy.lake.metadata import DataObject, Pool
 from brimpy.lake.transaction import Transaction
 from brimpy.model.combine import split
 from brimpy.model.values import MISSING, NULL_VALUE, to_values
-from brimpy.model.vectors import Vector
+from brimpy.model.vectors import Mixed, Records, Vector
 
 OBJECT_BYTES = 128 << 20
 """The most that is sorted in memory at once. Two objects may be written while the next fills."""
+OBJECT_ROWS = 2 << 20
+_BYTES_PER_CELL = 4
+"""Putting rows in order takes memory for each row and each cell, however little the values take."""
 
 
 class Ancestry(NamedTuple):
@@ -39,7 +42,8 @@ class Buffer:
 
     def add(self, batch: Vector) -> Iterator[list[Vector]]:
         """Gives each worth that the batch completes."""
-        row_bytes = batch.nbytes // max(len(batch), 1) + 1
+        nbytes = max(batch.nbytes, _BYTES_PER_CELL * _cells(batch))
+        row_bytes = max(nbytes // max(len(batch), 1) + 1, self.limit // OBJECT_ROWS)
         for part in split(batch, max(self.limit // row_bytes, 1)):
             if self._batches and self._nbytes + len(part) * row_bytes > self.limit:
                 yield self.drain()
@@ -49,6 +53,12 @@ class Buffer:
     def drain(self) -> list[Vector]:
         batches, self._batches, self._nbytes = self._batches, [], 0
         return batches
+
+
+def _cells(vector: Vector) -> int:
+    if isinstance(vector, Records):
+        return sum(_cells(slot.values) for slot in vector.slots)
+    return sum(map(_cells, vector.parts)) if isinstance(vector, Mixed) else len(vector)
 
 
 def object_limit(pool: Pool) -> int:

@@ -48,7 +48,7 @@ def _heads(array: pa.Array) -> Rows:
     Those that all values have in common are left out, so a time written as text is told by its digits alone.
     """
     least, greatest = (bound.as_py() for bound in pc.min_max(array).values())
-    shared = len(os.path.commonprefix([least, greatest]))
+    shared = len(os.path.commonprefix([least, greatest]))  # noqa: RUF071
     bounds, data = arrays.binary_parts(array)
     padded = np.append(data, np.zeros(_HEAD_BYTES, np.uint8))
     words = np.ndarray((len(data) + 1,), ">u8", padded, strides=(1,))

@@ -246,10 +246,9 @@ def _concat_families(families: Sequence[Records]) -> Records:
 
 def joined_layouts(families: Sequence[Records]) -> tuple[Layouts, Rows]:
     """The distinct layouts of some families, and which each of their rows has."""
-    layouts, renumbered = unique_layouts(chain.from_iterable(family.layouts for family in families))
+    tables = {id(family.layouts): family.layouts for family in families}
+    layouts, renumbered = unique_layouts(chain(*tables.values()) if len(tables) > 1 else families[0].layouts)
     if len(layouts) == 1:
         return layouts, arrays.repeat(0, sum(map(len, families)))
-    starts = accumulate((len(family.layouts) for family in families), initial=0)
-    return layouts, np.concatenate(
-        [renumbered[at:][each.layout_ids] for at, each in zip(starts, families, strict=False)]
-    )
+    starts = dict(zip(tables, accumulate(map(len, tables.values()), initial=0), strict=False))
+    return layouts, np.concatenate([renumbered[starts[id(each.layouts)] :][each.layout_ids] for each in families])

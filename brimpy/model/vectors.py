@@ -26,6 +26,7 @@ Path = tuple[str, ...]
 V = TypeVar("V", bound="Vector")
 
 _FEW_COPIES = 8
+_FEW_FIELDS_PER_VALUE = 4
 
 
 class Vector:
@@ -208,8 +209,9 @@ class Records(Vector):
 
     @property
     def is_diverse(self) -> bool:
-        """Whether there are too many shapes to take a step for each."""
-        return len(self.layouts) > MANY_LAYOUTS or self.is_scattered
+        """Whether the rows are better taken as lists of values, since a step for each shape or field costs too much."""
+        mostly_filler = len(self.fields) > _FEW_FIELDS_PER_VALUE * max(map(len, self.layouts), default=0)
+        return len(self.layouts) > MANY_LAYOUTS or self.is_scattered or mostly_filler
 
     def slot_of_entry(self) -> Rows:
         """Which of `slots` holds each field of each layout."""

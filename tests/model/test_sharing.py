@@ -35,7 +35,7 @@ def whole(kind):
 def in_parts(kind):
     records = many_shapes(kind, COUNT)
     parts = [parse_values(as_json(records[start : start + FEW])) for start in range(0, COUNT, FEW)]
-    assert not any(piece.is_diverse for part in parts for _, piece in part.pieces())
+    assert not any(piece.is_scattered for part in parts for _, piece in part.pieces())
     return parts
 
 

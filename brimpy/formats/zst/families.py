@@ -5,7 +5,6 @@ Each kind of log gets its own, so that a query for one never opens another. Rare
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
 import numpy as np
 
@@ -27,13 +26,12 @@ MAX_OWN_FILES = 64
 MAX_SHARED_FILES = 64
 SHARED_FILE_CELLS = 2 << 20
 """Rows times fields. In a shared file most cells are null, and each still costs time to write and to read."""
+_CELLS_PER_VALUE = 12
 _MAX_KINDS = 256
 _FAMILIES_TRIED = 16
 
-
-class _Label(NamedTuple):
-    kind: str | Type | None
-    layout: Layout
+_Kind = str | Type | None
+_Label = tuple[_Kind, Layout]
 
 
 @dataclass
@@ -41,18 +39,26 @@ class _Family:
     names: set[str] = field(default_factory=set)
     labels: list[int] = field(default_factory=list)
     rows: int = 0
+    values: int = 0
 
     def has_room(self, names: set[str]) -> bool:
         return len(self.names) + len(names - self.names) <= MAX_FIELDS or not self.labels
 
+    def cells_with(self, other: "_Family") -> int:
+        return (self.rows + other.rows) * (len(self.names) + len(other.names - self.names))
+
     def can_share(self, other: "_Family") -> bool:
-        cells = (self.rows + other.rows) * (len(self.names) + len(other.names - self.names))
-        return cells <= SHARED_FILE_CELLS and self.has_room(other.names)
+        return self.cells_with(other) <= SHARED_FILE_CELLS and self.has_room(other.names)
+
+    def can_join(self, other: "_Family") -> bool:
+        most = max(_CELLS_PER_VALUE * (self.values + other.values), SHARED_FILE_CELLS)
+        return self.cells_with(other) <= most and self.has_room(other.names)
 
     def add(self, other: "_Family") -> None:
         self.names |= other.names
         self.labels += other.labels
         self.rows += other.rows
+        self.values += other.values
 
 
 def split_into_files(batches: Sequence[Vector], positions: Rows) -> list[list[Placed]]:
@@ -83,15 +89,15 @@ def split_into_files(batches: Sequence[Vector], positions: Rows) -> list[list[Pl
 def _label_rows(piece: Piece, numbers: dict[_Label, int]) -> Rows:
     if isinstance(piece, Column):
         record = piece.type.under
-        label = _Label(piece.type, record.names) if isinstance(record, RecordType) else _Label(None, ())
+        label: _Label = (piece.type, record.names) if isinstance(record, RecordType) else (None, ())
         return arrays.repeat(numbers.setdefault(label, len(numbers)), len(piece))
     kinds, kind_codes = _kinds(piece)
     combined = kind_codes.ids.astype(np.int64) * len(piece.layouts) + piece.layout_ids
     table = np.zeros(kind_codes.size * len(piece.layouts), np.int32)
     table[combined] = 1
-    for code in np.flatnonzero(table).tolist():
-        kind, layout = divmod(code, len(piece.layouts))
-        table[code] = numbers.setdefault(_Label(kinds[kind], piece.layouts[layout]), len(numbers))
+    used = np.flatnonzero(table)
+    pairs = zip(*(part.tolist() for part in np.divmod(used, len(piece.layouts))), strict=True)
+    table[used] = [numbers.setdefault((kinds[kind], piece.layouts[layout]), len(numbers)) for kind, layout in pairs]
     return np.asarray(table[combined])
 
 
@@ -117,28 +123,34 @@ def _choose_families(labels: list[_Label], counts: Rows) -> list[_Family]:
 
 
 def _alike(labels: list[_Label], counts: Rows) -> Iterator[_Family]:
-    by_kind: dict[str | Type | None, list[int]] = {}
+    by_kind: dict[_Kind, list[int]] = {}
     for number in np.argsort(-counts, kind="stable").tolist():
-        by_kind.setdefault(labels[number].kind, []).append(number)
+        by_kind.setdefault(labels[number][0], []).append(number)
     for kind, members in by_kind.items():
-        numbers, layouts = np.array(members), Layouts(labels[number].layout for number in members)
+        numbers, layouts = np.array(members), Layouts(labels[number][1] for number in members)
         rows = counts[numbers]
         rare = sharing.scattered(layouts, rows)
         if len(layouts.pick(rare).numbers) <= MAX_FIELDS:
             rare = rare[:0]
         for plan in sharing.plans(layouts, rows, rare):
             yield _Family(set(plan.layouts.numbers), numbers[plan.members].tolist(), int(rows[plan.members].sum()))
-        others = arrays.other_rows(rare, len(layouts)).tolist()
-        yield from _merged((_Family(set(layouts[at]), [members[at]], int(rows[at])) for at in others), kind is not None)
+        singles = (
+            _Family(set(layouts[at]), [members[at]], int(rows[at]), int(rows[at]) * len(layouts[at]))
+            for at in arrays.other_rows(rare, len(layouts)).tolist()
+        )
+        yield from _merged(singles, kind is not None)
 
 
 def _merged(singles: Iterable[_Family], of_one_kind: bool) -> list[_Family]:
-    """Layouts go together if they are of one kind or, having none, share most of their fields."""
+    """Layouts go together if they are of one kind or, having none, share most of their fields.
+
+    They stay apart if the file would be nearly all nulls.
+    """
     families: list[_Family] = []
     for single in singles:
         names = single.names
         for family in families[:_FAMILIES_TRIED]:
-            if (of_one_kind or 2 * len(names & family.names) >= len(names)) and family.has_room(names):
+            if (of_one_kind or 2 * len(names & family.names) >= len(names)) and family.can_join(single):
                 break
         else:
             families.append(family := _Family())

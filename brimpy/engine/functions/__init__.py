@@ -15,6 +15,7 @@ from brimpy.engine.functions import (
     shaping,
     text,
     times,
+    uris,
 )
 
 __all__ = [
@@ -32,4 +33,5 @@ __all__ = [
     "shaping",
     "text",
     "times",
+    "uris",
 ]

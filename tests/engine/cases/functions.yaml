@@ -836,3 +836,15 @@
     yield ip(this): |
       fe80::1
       error({message:"cannot cast to ip",on:"10.0.0.1%eth0"})
+- input: |
+    "/caf%c3%a9%ff?b=1&a&b=%2B+&c=%zz&d;e#%41"
+    "//u:@h:"
+    "/?"
+  queries:
+    yield parse_uri(this) | yield [password,host,path,fragment], query: |
+      [null(string),null(string),"/café�","A"]
+      |{"a":[""],"b":["1","+ "]}|
+      ["","h",null(string),null(string)]
+      null(|{string:[string]}|)
+      [null(string),null(string),"/",null(string)]
+      null(|{string:[string]}|)

@@ -60,7 +60,7 @@ class Cancellation(threading.Event):
             raise Cancelled
 
 
-def ordered_map(function: Callable[[T], R], items: Iterable[T]) -> Generator[R, None, None]:
+def ordered_map(function: Callable[[T], R], items: Iterable[T], threads: int = THREADS) -> Generator[R, None, None]:
     """Like `map`, but on threads and a few items ahead. It pays where `function` releases the GIL.
 
     Items run in the caller's thread until one has proved slow, so small inputs and `head` start no thread at all.
@@ -72,7 +72,7 @@ def ordered_map(function: Callable[[T], R], items: Iterable[T]) -> Generator[R, 
         return function(item)
 
     failures: list[BrimpyError] = []
-    yield from _ahead(run, _up_to_failure(items, failures))
+    yield from _ahead(run, _up_to_failure(items, failures), threads)
     if failures:
         raise failures[0]
 
@@ -92,7 +92,7 @@ def _up_to_failure(items: Iterable[T], failures: list[BrimpyError]) -> Iterator[
         failures.append(error)
 
 
-def _ahead(run: Callable[[T], R], remaining: Iterator[T]) -> Iterator[R]:
+def _ahead(run: Callable[[T], R], remaining: Iterator[T], threads: int) -> Iterator[R]:
     for item in remaining:
         started = time.perf_counter()
         result = run(item)
@@ -103,12 +103,12 @@ def _ahead(run: Callable[[T], R], remaining: Iterator[T]) -> Iterator[R]:
     second = list(islice(remaining, 1))
     if not second:
         return
-    pool = ThreadPoolExecutor(THREADS, thread_name_prefix="brimpy")
+    pool = ThreadPoolExecutor(threads, thread_name_prefix="brimpy")
     pending: deque[Future[R]] = deque()
     try:
         for item in chain(second, remaining):
             pending.append(pool.submit(run, item))
-            if len(pending) > THREADS:
+            if len(pending) > threads:
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()

@@ -5,17 +5,17 @@ A large file keeps every core busy by itself. A folder of hourly logs does not, 
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import TypeVar
+from typing import BinaryIO, TypeVar
 
 from brimpy.concurrency import ordered_map
 from brimpy.formats import registry
 from brimpy.formats.input import BLOCK_BYTES, FIRST_BLOCK_BYTES, STANDARD_INPUT
 from brimpy.formats.options import ReadOptions
-from brimpy.formats.remote import names_behind
+from brimpy.formats.remote import names_behind, requested_ahead
 from brimpy.model.vectors import Vector
 
 T = TypeVar("T")
@@ -28,15 +28,18 @@ _BATCHES_AHEAD = 3
 def read_each(names: Iterable[str], options: ReadOptions) -> Iterator[Iterator[Vector]]:
     """The values of each file, URL or S3 prefix. Errors and callbacks come in their turn, in the caller's thread."""
 
-    def begin(name: str) -> Iterator[Vector]:
-        return (_begun if _is_worth_beginning(name) else _read)(name, options)
+    def begin(source: str | BinaryIO) -> Iterator[Vector]:
+        if isinstance(source, str) and _is_worth_beginning(source):
+            return _begun(source, options)
+        return _read(source, options)
 
-    return ordered_map(begin, names)
+    return ordered_map(begin, requested_ahead(names))
 
 
-def _read(name: str, options: ReadOptions) -> Iterator[Vector]:
-    for each in names_behind(name):
-        yield from registry.read(each, options)
+def _read(source: str | BinaryIO, options: ReadOptions) -> Iterator[Vector]:
+    for each in requested_ahead(names_behind(source)) if isinstance(source, str) else [source]:
+        with nullcontext() if isinstance(each, str) else each:
+            yield from registry.read(each, options)
 
 
 def _is_worth_beginning(name: str) -> bool:

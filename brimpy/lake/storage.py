@@ -5,21 +5,20 @@ import secrets
 import shutil
 import sys
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from itertools import islice
 from pathlib import Path
 from typing import Protocol, TypeVar
 
 import filelock
 
+from brimpy.concurrency import ordered_map
 from brimpy.errors import BrimpyError
+from brimpy.formats.remote import REQUESTS_AT_ONCE
 
 T = TypeVar("T")
 R = TypeVar("R")
 
 _LOCK_POLL_SECONDS = 0.002
-_REQUESTS_AT_ONCE = 16
 
 
 class OutcomeUnknown(BrimpyError):
@@ -67,12 +66,7 @@ class Storage(Protocol):
 
 def overlapped(storage: Storage, function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
     """Like `map`, for a function that waits on the storage. Remote storage is asked for several items at once."""
-    remaining = iter(items)
-    if storage.remote:
-        with ThreadPoolExecutor(_REQUESTS_AT_ONCE, thread_name_prefix="brimpy-request") as pool:
-            while some := list(islice(remaining, _REQUESTS_AT_ONCE)):
-                yield from pool.map(function, some)
-    yield from map(function, remaining)
+    return ordered_map(function, items, REQUESTS_AT_ONCE) if storage.remote else map(function, items)
 
 
 class FolderStorage:

@@ -1,6 +1,7 @@
 import gzip
 import subprocess
 import sys
+import threading
 from dataclasses import replace
 
 import pytest
@@ -50,6 +51,22 @@ def test_the_commands_load_and_query_urls(bucket):
         assert run("zq", "-z", "count()", f"{bucket.url}/logs", address) == b"2000(uint64)\n"
         assert main(["create", "p"]) == main(["load", "-use", "p", bucket.url, address]) == 0
     assert list(brimpy.open().query("from p | count()")) == [2000]
+
+
+def test_small_objects_take_one_request_each_and_wait_together(bucket, relay):
+    for number in range(5):
+        bucket.put(f"logs/{number}", b"%d" % number)
+    together = threading.Barrier(4, timeout=60)
+
+    def respond(request):
+        if request.path.endswith(("/1", "/2", "/3", "/4")):
+            together.wait()
+        return relay.forward(request)
+
+    relay.respond = respond
+    assert list(brimpy.query("pass", f"{bucket.url}/logs/")) == [0, 1, 2, 3, 4]
+    brimpy.open().load("p", f"{bucket.url}/logs/")
+    assert len(relay.requests) == 2 * (1 + 5)
 
 
 def test_what_is_not_there_is_named(bucket):

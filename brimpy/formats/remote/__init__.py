@@ -1,16 +1,19 @@
 """Inputs that are named by a URL. Each scheme's module, with its library, is imported on first use."""
 
 import io
-from collections.abc import Generator
+from collections.abc import Generator, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, BinaryIO, cast
 
+from brimpy.concurrency import ordered_map
 from brimpy.errors import BrimpyError
 
 S3_SCHEME = "s3://"
 WEB_SCHEMES = ("http://", "https://")
 CHUNK_BYTES = 1 << 20
+REQUESTS_AT_ONCE = 16
 
 Chunks = Generator[bytes, None, None]
 
@@ -49,6 +52,20 @@ def open_url(url: str) -> BinaryIO:
     from brimpy.formats.remote import web
 
     return as_file(url, web.download(url))
+
+
+def requested_ahead(names: Iterable[str]) -> Iterator[str | BinaryIO]:
+    """S3 objects as downloads that have begun, so that many small ones wait together. Other names as they are."""
+
+    def request(name: str) -> str | BinaryIO:
+        if name.startswith(S3_SCHEME) and not name.endswith("/"):
+            # It may be a prefix. If not, opening it by name fails again, in its turn.
+            with suppress(BrimpyError):
+                cast(io.BufferedReader, file := open_url(name)).peek()
+                return file
+        return name
+
+    return ordered_map(request, names, REQUESTS_AT_ONCE)
 
 
 def as_file(url: str, chunks: Chunks) -> BinaryIO:

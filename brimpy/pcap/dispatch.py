@@ -105,7 +105,7 @@ class Dispatcher:
         waits = (np.bincount(owners)[owners] == 1) & (step.flows["status"][owners] == state.OPEN)
         waits &= ~self._talking[owners] & ~_is_dhcp(step.flows, owners)
         self._lone[owners[waits]] = deliveries[waits]
-        return deliveries[~waits]
+        return deliveries.compress(~waits)
 
 
 def _in_reading_order(flows: Table, slots: Numbers) -> Numbers:

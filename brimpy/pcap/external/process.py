@@ -24,7 +24,8 @@ ANSWER_SECONDS = 30
 # The cause of a failure is usually at the start of a program's output or at its end.
 KEPT_BYTES_AT_EACH_END = 1000
 CHUNK_BYTES = 1 << 16
-PIPE_BYTES = 1 << 20
+WIDE_PIPE_BYTES = 1 << 20
+WIDE_PIPE_FROM = 16 << 20
 NO_CONSOLE_WINDOW = getattr(subprocess, "CREATE_NO_WINDOW", 0)
 
 Chunk = bytes | memoryview
@@ -158,6 +159,18 @@ def _describe_exit(status: int) -> str:
     return f"failed with exit status {status}"
 
 
+def _widen(pipe: IO[bytes]) -> None:
+    """The program then has enough to go on with while the next chunk is made.
+
+    It is not done from the start, because a small capture would fit whole, and seem read by a program that ignored it.
+    """
+    if sys.platform == "linux":
+        import fcntl
+
+        with suppress(OSError):
+            fcntl.fcntl(pipe, fcntl.F_SETPIPE_SZ, WIDE_PIPE_BYTES)
+
+
 class _Feeder(threading.Thread):
     def __init__(self, pipe: IO[bytes], chunks: Iterable[Chunk]) -> None:
         super().__init__(name="analyzer input", daemon=True)
@@ -168,12 +181,6 @@ class _Feeder(threading.Thread):
         self.error: Exception | None = None
 
     def run(self) -> None:
-        if sys.platform == "linux":
-            import fcntl
-
-            # The program then has enough to go on with while the next chunk is made.
-            with suppress(OSError):
-                fcntl.fcntl(self._pipe, fcntl.F_SETPIPE_SZ, PIPE_BYTES)
         try:
             self.finished = all(map(self._write, self._chunks))
         except Exception as error:
@@ -184,6 +191,8 @@ class _Feeder(threading.Thread):
 
     def _write(self, chunk: Chunk) -> bool:
         """Return False if the program has stopped reading. Its exit status will say why."""
+        if self.bytes_written < WIDE_PIPE_FROM <= self.bytes_written + len(chunk):
+            _widen(self._pipe)
         try:
             self.bytes_written += self._pipe.write(chunk)
             self._pipe.flush()

@@ -12,6 +12,7 @@ from pathlib import Path
 import numpy as np
 
 from brimpy.errors import BrimpyError
+from brimpy.formats.input import ALWAYS_UNPACKED, LARGEST_EXPANSION
 from brimpy.pcap.loops import MANY_PACKETS, Numbers, Octets, Table, joined
 from brimpy.pcap.progress import Monitor
 from brimpy.pcap.reading.layout import Extent, Layout
@@ -20,8 +21,6 @@ from brimpy.pcap.reading.sniffing import UNPACKING_ERRORS, check_capture, is_com
 from brimpy.pcap.reading.survey import Survey
 from brimpy.pcap.scratch import scratch_folder
 
-LARGEST_EXPANSION = 1000
-ALWAYS_UNPACKED = 1 << 30
 _HASHED_AT_ONCE = 64 << 20
 
 

@@ -86,6 +86,6 @@ def _opened(path: Path) -> io.BufferedIOBase:
     if not is_compressed(path):
         return path.open("rb")
     if _magic_of(path).startswith(GZIP_MAGIC):
-        return gzip.open(path)
+        return gzip.open(path)  # ISA-L's reader is faster, but drops the last megabyte before a cut.
     reader = zstandard.ZstdDecompressor().stream_reader(path.open("rb"), read_across_frames=True)
     return cast(io.BufferedIOBase, reader)

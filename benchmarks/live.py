@@ -5,6 +5,7 @@ import statistics
 import subprocess
 import time
 from collections.abc import Iterator
+from contextlib import closing
 from datetime import datetime, timedelta
 from itertools import islice
 from pathlib import Path
@@ -20,6 +21,7 @@ from brimpy import api
 BATCHES = 400
 BATCH_RECORDS = 100
 COMPARED_BATCHES = 50
+PARTITION_BYTES = 4_000_000
 POLL_SECONDS = 0.005
 PATIENCE_SECONDS = 120
 
@@ -34,10 +36,11 @@ def following(inputs: Inputs) -> Iterator[Row | str]:
     cost = run(lake.command("load", "-follow", "-once", files[0].parent))
     yield Row("Start again with nothing new", "command", cost, checks={"the input's count": lake.count() == records})
     yield from _trickle(inputs, max(files, key=lambda path: path.stat().st_size))
+    yield _topic(inputs)
 
 
 def _trickle(inputs: Inputs, log: Path) -> Iterator[Row | str]:
-    """Each batch is written once the one before can be queried, and every tenth or so is merged."""
+    """Each batch is written once the one before can be queried."""
     lake, folder = empty_lake(inputs), inputs.scratch / "trickle"
     folder.mkdir()
     with log.open("rb") as file:
@@ -66,14 +69,32 @@ def _trickle(inputs: Inputs, log: Path) -> Iterator[Row | str]:
     if (span := min(COMPARED_BATCHES, len(used) // 3)) > 1:
         early, late = ((used[end] - used[end - span]) / span for end in (2 * span, len(used) - 1))
         yield f"A batch takes {duration(early)} of processor time early on, and {duration(late)} after {len(used)}."
+    before = lake.size()
+    run(lake.command("vacuum", "-f", "-q"))
+    yield f"Those batches take {megabytes(before)}, and {megabytes(lake.size())} after a vacuum."
+
+
+def _topic(inputs: Inputs) -> Row:
+    """As many messages as librdkafka's mock cluster keeps."""
+    from tests.support.kafka import PARTITIONS, Cluster
+
+    lake = empty_lake(inputs)
+    with max(inputs.logs("json"), key=lambda path: path.stat().st_size).open("rb") as file:
+        messages = file.readlines(PARTITIONS * PARTITION_BYTES)
+    with closing(Cluster()) as cluster:
+        topic = cluster.new_topic()
+        for partition in range(PARTITIONS):
+            cluster.send(topic, messages[partition::PARTITIONS], partition)
+        cost = run(lake.command("load", "-follow", "-once", f"kafka://{cluster.address}/{topic}"))
+    checks = {"the input's count": lake.count("has(ts)") == len(messages)}
+    return Row(f"Catch up with {len(messages):,} JSON messages in Kafka", "command", cost, checks=checks)
 
 
 def _wait_for(connection: api.Connection, count: int) -> float:
     started, version = time.perf_counter(), None
     while time.perf_counter() - started < PATIENCE_SECONDS:
-        if version != (version := connection.lake.version()) and list(connection.query("count()", f"{POOL}@live")) == [
-            count
-        ]:
+        seen, version = version, connection.lake.version()
+        if seen != version and list(connection.query("count()", f"{POOL}@live")) == [count]:
             return time.perf_counter() - started
         time.sleep(POLL_SECONDS)
     raise SystemExit(f"the follower did not reach {count} records")

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from brimpy.ingest.feeds import Feed
 
 KAFKA_SCHEME = "kafka://"
-_INTERVAL = "1s"
+_INTERVAL = "2s"
 _MERGE_INTERVAL = "10s"
 _SHORTEST_INTERVAL = 0.01
 

@@ -50,7 +50,8 @@ def _load_once(options: Namespace) -> None:
         else:
             from brimpy.ingest.archiving import load_archived
 
-            archive = archive_of(options, source_of(options, arguments[0]), options.archive_time)
+            named_by = arguments[0] if len(arguments) == 1 else str(Path(arguments[0]).parent)
+            archive = archive_of(options, source_of(options, named_by), options.archive_time)
             commit = load_archived(lake, revision, names, read_options, shaping, archive, note)
     say(options, f"{commit} committed")
 

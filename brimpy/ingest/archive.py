@@ -20,7 +20,7 @@ from brimpy.formats.registry import FORMATS
 from brimpy.formats.remote import S3_SCHEME, is_url
 from brimpy.formats.zst.checksums import RangeFile
 from brimpy.ingest.hours import USUAL_TIME_FIELDS, start_of
-from brimpy.ingest.lines import Lines
+from brimpy.ingest.lines import ZEEK, Lines
 from brimpy.lake.location import storage_at
 from brimpy.lake.storage import Storage
 from brimpy.model import vectors
@@ -132,7 +132,9 @@ class Parcel:
         self._waiting_bytes = 0
 
     def add_lines(self, hour: int, lines: Lines, skip_bad: bool) -> None:
-        self._waiting[ArchivedFile(hour, lines.format, lines.log, skip_bad), lines.header].append(lines.body)
+        # Zeek's header says which log it is, so one file serves for all.
+        log = ZEEK if lines.format == ZEEK else lines.log
+        self._waiting[ArchivedFile(hour, lines.format, log, skip_bad), lines.header].append(lines.body)
         self._waiting_bytes += len(lines.body)
         if self._waiting_bytes > _BUFFER_BYTES:
             self._compress_waiting()

@@ -70,7 +70,9 @@ class Lines:
             documents = parse_lines(self.body)
             return Parsed(documents.values, documents.numbers, documents.faults)
         if self.format == TEXT:
-            return Parsed(self._read(ReadOptions(TEXT)), np.arange(len(self)), {})
+            # After a line of our own, nothing can be taken for the start of a compressed file.
+            texts = replace(self, header=b"\n")._read(ReadOptions(TEXT))
+            return Parsed(texts.slice(1, len(texts)), np.arange(len(self)), {})
         return self._parse_zeek()
 
     def _read(self, options: ReadOptions) -> Vector:

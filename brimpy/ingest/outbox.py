@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 from brimpy.errors import BrimpyError
 from brimpy.ingest.archive import Archive, ArchivedFile, Parcel
 from brimpy.ingest.ledgers import ledgers_of, read_ledger, write_ledger
-from brimpy.ingest.lines import ZEEK, Lines
+from brimpy.ingest.lines import Lines
 from brimpy.ingest.packing import pack, unpack
 from brimpy.lake.changes import FEED_PREFIX
 from brimpy.lake.ids import new_id
@@ -57,9 +57,7 @@ def deliver(lake: Lake, revision: Revision, archive: Archive, note: Note) -> Non
     parcel = Parcel(archive, rivals[1:] + secrets.token_hex(4))
     try:
         for each in read_posted(lake, revision, batches):
-            # Zeek's header says which log it is, so one file serves for all.
-            lines = replace(each.lines, log=ZEEK) if each.lines.format == ZEEK else each.lines
-            parcel.add_lines(each.hour, lines, each.skip_bad)
+            parcel.add_lines(each.hour, each.lines, each.skip_bad)
         files = parcel.store()
         with lake.stage(revision) as load:
             for batch in batches:

@@ -1,5 +1,6 @@
 """Choosing which objects to combine."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from brimpy.formats.zst.checksums import DamageError
@@ -24,6 +25,13 @@ def by_tag(entries: Sequence[DataObject]) -> list[Group]:
     return [tuple(group) for group in groups.values()]
 
 
+def _crowded(snapshot: Snapshot, fewest: int) -> list[Group]:
+    """The tags with this many objects, oldest first. An archived pool has thousands with one, which cost no sorting."""
+    counts = Counter(entry.tag for entry in snapshot.objects.values())
+    chosen = {key: entry for key, entry in snapshot.objects.items() if counts[entry.tag] >= fewest}
+    return by_tag(Snapshot(chosen).oldest_first())
+
+
 def untidy(pool: Pool, snapshot: Snapshot) -> Iterator[Group]:
     """Stretches of the key range in which objects overlap or are small."""
     for entries in by_tag(snapshot.oldest_first()):
@@ -41,9 +49,10 @@ def untidy(pool: Pool, snapshot: Snapshot) -> Iterator[Group]:
 def newcomers(pool: Pool, before: Snapshot, after: Snapshot) -> list[Group]:
     """The small objects that were loaded since `before`, and all small ones of a tag that has stopped gaining any."""
     groups = []
-    for entries in by_tag([entry for entry in after.oldest_first() if _is_small(pool, entry)]):
+    for entries in _crowded(after, 2):
         new = [entry for entry in entries if entry.id not in before.objects]
-        groups.append(tuple(entry for entry in new if not entry.rewritten) if new or not entries[0].tag else entries)
+        chosen = [entry for entry in new if not entry.rewritten] if new or not entries[0].tag else entries
+        groups.append(tuple(entry for entry in chosen if _is_small(pool, entry)))
     return [group for group in groups if len(group) > 1]
 
 
@@ -66,7 +75,7 @@ class Folding:
 
     def fold(self, snapshot: Snapshot) -> Snapshot:
         if self._groups is None:
-            runs = (self._latest_run(entries) for entries in by_tag(snapshot.oldest_first()))
+            runs = (self._latest_run(entries) for entries in _crowded(snapshot, FOLD_AT))
             self._groups = [run for run in runs if len(run) >= FOLD_AT]
         present = [group for group in self._groups if all(entry.id in snapshot.objects for entry in group)]
         try:

@@ -48,6 +48,7 @@ def test_followed_logs_appear_until_the_analyst_takes_hold_of_the_table(user, tm
         user.wait(lambda: user.table.rows.rowCount() == 201)
         assert (user.text, user.remark) == ("half typ", "")
 
+        user.cell(155, "n")  # Qt scrolls a row that is clicked at the edge further in, a moment later.
         user.click(*user.cell(150, "n"))
         place, selection = user.table.verticalScrollBar().value(), user.tab.selection
         append(log, json_lines([201]))

@@ -4,14 +4,14 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
-from brimpy.formats.input import BLOCK_BYTES
+from brimpy.formats.input import BLOCK_BYTES, MAX_LINE_BYTES
 from brimpy.formats.notation.documents import syntax_fault
 from brimpy.ingest.folders.contents import Content
 from brimpy.ingest.folders.cursors import TAIL_BYTES, Cursor, Cursors, Fingerprint, first_record, tail_at, tail_of
 from brimpy.ingest.lines import JSON, ZEEK, Lines, Splitter, header_after
 
-MAX_LINE_BYTES = 64 << 20
-"""A longer line is cut into pieces of this size, which are then bad lines."""
+LONGEST_LINE_BYTES = MAX_LINE_BYTES // 2
+"""A longer line is cut into pieces of this size, which are then bad lines that the readers still accept."""
 _JSON_LINE = re.compile(rb'^[ \t]*\{[ \t]*".*\}[ \t\r]*$', re.MULTILINE)
 _ZEROS = re.compile(rb"^\0+", re.MULTILINE)
 """What a crash leaves where the end of a file had not reached the disk."""
@@ -102,6 +102,6 @@ def _block(content: Content, start: int, known: int) -> tuple[bytes, bool]:
     while True:
         data = content.read(start, known + size)
         more = len(data) == known + size
-        if not more or size >= MAX_LINE_BYTES or data.find(b"\n", known) >= 0:
+        if not more or size >= LONGEST_LINE_BYTES or data.find(b"\n", known) >= 0:
             return data, more
         size *= 2

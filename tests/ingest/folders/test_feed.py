@@ -296,7 +296,7 @@ def test_bad_lines_cost_only_themselves(tail, logs):
 
 def test_an_endless_line_is_cut_into_bad_ones(tail, logs, monkeypatch):
     monkeypatch.setattr(reading, "BLOCK_BYTES", 500)
-    monkeypatch.setattr(reading, "MAX_LINE_BYTES", 2000)
+    monkeypatch.setattr(reading, "LONGEST_LINE_BYTES", 2000)
     append(logs / "eve.json", f'{{"n":1,"s":"{"x" * 1500}"}}\n{"y" * 5000}\n{{"n":2}}\n')
     assert (tail.read(), "".join(tail.bad)) == ([1, 2], "y" * 5000)
 

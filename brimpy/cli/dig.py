@@ -42,8 +42,12 @@ def run(words: Sequence[str]) -> int:
     return status
 
 
+def _flags(source: str, usage: str, description: str) -> Flags:
+    return Flags(f"brimpy dig {source}", usage, description, long_dashes=True)
+
+
 def _file(words: Sequence[str]) -> Namespace:
-    flags = Flags("brimpy dig file", "[flags] [FILE...]", "Dig through files, folders, URLs or standard input (-).")
+    flags = _flags("file", "[flags] [FILE...]", "Dig through files, folders, URLs or standard input (-).")
     flags.option("-file-paths", type=_names, repeat=True, help="files and folders, with commas between them")
     flags.switch("-recursive", help="look in the folders inside folders too")
     _add_format(flags)
@@ -57,7 +61,7 @@ def _file(words: Sequence[str]) -> Namespace:
 
 
 def _s3(words: Sequence[str]) -> Namespace:
-    flags = Flags("brimpy dig s3", "--bucket BUCKET --prefixes PREFIX,... [flags]", "Dig through objects in S3.")
+    flags = _flags("s3", "--bucket BUCKET --prefixes PREFIX,... [flags]", "Dig through objects in S3.")
     flags.option("-bucket", short="-b", help="the bucket")
     flags.option("-prefixes", short="-p", help="how the objects' keys begin, with commas between; empty for all")
     flags.option(
@@ -69,7 +73,7 @@ def _s3(words: Sequence[str]) -> Namespace:
 
 def _kafka(words: Sequence[str]) -> Namespace:
     description = "Dig through a Kafka topic until Ctrl-C, --until or --exit-at-end. No offsets are committed."
-    flags = Flags("brimpy dig kafka", "--address HOST:PORT --topic TOPIC [flags]", description)
+    flags = _flags("kafka", "--address HOST:PORT --topic TOPIC [flags]", description)
     flags.option("-address", short="-a", help="a broker, or several with commas between them")
     flags.option("-topic", short="-t", help="the topic")
     flags.option("-partitions", short="-p", type=_partitions, help="such as 0,3-5; by default all")

@@ -30,7 +30,9 @@ class _Flag:
 class Flags:
     """In what `parse` returns, `-zng.compress` is `zng_compress`, and `arguments` holds the words after the flags."""
 
-    def __init__(self, command: str, usage: str, description: str) -> None:
+    def __init__(self, command: str, usage: str, description: str, long_dashes: bool = False) -> None:
+        """With `long_dashes`, help spells a word with two dashes. Either spelling is accepted anyway."""
+        self._long_dashes = long_dashes
         self._command = command
         self._heading = f"usage: {command} {usage}\n\n{description}"
         self._flags: dict[str, _Flag] = {}
@@ -59,8 +61,8 @@ class Flags:
             self._long_names[short] = name
 
     def help(self) -> str:
-        titles = {name: name for name in self._flags}
-        titles |= {name: f"{short}, {name}" for short, name in self._long_names.items()}
+        titles = {name: f"-{name}" if self._long_dashes and len(name) > 2 else name for name in self._flags}
+        titles |= {name: f"{short}, {titles[name]}" for short, name in self._long_names.items()}
         width = max(map(len, titles.values()), default=0)
         lines = [
             f"  {titles[name]:{width}}  {flag.help}"

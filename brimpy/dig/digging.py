@@ -212,4 +212,4 @@ def _timestamp(milliseconds: int | None) -> str | None:
         time = None if milliseconds is None else _EPOCH + timedelta(milliseconds=milliseconds)
     except OverflowError:
         return None
-    return time and time.isoformat(timespec="milliseconds").replace("+00:00", "Z")
+    return time.isoformat(timespec="milliseconds").replace("+00:00", "Z") if time else None

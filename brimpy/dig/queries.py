@@ -5,6 +5,7 @@ one batch: a row for each bucket, with a key for each dimension. The other two r
 """
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import reduce
 
@@ -80,7 +81,7 @@ class Queries:
         spreading = (f"over {name} with outer=this => (yield {{...outer, {name}: this}})" for name in self._dimensions)
         return [self._record(lists), *parse(" | ".join(spreading)).operators]
 
-    def _record(self, values: list[tree.Expression] | list[tree.Call]) -> tree.Operator:
+    def _record(self, values: Sequence[tree.Expression]) -> tree.Operator:
         return tree.Yield((tree.RecordExpression(tuple(map(tree.Binding, self._dimensions, values))),))
 
     def _tally(self) -> str:

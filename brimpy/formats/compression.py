@@ -33,7 +33,10 @@ def decompressed(stream: BinaryIO, head: bytes, ahead: bool) -> BinaryIO:
 
     With `ahead`, a thread keeps a block ready. Closing waits for that block, so the stream must not be one that stalls.
     """
-    content = igzip.open(stream) if head.startswith(_GZIP_MAGIC) else pa.CompressedInputStream(stream, "zstd")
+    if head.startswith(_GZIP_MAGIC):
+        content = igzip.open(stream)  # type: ignore[no-untyped-call]
+    else:
+        content = pa.CompressedInputStream(stream, "zstd")
     return cast(BinaryIO, io.BufferedReader(_Content(content, ahead)))
 
 
@@ -62,7 +65,7 @@ class _Content(io.RawIOBase):
     def _read(self, size: int) -> bytes:
         try:
             return bytes(self._content.read(size))
-        except (EOFError, isal_zlib.error) as error:
+        except (EOFError, isal_zlib.error) as error:  # type: ignore[misc]  # Its stub has an instance for the class.
             raise OSError(str(error)) from None
 
     def close(self) -> None:

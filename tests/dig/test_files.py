@@ -55,6 +55,12 @@ def test_a_bad_line_costs_only_itself(dig, bad):
     assert [line.split(":")[2] for line in dig.errors.splitlines()[:3]] == [" line 1", " line 5", " line 9"]
 
 
+def test_a_slip_is_forgiven_whether_or_not_a_bad_line_is_near(dig):
+    for others, invalid in [((), {}), ((b"bad",), {"__invalid__": 1})]:
+        dig.write("a.json", {"a": "x"}, b'{"a":"x\ty"}', *others)
+        assert dig.counts("file", "--paths=a", "a.json") == {"x": 1, "x\ty": 1, **invalid}
+
+
 def test_bad_rows_of_other_formats_are_counted(dig):
     dig.write("a.csv", b"a,b", b"x,1", b"y,2", b"x,3", b"z,4,5")
     assert dig.counts("file", "--paths=a", "a.csv") == COUNTS | {"__invalid__": 1}

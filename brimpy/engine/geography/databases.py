@@ -30,7 +30,7 @@ _FIELDS: dict[str, tuple[Type, tuple[str | int, ...]]] = {
     "as_org": (STRING, ("autonomous_system_organization",)),
 }
 """Each field's type, and its place in a database's record."""
-_PYTHON_TYPES = {STRING: str, FLOAT64: float, UINT64: int}
+_PYTHON_TYPES: dict[Type, type] = {STRING: str, FLOAT64: float, UINT64: int}
 _NOWHERE = (None,) * len(_FIELDS)
 _DATABASES_KEPT = 8
 

@@ -51,7 +51,7 @@ class SearchTree:
         return reached
 
     def _links(self, nodes: Rows, sides: Rows) -> Rows:
-        words = self._word_at[nodes * self._node_bytes + sides * (self._link_bits // 8)]
+        words: Rows = self._word_at[nodes * self._node_bytes + sides * (self._link_bits // 8)]
         if self._link_bits == 28:
             # The middle byte holds the highest four bits of both links.
             return np.where(sides, words & 0x0FFFFFFF, words >> 8 | (words & 0xF0) << 20)

@@ -4,6 +4,7 @@ In a stream a value may span lines or share one. Here each document is one value
 are, and every value can be traced to its document.
 """
 
+import re
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 
@@ -19,6 +20,7 @@ from brimpy.model.arrays import Rows
 from brimpy.model.combine import concat
 from brimpy.model.vectors import Path, Vector
 
+_OBJECT_START = re.compile(rb'\{\s*"')
 _CHECKER = msgspec.json.Decoder(msgspec.Raw)
 
 
@@ -89,7 +91,7 @@ def _is_utf8(text: bytes) -> bool:
 
 def _is_forgiven(document: bytes) -> bool:
     """Our scanner lets a few slips pass, such as a tab within a string, but is slow to start for one document."""
-    if not (document.startswith(b"{") and document.endswith(b"}")):
+    if not (_OBJECT_START.match(document) and document.endswith(b"}")):
         return False
     tape = Tape(document + b"\n", zson=False, final=True, skip=False)
     return not tape.faults and len(tape.rows) == 1

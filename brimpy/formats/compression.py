@@ -33,10 +33,8 @@ def decompressed(stream: BinaryIO, head: bytes, ahead: bool) -> BinaryIO:
 
     With `ahead`, a thread keeps a block ready. Closing waits for that block, so the stream must not be one that stalls.
     """
-    if head.startswith(_GZIP_MAGIC):
-        content = igzip.open(stream)  # type: ignore[no-untyped-call]
-    else:
-        content = pa.CompressedInputStream(stream, "zstd")
+    open_gzip: Callable[[BinaryIO], Any] = igzip.open
+    content = open_gzip(stream) if head.startswith(_GZIP_MAGIC) else pa.CompressedInputStream(stream, "zstd")
     return cast(BinaryIO, io.BufferedReader(_Content(content, ahead)))
 
 

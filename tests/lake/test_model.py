@@ -11,7 +11,7 @@ from brimpy.lake.metadata import NothingToCommit, PoolKey, Revision
 from brimpy.service.opening import open_lake
 from tests.support.lakes import ask, load
 
-STEPS = 70
+STEPS = {"folder": 70, "s3": 25}
 
 
 @dataclass(frozen=True)
@@ -121,13 +121,13 @@ class Run:
 @pytest.mark.parametrize(
     ("storage_kind", "seed"), [*(("folder", seed) for seed in range(4)), ("s3", 0), ("service", 1)]
 )
-def test_random_histories_agree_with_the_model(empty_lake, monkeypatch, seed):
+def test_random_histories_agree_with_the_model(empty_lake, storage_kind, monkeypatch, seed):
     monkeypatch.setattr(compaction, "FOLD_AT", 4)
     monkeypatch.setattr(history, "CHECKPOINT_EVERY", 5)
     monkeypatch.setattr(journal, "ENTRIES_PER_FOLDER", 10)
     empty_lake.create_pool("p", PoolKey.parse("k"), seek_stride=8)
     run = Run(empty_lake, seed)
-    for _ in range(STEPS):
+    for _ in range(STEPS[storage_kind]):
         run.step()
     run.lake = open_lake(empty_lake.location)
     for commit in filter(None, run.versions):

@@ -6,7 +6,7 @@ import pytest
 
 from brimpy.errors import BrimpyError
 from brimpy.lake.lake import Lake
-from brimpy.lake.location import MARKER, storage_at
+from brimpy.lake.location import FORMAT, MARKER, storage_at
 from brimpy.lake.metadata import Note, NothingToCommit, PoolKey, Revision
 from brimpy.lake.revisions import parse_revision
 from brimpy.model import types
@@ -67,8 +67,8 @@ def test_a_lake_that_was_removed_while_open_starts_afresh(lake):
 
 @stored_only
 def test_a_newer_format_is_refused(lake):
-    storage_at(lake.location).replace(MARKER, b'{"format": 2}')
-    with pytest.raises(BrimpyError, match=r"format 2.*upgrade"):
+    storage_at(lake.location).replace(MARKER, b'{"format": %d}' % (FORMAT + 1))
+    with pytest.raises(BrimpyError, match=rf"format {FORMAT + 1}.*upgrade"):
         open_lake(lake.location)
 
 

@@ -82,8 +82,10 @@ def byte_matrix(array: pa.Array) -> npt.NDArray[np.uint8]:
 def binary_parts(array: pa.Array) -> tuple[Rows, npt.NDArray[np.uint8]]:
     """The bytes of a binary or string array's values, after where each starts in them and the last one ends."""
     _, offsets, data = array.buffers()
+    if not data:
+        return np.zeros(len(array) + 1, np.int32), np.empty(0, np.uint8)
     bounds = np.frombuffer(offsets, np.int32, len(array) + 1, array.offset * 4)
-    return bounds - bounds[0], np.frombuffer(data, np.uint8)[bounds[0] : bounds[-1]]
+    return bounds - bounds[0] if bounds[0] else bounds, np.frombuffer(data, np.uint8)[bounds[0] : bounds[-1]]
 
 
 def from_byte_matrix(matrix: npt.NDArray[np.uint8], nulls: Mask | None = None) -> pa.Array:

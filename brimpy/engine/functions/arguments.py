@@ -7,8 +7,8 @@ from brimpy.engine.failures import failure_on
 from brimpy.model import arrays, types
 from brimpy.model.combine import interleave
 from brimpy.model.distinct import distinct
-from brimpy.model.types import ErrorType, UnionType
-from brimpy.model.values import Value, record_value, to_values
+from brimpy.model.types import UnionType
+from brimpy.model.values import to_values
 from brimpy.model.vectors import Column, Piece, Vector, nulls
 
 
@@ -44,9 +44,3 @@ def per_setting(kernel: Callable[..., Vector], subject: Vector, *settings: Vecto
     combinations = zip(*(to_values(setting.select(firsts)) for setting in settings), strict=True)
     groups = zip(arrays.group_rows(codes.ids, codes.size), combinations, strict=True)
     return interleave([(rows, kernel(subject.select(rows), *values)) for rows, values in groups], len(subject))
-
-
-def error_on(message: str, culprit: Value) -> Value:
-    """`failures.failure_on` for one value."""
-    record = record_value([("message", Value(types.STRING, message)), ("on", culprit)])
-    return Value(ErrorType(record.type), record.data)

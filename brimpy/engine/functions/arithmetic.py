@@ -2,11 +2,11 @@
 
 from collections.abc import Callable
 from functools import reduce
-from typing import TypeGuard
 
 import numpy as np
 
-from brimpy.engine.dispatch import map_columns, mask_of
+from brimpy.engine.dispatch import map_columns
+from brimpy.engine.expressions.logic import is_boolean, is_true
 from brimpy.engine.failures import fail_on_where, failure_on, is_null
 from brimpy.engine.functions.numbers import NumberArray, as_numbers, number_column, widest
 from brimpy.engine.functions.registry import function
@@ -16,7 +16,7 @@ from brimpy.model.combine import concat
 from brimpy.model.containers import without_unions
 from brimpy.model.types import Type
 from brimpy.model.values import Value, constant
-from brimpy.model.vectors import Column, Piece, Vector
+from brimpy.model.vectors import Column, Vector
 
 
 def _keeping_type(
@@ -195,11 +195,6 @@ def compare(left: Vector, right: Vector, nulls_largest: Vector | None = None) ->
     null_signs = null[0].astype(np.int64) - null[1]
     if nulls_largest is None:
         nulls_largest = constant(Value(types.BOOL, True), len(left))
-    is_bool = mask_of(_is_bool, nulls_largest)
-    largest = mask_of(lambda piece: _is_bool(piece) and arrays.to_numpy(piece.array), nulls_largest)
-    result = number_column(types.INT64, np.where(null.any(axis=0), np.where(largest, null_signs, -null_signs), signs))
-    return fail_on_where(result, ~is_bool, "compare: nullsMax arg is not bool", nulls_largest)
-
-
-def _is_bool(piece: Piece) -> TypeGuard[Column]:
-    return isinstance(piece, Column) and piece.type.under is types.BOOL
+    null_signs = np.where(is_true(nulls_largest), null_signs, -null_signs)
+    result = number_column(types.INT64, np.where(null.any(axis=0), null_signs, signs))
+    return fail_on_where(result, ~is_boolean(nulls_largest), "compare: nullsMax arg is not bool", nulls_largest)

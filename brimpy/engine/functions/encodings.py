@@ -7,6 +7,7 @@ import string
 import time
 from collections import defaultdict
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial, reduce
 from typing import Any
 
@@ -78,10 +79,11 @@ def base64_function(values: Vector) -> Vector:
 def _from_base64(text: str | None) -> bytes | None:
     if text is None:
         return None
-    try:
-        return base64.b64decode(text.replace("\r", "").replace("\n", ""), validate=True)
-    except ValueError:
-        raise ValueError("string argument is not base64") from None
+    text = text.replace("\r", "").replace("\n", "")
+    with suppress(ValueError):
+        if len(text) % 4 == 0 and not text.endswith("==="):  # Python would pass over surplus padding.
+            return base64.b64decode(text, validate=True)
+    raise ValueError("string argument is not base64")
 
 
 @function("hex", 1, 1)
@@ -128,7 +130,8 @@ def ksuid(values: Vector | None = None, *, length: int = 0) -> Vector:
     20
     """
     if values is not None:
-        return _either_way("ksuid", values, _ksuid_text, _ksuid_bytes, "ksuid")
+        decode = partial(_converted, "ksuid", convert=_ksuid_bytes, result_type=BYTES)
+        return _either_way("ksuid", values, _ksuid_text, decode, "ksuid")
     stamp = (int(time.time()) - _KSUID_EPOCH).to_bytes(_KSUID_TIME_BYTES)
     return column_of(BYTES, [stamp + os.urandom(_KSUID_BYTES - _KSUID_TIME_BYTES) for _ in range(length)])
 

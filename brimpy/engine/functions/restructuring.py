@@ -4,10 +4,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
 
 import numpy as np
+import pyarrow as pa
 
-from brimpy.engine.dispatch import map_pieces, map_values
-from brimpy.engine.failures import fail_on_where, is_null
-from brimpy.engine.functions.arguments import error_on
+from brimpy.engine.access import field_of
+from brimpy.engine.dispatch import map_pieces
+from brimpy.engine.failures import fail_on_where, failure_on, is_null
 from brimpy.engine.functions.registry import describe, function
 from brimpy.errors import BrimpyError
 from brimpy.model import arrays
@@ -15,11 +16,13 @@ from brimpy.model.arrays import Rows
 from brimpy.model.codes import Codes, combine_codes, first_seen
 from brimpy.model.collections import arrays_of
 from brimpy.model.combine import Cells, concat, interleave, overlay
-from brimpy.model.containers import as_records
+from brimpy.model.containers import as_records, elements, without_unions
+from brimpy.model.distinct import distinct
+from brimpy.model.shapes import row_types
 from brimpy.model.sharing import narrow_families
-from brimpy.model.types import STRING, ArrayType, check_depth, quote_string, record_of
-from brimpy.model.values import Value, column_of, record_value
-from brimpy.model.vectors import Column, Path, Piece, Records, Vector
+from brimpy.model.types import INT64, STRING, ArrayType, RecordType, Type, check_depth, quote_string, record_of
+from brimpy.model.values import Value, column_of, data_of, to_values
+from brimpy.model.vectors import Column, Path, Piece, Records, Vector, nulls
 
 _PATH = ArrayType(STRING)
 
@@ -93,41 +96,63 @@ def unflatten(values: Vector) -> Vector:
     >>> unflatten([{key:"a",value:1},{key:["b","c"],value:2}])
     {a:1,b:{c:2}}
     """
-    return map_values(_unflatten, values)
+    return map_pieces(_unflatten, values)
 
 
-def _unflatten(array: Value) -> Value:
-    if not isinstance(array.type.under, ArrayType):
-        return array
-    leaves: list[tuple[Path, Value]] = []
-    for element in (Value(array.type.under.inner, data) for data in array.data or ()):
-        entry = element.without_union()
-        key, value = entry.field("key"), entry.field("value")
-        if key is None or value is None or len(entry.type.under.children) != 2:
-            continue
-        if key.type.under is STRING:
-            leaves.append(((key.data or "",), value))
-        elif isinstance(key.type.under, ArrayType) and key.type.under.inner.under is STRING:
-            leaves.append((tuple(name or "" for name in key.data or ()), value))
-        else:
-            return error_on(f"invalid key type {key.type}: expected either string or [string]", element)
-    try:
-        record = _nested_record([(path, value) for path, value in leaves if path])
-    except BrimpyError as complaint:
-        return error_on(str(complaint), array)
-    return Value(record.type, record.data or None)
+def _unflatten(lists: Piece) -> Vector:
+    """Rows are taken in groups whose entries have the same keys and types."""
+    if not isinstance(lists, Column) or not isinstance(lists.type.under, ArrayType):
+        return lists
+    lengths, items = elements(lists)
+    entries = without_unions(items)
+    _, type_ids = row_types(entries)
+    kinds, firsts = distinct([field_of(entries, "key"), Column(INT64, pa.array(type_ids, INT64.arrow))], len(entries))
+    keys = list(map(_key_of, to_values(entries.take(firsts))))
+    outlines = Column(ArrayType(INT64), arrays.make_list(lengths, pa.array(kinds.ids, INT64.arrow)))
+    codes, leaders = distinct([outlines], len(lists))
+    values, starts = field_of(entries, "value"), arrays.offsets_of(lengths)
+
+    def records(rows: Rows, outline: tuple[int, ...]) -> Vector:
+        leaves = []
+        for place, key in enumerate(keys[kind] for kind in outline):
+            if isinstance(key, Type):
+                complaint = f"invalid key type {key}: expected either string or [string]"
+                return failure_on(complaint, items.take(starts[rows] + place))
+            if key:
+                leaves.append((key, values.take(starts[rows] + place)))
+        try:
+            return _nested_records(leaves, len(rows)) if leaves else nulls(RecordType(()), len(rows))
+        except BrimpyError as error:
+            return failure_on(str(error), lists.take(rows))
+
+    groups = zip(arrays.group_rows(codes.ids, codes.size), data_of(outlines.take(leaders)), strict=True)
+    return interleave([(rows, records(rows, outline)) for rows, outline in groups], len(lists))
 
 
-def _nested_record(leaves: list[tuple[Path, Value]]) -> Value:
+def _key_of(entry: Value) -> Path | Type:
+    """The path, which is empty for what is no entry; or the type of a key that spells none."""
+    key = entry.field("key")
+    if key is None or entry.field("value") is None or len(entry.type.under.children) != 2:
+        return ()
+    if key.type.under is STRING:
+        return (key.data or "",)
+    if isinstance(key.type.under, ArrayType) and key.type.under.inner.under is STRING:
+        return tuple(name or "" for name in key.data or ())
+    return key.type
+
+
+def _nested_records(leaves: list[tuple[Path, Vector]], length: int) -> Records:
     """Of neighbours with one name, a leaf replaces all before it and is replaced by any after it."""
-    fields = []
+    fields: dict[str, Vector] = {}
     for name, neighbours in groupby(leaves, lambda leaf: leaf[0][0]):
-        inner: list[tuple[Path, Value]] = []
-        for path, value in neighbours:
+        inner: list[tuple[Path, Vector]] = []
+        for path, values in neighbours:
             check_depth(len(path))
-            inner = [*inner, (path[1:], value)] if len(path) > 1 else []
-        fields.append((name, _nested_record(inner) if inner else value))
-    return record_value(fields)
+            inner = [*inner, (path[1:], values)] if len(path) > 1 else []
+        if name in fields:
+            raise BrimpyError(f"duplicate field: {quote_string(name)}")
+        fields[name] = _nested_records(inner, length) if inner else values
+    return Records.uniform(fields, length)
 
 
 @function("nest_dotted", 0, 1, implied=())

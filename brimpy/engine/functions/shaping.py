@@ -7,14 +7,12 @@ from brimpy.engine.failures import failure, failure_on, is_error_piece
 from brimpy.engine.functions.arguments import per_setting
 from brimpy.engine.functions.registry import function
 from brimpy.engine.functions.reshaping import reshape
-from brimpy.engine.functions.shape_types import Steps, fuse_types
+from brimpy.engine.functions.shape_types import Steps
 from brimpy.errors import BrimpyError
 from brimpy.model import types
 from brimpy.model.types import NamedType, Type
 from brimpy.model.values import Value, constant
 from brimpy.model.vectors import Column, Vector
-
-__all__ = ["fuse_types", "shape_to_fused"]
 
 _SHAPE = Steps.CAST | Steps.FILL | Steps.ORDER
 _NOT_A_TYPE = "shaper type argument is not a type"

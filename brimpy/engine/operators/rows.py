@@ -1,21 +1,21 @@
 """`where`, `yield`, `explode` and `debug`."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
-from brimpy.engine.dispatch import map_values
 from brimpy.engine.expressions.base import Demand, Expression, Frame
-from brimpy.engine.expressions.containers import Items, in_turn, list_items, one_each
+from brimpy.engine.expressions.containers import Items, gathered, in_turn, one_each
 from brimpy.engine.expressions.logic import as_truth, is_true
 from brimpy.engine.failures import is_error, is_missing, is_quiet, may_fail
 from brimpy.engine.operators.base import Produced, RowOperator
 from brimpy.model import arrays
 from brimpy.model.combine import overlay
+from brimpy.model.containers import elements, record_field, union_members
+from brimpy.model.shapes import by_type
 from brimpy.model.types import ArrayType, ErrorType, MapType, NamedType, RecordType, SetType, Type, UnionType
-from brimpy.model.values import Value
-from brimpy.model.vectors import Records, Vector
+from brimpy.model.vectors import EMPTY, Column, Records, Vector
 
 
 def without_silent(produced: Produced) -> Produced:
@@ -86,41 +86,33 @@ class Explode(RowOperator):
         parts = []
         for expression in self.values:
             values = expression.evaluate(frame)
-            failed = is_error(values) & ~is_missing(values)
-            lengths, found = list_items(map_values(self._found_in, values))
+            errors = is_error(values)
+            failed = errors & ~is_missing(values)
+            searched = np.flatnonzero(~errors)
+            columns = by_type(values.select(searched))
+            lengths, found = gathered([(searched[rows], self._found_in(each)) for rows, each in columns], len(frame))
             parts += [
                 (lengths, Records.uniform({self.name: found}, len(found))),
                 (failed.astype(int), values.filter(failed)),
             ]
         return produce_in_turn(parts, len(frame))
 
-    def _found_in(self, value: Value) -> Value:
-        found = () if isinstance(value.type.under, ErrorType) else tuple(self._search(value))
-        return Value(ArrayType(self.type), found)
-
-    def _search(self, value: Value) -> Iterator[object]:
-        if value.data is None:
-            return
-        if value.type is self.type:
-            yield value.data
-            return
-        for inner in _inner_values(value):
-            yield from self._search(inner)
+    def _found_in(self, column: Column) -> Items:
+        if column.type is self.type:
+            present = ~column.null_mask()
+            return present.astype(int), column.filter(present)
+        match column.type:
+            case NamedType(inner=inner) | ErrorType(inner=inner):
+                return self._found_in(column.retyped(inner))
+            case RecordType(names=names):
+                return in_turn([self._found_in(record_field(column, name)) for name in names], len(column))
+            case ArrayType() | SetType() | MapType():
+                lengths, items = elements(column)
+                counts, found = self._found_in(items)
+                return np.diff(arrays.offsets_of(counts)[arrays.offsets_of(lengths)]), found
+            case UnionType():
+                return gathered([(rows, self._found_in(each)) for rows, each in union_members(column)], len(column))
+        return arrays.repeat(0, len(column)), EMPTY
 
     def needs(self, wanted: Demand) -> Demand:
         return self._reads()
-
-
-def _inner_values(value: Value) -> list[Value]:
-    match container := value.type:
-        case NamedType() | ErrorType():
-            return [Value(container.inner, value.data)]
-        case RecordType():
-            return list(map(Value, container.children, value.data))
-        case ArrayType() | SetType():
-            return [Value(container.inner, element) for element in value.data]
-        case MapType():
-            return [inner for entry in value.data for inner in map(Value, container.children, entry)]
-        case UnionType():
-            return [Value(container.members[value.data[0]], value.data[1])]
-    return []

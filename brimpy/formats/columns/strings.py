@@ -35,13 +35,7 @@ def from_offsets(offsets: Rows, data: bytes | Bytes) -> pa.Array:
     return pa.Array.from_buffers(pa.binary(), len(offsets) - 1, buffers)
 
 
-def content(array: pa.Array) -> tuple[Rows, Bytes]:
-    """Where each item starts and the last one ends, and the bytes of them all."""
-    _, offset_buffer, data = array.buffers()
-    if not data:
-        return np.zeros(len(array) + 1, np.int32), np.empty(0, np.uint8)
-    offsets = np.frombuffer(offset_buffer, np.int32, len(array) + 1, 4 * array.offset)
-    return offsets - offsets[0] if offsets[0] else offsets, np.frombuffer(data, np.uint8)[offsets[0] : offsets[-1]]
+content = arrays.binary_parts
 
 
 def rows_holding(array: pa.Array, wanted: Callable[[Bytes], Mask]) -> Mask:

@@ -848,3 +848,14 @@
       null(|{string:[string]}|)
       [null(string),null(string),"/",null(string)]
       null(|{string:[string]}|)
+- input: |
+    "000000000000000000000000012"
+    "QUJD="
+    "QUJD===="
+  queries:
+    head 2 | yield ksuid(this): |
+      0x0000000000000000000000000000000000000040
+      error({message:"ksuid: Valid encoded KSUIDs are 27 characters",on:"QUJD="})
+    tail 2 | yield base64(this): |
+      error({message:"base64: string argument is not base64",on:"QUJD="})
+      error({message:"base64: string argument is not base64",on:"QUJD===="})

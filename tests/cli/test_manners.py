@@ -96,7 +96,7 @@ def status_of(words):
 def with_closed_pipe(words):
     reader, writer = os.pipe()
     os.close(reader)
-    with open(writer, "w") as pipe, redirect_stdout(pipe):
+    with os.fdopen(writer, "w") as pipe, redirect_stdout(pipe):
         return status_of(words)
 
 

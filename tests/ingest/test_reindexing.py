@@ -138,7 +138,7 @@ def test_a_file_that_is_not_lines_is_kept_whole_and_still_replaced_by_the_hour(
 
 
 def test_types_can_be_given_later_by_the_name_that_the_file_had(lake, keep, again):
-    keep('{"ts":1714557600.0,"uid":"C1","id.orig_h":"10.0.0.1"}\n', name="ssh.09:00.log".replace(":", "_"))
+    keep('{"ts":1714557600.0,"uid":"C1","id.orig_h":"10.0.0.1"}\n', name="ssh.2024-05-01.log")
     again("", typed=True)
     assert ask(lake) == ['{_path:"ssh",ts:2024-05-01T10:00:00Z,uid:"C1",id:{orig_h:10.0.0.1}}']
 

@@ -100,7 +100,9 @@ class Listing:
         for entry in list(os.scandir(path)):
             if entry.is_dir():
                 subfolders += [entry.name] if self._enters(path / entry.name) else []
-            elif self._is_log(entry.name) and entry.is_file() and (status := _status(path / entry.name)):
+            elif not self._is_log(entry.name):
+                self._mention(entry.name)
+            elif entry.is_file() and (status := _status(path / entry.name)):
                 found[entry.name] = status
         stamps = {name: Stamp.of(status) for name, status in found.items()}
         changed = [(path / name, status) for name, status in found.items() if folder.files.get(name) != stamps[name]]
@@ -113,10 +115,19 @@ class Listing:
         hidden = folder.name.startswith(".") or folder.name in _EXTRACTED
         return self._only is None and not hidden and folder.resolve() not in self._excluded
 
+    def _mention(self, name: str) -> None:
+        if self._only is None and not _is_passing(name):
+            self._report(f"{log_name(name)} has no .log, .json, .jsonl or .ndjson in its name, and is left out")
+
     def _is_log(self, name: str) -> bool:
         if self._only is not None:
-            return name == self._named or (log_name(name) == self._only and not name.endswith(_UNFINISHED))
-        return bool(_LOG_FILE.search(name)) and not name.startswith(".") and not name.endswith(_UNFINISHED)
+            return name == self._named or (log_name(name) == self._only and not _is_passing(name))
+        return bool(_LOG_FILE.search(name)) and not _is_passing(name)
+
+
+def _is_passing(name: str) -> bool:
+    """Hidden, or a draft that some program will rename or remove."""
+    return name.startswith(".") or name.endswith(_UNFINISHED)
 
 
 def _status(path: Path) -> os.stat_result | None:

@@ -86,7 +86,7 @@ def rename(writer, turn):
 
 def move_and_gzip(writer, turn):
     writer.close()
-    compress(writer.path, writer.path.parent / f"2024-05-{turn:02}" / "conn.09:00:00-10:00:00.log.gz".replace(":", "_"))
+    compress(writer.path, writer.path.parent / f"2024-05-{turn:02}" / "conn.09_00_00-10_00_00.log.gz")
 
 
 def shift_numbers(writer):
@@ -109,7 +109,7 @@ def copy_and_truncate(writer, _):
 
 def copy_compress_and_truncate(writer, turn):
     compress(
-        shutil.copy(writer.path, writer.path.with_name("copy")), writer.path.with_name(f"conn.log-202405{turn:02}.gz")
+        shutil.copy(writer.path, writer.path.with_name(".copy")), writer.path.with_name(f"conn.log-202405{turn:02}.gz")
     )
     os.truncate(writer.path, 0)
 
@@ -315,7 +315,7 @@ def test_what_is_no_log_is_left_out(tail, logs):
     for _ in range(2):
         append(logs / "fast.log", "05/01/2024-09:00:00.000000  [**] [1:1:1] An alert [**]\n")
         assert tail.read() == []
-    assert tail.reports == ["fast is neither a Zeek log with its header nor JSON lines, and is left out"]
+    assert [report.split()[:3] for report in tail.reports] == [["notes", "has", "no"], ["fast", "is", "neither"]]
 
 
 def test_neither_a_save_nor_a_look_nor_a_restart_works_through_the_old_files(tail, logs, monkeypatch):

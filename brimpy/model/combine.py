@@ -12,10 +12,11 @@ import pyarrow as pa
 from brimpy.model import arrays, sharing
 from brimpy.model.arrays import Rows
 from brimpy.model.caching import cached_property
+from brimpy.model.codes import Codes, combine_codes, first_seen
 from brimpy.model.layouts import MAX_FAMILY_WIDTH, Layouts, unique_layouts
 from brimpy.model.sharing import Kinds
 from brimpy.model.types import Type
-from brimpy.model.vectors import Column, Mixed, Piece, Records, Repeated, V, Vector, mix
+from brimpy.model.vectors import Column, Mixed, Path, Piece, Records, Repeated, V, Vector, mix
 
 BATCH_ROWS = 65_536
 _FAMILIES_TRIED = 32
@@ -111,6 +112,14 @@ class Cells:
     def names(self) -> Rows:
         """For each value, the number that `layouts` gives its name."""
         return self.layouts.name_of_entry[self.layouts.entries(self.layout_ids)]
+
+    def paths(self, parents: Sequence[Path], parent_ids: Rows) -> tuple[list[Path], Rows]:
+        """The distinct paths of the values and which each has, given the path that leads to each row."""
+        names = list(self.layouts.numbers)
+        pairs = Codes(np.repeat(parent_ids, self.lengths), len(parents)), Codes(self.names, len(names))
+        codes, firsts = first_seen(combine_codes(pairs, len(self.names)))
+        found = zip(*(each.ids[firsts].tolist() for each in pairs), strict=True)
+        return [(*parents[parent], names[name]) for parent, name in found], codes.ids
 
     def kinds(self) -> Kinds | None:
         """Names whose values are all of one type have the same kind, and so do all whose values vary."""

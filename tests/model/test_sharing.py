@@ -89,6 +89,7 @@ def test_equal_records_are_equal_in_any_form():
     [
         "f7",
         "g8",
+        '"8.g" or "9.x"',
         '"text 11"',
         "has(f7) or f10>300",
         "yield typeof(this)",

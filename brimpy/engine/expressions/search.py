@@ -3,7 +3,6 @@
 from abc import abstractmethod
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain
 from typing import TypeGuard
 
 import numpy as np
@@ -17,11 +16,12 @@ from brimpy.engine.failures import is_error
 from brimpy.engine.nested import any_nested
 from brimpy.model import arrays, types
 from brimpy.model.addresses import net_bounds
-from brimpy.model.arrays import Mask
-from brimpy.model.shapes import row_types
+from brimpy.model.arrays import Mask, Rows
+from brimpy.model.combine import Cells
+from brimpy.model.containers import as_records
 from brimpy.model.types import RecordType, Type
 from brimpy.model.values import Value
-from brimpy.model.vectors import Column, Piece, Records, Vector
+from brimpy.model.vectors import Column, Path, Piece, Records, Vector
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,15 +57,23 @@ class TextSearch(Search):
             record = piece.type.under
             return isinstance(record, RecordType) and self._any_name(_leaf_names(record, prefix))
         if piece.is_scattered:
-            shapes, ids = row_types(piece)
-            names = [_leaf_names(shape, prefix) for shape in shapes if isinstance(shape, RecordType)]
-            self._any_name(list(chain.from_iterable(names)))  # One search for all that are new.
-            return np.array([any(map(self._known_names.__getitem__, each)) for each in names], bool).take(ids)
+            return self._named_among(piece, prefix, [()], arrays.repeat(0, len(piece)))
         found = np.zeros(len(piece), bool)
         for name, field in piece.fields.items():
             if (named := self._named_from(field, prefix + name)).any():
                 found |= named & piece.has(name)
         return found
+
+    def _named_among(self, family: Records, prefix: str, parents: list[Path], parent_ids: Rows) -> Mask:
+        """`_named` where the names are too many to take in turn. Each row is a field, at one of the `parents`."""
+        cells = Cells([family])
+        paths, ids = cells.paths(parents, parent_ids)
+        named = self.found_in(pa.array([prefix + ".".join(path) for path in paths], pa.string()))[ids]
+        for rows, piece in cells.values().pieces():
+            if (inner := as_records(piece)) is not None:
+                is_leaf = inner.layouts.lengths[inner.layout_ids] == 0
+                named[rows] = (named[rows] & is_leaf) | self._named_among(inner, prefix, paths, ids[rows])
+        return np.bincount(arrays.owners(cells.lengths)[named], minlength=len(family)) > 0
 
     def _named_from(self, field: Vector, path: str) -> Mask:
         def test(piece: Piece) -> Mask | bool:

@@ -13,7 +13,6 @@ from brimpy.engine.functions.registry import describe, function
 from brimpy.errors import BrimpyError
 from brimpy.model import arrays
 from brimpy.model.arrays import Rows
-from brimpy.model.codes import Codes, combine_codes, first_seen
 from brimpy.model.collections import arrays_of
 from brimpy.model.combine import Cells, concat, interleave, overlay
 from brimpy.model.containers import as_records, elements, without_unions
@@ -60,16 +59,10 @@ def flatten(values: Vector) -> Vector:
 def _field_entries(family: Records, parents: list[Path], parent_ids: Rows) -> tuple[Rows, Vector]:
     """The entries of all the records' leaves in order, and the row that each belongs to. Each row has a parent path."""
     cells = Cells([family])
-    owners, names = arrays.owners(cells.lengths), list(cells.layouts.numbers)
-    pairs = [Codes(parent_ids[owners], len(parents)), Codes(cells.names, len(names))]
-    codes, firsts = first_seen(combine_codes(pairs, len(owners)))
-    paths = [
-        (*parents[parent], names[name]) for parent, name in zip(*(each.ids[firsts] for each in pairs), strict=True)
-    ]
-    placed = list(_entries(cells.values(), paths, codes.ids))
+    placed = list(_entries(cells.values(), *cells.paths(parents, parent_ids)))
     joined = np.concatenate([np.empty(0, int), *(rows for rows, _ in placed)])
     order = np.argsort(joined, kind="stable")
-    return owners[joined[order]], concat(entries for _, entries in placed).take(order)
+    return arrays.owners(cells.lengths)[joined[order]], concat(entries for _, entries in placed).take(order)
 
 
 def _entries(values: Vector, paths: list[Path], path_ids: Rows) -> Iterator[tuple[Rows, Vector]]:

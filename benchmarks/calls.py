@@ -53,6 +53,7 @@ def attach_duckdb(files: list[str]) -> None:
     import pyarrow.parquet as pq
 
     duckdb.sql("set parquet_metadata_cache = true; set enable_progress_bar = false")
+    duckdb.sql("set autoinstall_known_extensions = false")
     # One table cannot hold a column that is a list in one log and not in another.
     columns = [column for file in files for column in pq.read_schema(file)]
     lists = {column.name for column in columns if pa.types.is_list(column.type)}

@@ -91,7 +91,7 @@ def test_duckdb_reads_a_pool_s_files(lake):
     load(lake, '{k:1,_path:"dns",id:{p:53(port=uint16)},q:"a"} {k:2,_path:"dns",id:{p:53(port=uint16)},q:"b"}')
     load(lake, '{k:3,_path:"conn",ts:2020-01-01T00:00:00Z,tags:|["x"]|}')
     paths = [path for batch in lake.query("from p:files | yield path") for path in batch.array.to_pylist()]
-    with duckdb.connect() as database:
+    with duckdb.connect(config={"autoinstall_known_extensions": False}) as database:
         sql = (
             'select _path, count(*), max("id.p"), max(q) from read_parquet(?, union_by_name=true) group by 1 order by 1'
         )

@@ -38,7 +38,7 @@ from brimpy.model.types import (
     UnionType,
 )
 from brimpy.model.values import Value, from_values
-from brimpy.model.vectors import Column, Vector
+from brimpy.model.vectors import Column, Piece, Records, Vector
 
 _FIRST_ID = 30
 _WRAPPERS = {"array": ArrayType, "set": SetType, "error": ErrorType}
@@ -190,12 +190,20 @@ def _type_node(zed_type: Type, ids: dict[Type, int]) -> dict[str, Any]:
 
 
 def _values(vector: Vector) -> Text:
-    return spelling.by_column(vector, _present, "null")
+    return spelling.woven(((rows, _piece(piece)) for rows, piece in vector.pieces()), len(vector))
+
+
+def _piece(piece: Piece) -> Text:
+    return _record(piece) if isinstance(piece, Records) else spelling.by_column(piece, _present, "null")
+
+
+def _record(family: Records) -> Text:
+    return spelling.records(family, lambda _: "", lambda values, _: _values(values), _LIST)
 
 
 def _present(column: Column) -> Text:
     if (family := as_records(column)) is not None:
-        return ["[", *spelling.delimited(map(_values, family.fields.values()), ","), "]"]
+        return _record(family)
     match under := column.type.under:
         case ErrorType():
             return _present(column.retyped(under.inner))

@@ -69,6 +69,11 @@ def test_they_are_written_and_read_back(kind, format):
     assert objects(*read(write([whole(kind)], format))) == expected(kind)
 
 
+@pytest.mark.parametrize("format", ["text", "zjson"])
+def test_they_are_printed(format):
+    assert write([whole("among_common")], format) == write(in_parts("among_common"), format)
+
+
 def test_type_names_are_defined_where_each_record_first_needs_them():
     lines = [f"{{a{n}:1(=n),b{n}:2(n),c{n}:{{d:3(n)}}}}" for n in range(300)]
     assert lines_of([parse_values("\n".join(lines))]) == lines

@@ -1,7 +1,6 @@
 """A whole result to a file, the clipboard or a pool."""
 
 import io
-import secrets
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -13,6 +12,8 @@ from brimpy.formats.options import WriteOptions
 from brimpy.formats.registry import write
 from brimpy.lake.metadata import Note, PoolKey, Revision
 from brimpy.model.vectors import Vector
+from brimpy.pcap.catalog import captures
+from brimpy.pcap.saving import saving
 from brimpy.workbench.display import byte_size
 from brimpy.workbench.drafts import Draft
 from brimpy.workbench.query import Query
@@ -33,15 +34,9 @@ class Export:
 
     def to_file(self, path: Path, format_name: str) -> None:
         """A failed or cancelled export leaves what was at `path` before."""
-        draft = path.with_name(f".{secrets.token_hex(8)}.part")
-        try:
-            with draft.open("xb") as sink:
-                self._write(sink, format_name)
-            draft.replace(path)
-        except OSError as error:
-            raise BrimpyError(f"Cannot write {path}: {error.strerror}") from error
-        finally:
-            draft.unlink(missing_ok=True)
+        revision = self._query.revision
+        with saving(path, captures(self._query.lake, revision) if revision else ()) as sink:
+            self._write(sink, format_name)
 
     def to_text(self, format_name: str) -> str:
         sink = Clipping()

@@ -10,6 +10,7 @@ from pathlib import Path
 import msgspec
 
 from brimpy.errors import BrimpyError
+from brimpy.formats.output import replacing
 from brimpy.workbench.pins import Pin
 from brimpy.workbench.search import Search
 
@@ -96,7 +97,8 @@ def write_zui(library: Library, entry: Entry | None, path: Path) -> None:
     item = _item(library, entry or Entry(path.stem, id=ROOT))
     if item.items is None:
         item = _ZuiItem(path.stem, items=[item])  # Zui imports folders only.
-    path.write_bytes(msgspec.json.format(msgspec.json.encode(item)))
+    with replacing(path) as sink:
+        sink.write(msgspec.json.format(msgspec.json.encode(item)))
 
 
 @cache

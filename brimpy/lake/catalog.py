@@ -10,7 +10,7 @@ from brimpy.errors import BrimpyError
 from brimpy.lake import meta as tables
 from brimpy.lake.groups import Tally
 from brimpy.lake.ids import id_bytes
-from brimpy.lake.metadata import MAIN, Note, Revision
+from brimpy.lake.metadata import MAIN, NO_POOL, Note, Revision
 from brimpy.lake.scanning import PoolSource
 from brimpy.lake.staging import Staging
 from brimpy.lake.stores import Stores
@@ -35,7 +35,7 @@ class LakeCatalog(Catalog):
 
     def default(self) -> Source:
         if self._head is None:
-            raise BrimpyError("the query names no pool: start it with `from`, or choose one with -use or `brimpy use`")
+            raise BrimpyError(NO_POOL)
         return self._records(self._head)
 
     def pool_names(self) -> list[str]:

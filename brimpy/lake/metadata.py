@@ -14,6 +14,7 @@ from brimpy.lake.spans import key_from_json, key_to_json
 from brimpy.model.values import Value
 
 MAIN = "main"
+NO_POOL = "the query names no pool: start it with `from`, or choose one with -use or `brimpy use`"
 DEFAULT_THRESHOLD = 500 * 2**20
 DEFAULT_SEEK_STRIDE = 65536
 _DOTTED_NAMES = re.compile(r"[\w$@-]+(\.[\w$@-]+)*")

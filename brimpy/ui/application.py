@@ -36,16 +36,16 @@ def start() -> tuple[QApplication, MainWindow]:
 def _collect_when_quiet(window: MainWindow) -> None:
     """A full garbage collection holds every thread for tens of milliseconds, so it is kept apart from other work."""
     gc.freeze()
-    *young, oldest = gc.get_threshold()
-    gc.set_threshold(*young, oldest * COLLECTIONS_PUT_OFF)
+    youngest, middle, oldest = gc.get_threshold()
+    gc.set_threshold(youngest, middle, oldest * COLLECTIONS_PUT_OFF)
 
     def collect() -> None:
         if window.workspace.requests.idle and gc.get_count()[-1] >= oldest:
             gc.collect()
 
-    timer = QTimer(window, interval=COLLECTION_MILLISECONDS)
+    timer = QTimer(window)
     timer.timeout.connect(collect)
-    timer.start()
+    timer.start(COLLECTION_MILLISECONDS)
 
 
 def run(paths: Sequence[Path]) -> int:

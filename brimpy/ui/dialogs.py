@@ -22,6 +22,7 @@ from brimpy.ui.widgets import STRETCH, caption, column, label
 F = TypeVar("F", bound=QWidget)
 
 FORM_WIDTH = 480
+HEADING_SPACE = 8
 
 
 class Form(QDialog):
@@ -72,6 +73,12 @@ class Form(QDialog):
 
     def add_note(self, text: str, role: str = "") -> None:
         self.fields.addRow(label(text, role, wrap=True))
+
+    def add_heading(self, text: str) -> None:
+        heading = label(text, "heading")
+        heading.setContentsMargins(0, HEADING_SPACE if self.fields.rowCount() else 0, 0, 0)
+        heading.setIndent(0)
+        self.fields.addRow(heading)
 
     def ask(self, handler: Callable[[], object]) -> None:
         self._handler = handler

@@ -16,7 +16,7 @@ from PySide6.QtWidgets import QCompleter, QPlainTextEdit, QTextEdit, QTreeView
 from brimpy.engine.syntax.editing import Kind, highlight
 from brimpy.engine.syntax.tree import Span
 from brimpy.ui import theme
-from brimpy.ui.widgets import styled
+from brimpy.ui.widgets import ENTER_KEYS, styled
 from brimpy.workbench.completion import Completion
 
 MAX_LINES = 8
@@ -32,7 +32,6 @@ _COLOURS = {
     Kind.FUNCTION: "blue",
     Kind.KEYWORD: "violet",
 }
-_ENTER = (Qt.Key.Key_Return, Qt.Key.Key_Enter)
 
 
 def qt_position(text: str, offset: int) -> int:
@@ -113,9 +112,9 @@ class Editor(QPlainTextEdit):
     def keyPressEvent(self, event: QKeyEvent) -> None:
         key, modifiers = event.key(), event.modifiers()
         picked = self.popup.selectionModel().hasSelection()
-        if self.popup.isVisible() and (key == Qt.Key.Key_Tab or (key in _ENTER and picked)):
+        if self.popup.isVisible() and (key == Qt.Key.Key_Tab or (key in ENTER_KEYS and picked)):
             self._insert(self.popup.currentIndex() if picked else self.popup.model().index(0, 0))
-        elif key in _ENTER:
+        elif key in ENTER_KEYS:
             self._dismiss()
             if modifiers & Qt.KeyboardModifier.ShiftModifier:
                 self.insertPlainText("\n")

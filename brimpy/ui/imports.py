@@ -123,7 +123,8 @@ class Import:
         tab = self._tab or self._window.tab_for(self._search)
         if tab in self._window.tabs and tab.typed == self._search and not tab.is_in_use():
             tab.open(self._search, OVERVIEW_PAGE if tab.trail.current.page == RESULTS_PAGE else tab.trail.current.page)
-        self._workspace.notices.tell(" ".join(outcome.facts[:MAX_FACTS]) + " …" * (len(outcome.facts) > MAX_FACTS))
+        more = " …" if len(outcome.facts) > MAX_FACTS else ""
+        self._workspace.notices.tell(" ".join(outcome.facts[:MAX_FACTS]) + more)
         if outcome.warnings:
             self._workspace.notices.warn("\n".join(outcome.warnings))
 

@@ -7,6 +7,8 @@ from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtWidgets import QFrame, QProgressBar, QToolButton, QWidget
 
 from brimpy.errors import BrimpyError
+from brimpy.formats.registry import NOT_RECOGNISED
+from brimpy.lake.metadata import NO_POOL
 from brimpy.ui import theme
 from brimpy.ui.widgets import ElidedLabel, button, column, label, row, styled
 
@@ -18,11 +20,20 @@ NOTICE_MILLISECONDS = 8000
 PROGRESS_STEPS = 1000
 MARGINS = (12, 5, 8, 5)
 
+_WITHOUT_FLAGS = {
+    NO_POOL: "There is nothing to search yet. Choose a pool in the sidebar, or import a file.",
+    NOT_RECOGNISED: "the format is not recognised; choose one (“line” reads any text)",
+}
+"""Messages whose advice is for the command line."""
+
 
 def describe(error: BaseException) -> str:
     """What the user reads about a failure. One that we did not foresee also goes to standard error in full."""
     if isinstance(error, BrimpyError):
-        return str(error)
+        text = str(error)
+        for advice, reworded in _WITHOUT_FLAGS.items():
+            text = text.replace(advice, reworded)
+        return text
     if isinstance(error, OSError):
         return f"{error.filename}: {error.strerror}" if error.filename else str(error)
     traceback.print_exception(error)

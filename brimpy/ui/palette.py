@@ -33,8 +33,8 @@ class Palette(QDialog):
         self.words.returnPressed.connect(self._run)
         self.words.installEventFilter(self)
         self.list.itemClicked.connect(self._run)
-        self._filter("")
         self.open()
+        self._filter("")  # Rows made before the dialog is styled would keep their unpadded height.
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         if isinstance(event, QKeyEvent) and event.type() == QEvent.Type.KeyPress and event.key() in _LIST_KEYS:

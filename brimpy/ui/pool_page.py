@@ -6,15 +6,17 @@ from functools import partial
 from PySide6.QtWidgets import QTabWidget, QTreeWidget, QTreeWidgetItem
 
 from brimpy.lake.metadata import Commit
+from brimpy.pcap.catalog import StoredCapture
 from brimpy.ui.registry import Menu
 from brimpy.ui.tab import Tab
 from brimpy.ui.view import View
 from brimpy.ui.widgets import STRETCH, ElidedLabel, column, flat_list, panel, row, tooltip
 from brimpy.workbench.clock import Clock
 from brimpy.workbench.display import byte_size, counted, show, visible
-from brimpy.workbench.pools import MAX_COMMITS, PoolFacts, recent_commits, shape_counts
+from brimpy.workbench.pools import MAX_COMMITS, PoolFacts, ShapeCount, recent_commits, shape_counts
 
 MAX_COLUMN_WIDTH = 380
+LOG_COLUMN = 1
 BUTTONS = {
     "pool.branch": "Branch…",
     "pool.merge": "Merge…",
@@ -36,7 +38,7 @@ class PoolPage(View):
         ]
         self.log = flat_list("Date", "Change", "Message", "Author", "Commit")
         self.captures = flat_list("Packets", "Size", "First packet", "File")
-        self.shapes = flat_list("Records", "Shape")
+        self.shapes = flat_list("Records", "Log", "Shape")
         self._lists = QTabWidget()
         self._lists.tabBar().setDrawBase(False)
         for title, table in (("Commits", self.log), ("Captures", self.captures), ("Shapes", self.shapes)):
@@ -60,18 +62,7 @@ class PoolPage(View):
         for name, text in _figures(facts, clock).items():
             self.figures[name].setText(text)
             self.figures[name].setToolTip(tooltip(text))
-        _fill(
-            self.captures,
-            [
-                (
-                    f"{each.packets:,}",
-                    byte_size(each.size),
-                    "" if each.first is None else clock.full(each.first),
-                    str(each.path),
-                )
-                for each in facts.captures
-            ],
-        )
+        _fill(self.captures, [_capture_texts(capture, clock) for capture in facts.captures])
         self.set_status(f"{counted(facts.statistics.count, 'record')} · {counted(len(facts.captures), 'capture')}")
         self._logging.submit(lambda _: recent_commits(query.lake, facts), self._show_log)
         self._count_shapes()
@@ -81,13 +72,7 @@ class PoolPage(View):
         chosen = self.commit
         self.log.clear()
         self._commits = commits
-        _fill(
-            self.log,
-            [
-                (clock.full(each.date, 0), _change(each), each.note.message, each.note.author, each.id)
-                for each in commits
-            ],
-        )
+        _fill(self.log, [_commit_texts(commit, clock) for commit in commits])
         if chosen in commits and (item := self.log.topLevelItem(commits.index(chosen))):
             self.log.setCurrentItem(item)
         self._lists.setTabText(0, f"Latest {MAX_COMMITS:,} commits" if len(commits) == MAX_COMMITS else "Commits")
@@ -95,10 +80,11 @@ class PoolPage(View):
     def _count_shapes(self) -> None:
         """This reads every record, so it waits until it is looked at."""
         if self._lists.currentWidget() is self.shapes:
-            self._shaping.submit(
-                partial(shape_counts, self.tab.query),
-                lambda found: _fill(self.shapes, [(f"{count:,}", shape) for shape, count in found]),
-            )
+            self._shaping.submit(partial(shape_counts, self.tab.query), self._show_shapes)
+
+    def _show_shapes(self, found: list[ShapeCount]) -> None:
+        _fill(self.shapes, [(f"{each.count:,}", each.log, each.shape) for each in found])
+        self.shapes.setColumnHidden(LOG_COLUMN, not any(each.log for each in found))
 
 
 def _figures(facts: PoolFacts, clock: Clock) -> dict[str, str]:
@@ -113,6 +99,15 @@ def _figures(facts: PoolFacts, clock: Clock) -> dict[str, str]:
         else " \N{EN DASH} ".join(ends) or "no record has the key",
         "Branches": visible(", ".join(facts.pool.branches)) if facts.pool else "",
     }
+
+
+def _capture_texts(capture: StoredCapture, clock: Clock) -> tuple[str, ...]:
+    first = "" if capture.first is None else clock.full(capture.first)
+    return f"{capture.packets:,}", byte_size(capture.size), first, str(capture.path)
+
+
+def _commit_texts(commit: Commit, clock: Clock) -> tuple[str, ...]:
+    return clock.full(commit.date, 0), _change(commit), commit.note.message, commit.note.author, commit.id
 
 
 def _change(commit: Commit) -> str:

@@ -38,7 +38,7 @@ class SettingsDialog(Form):
         self.ask(self._save)
 
     def _add_display(self, settings: Settings) -> None:
-        self.add_note("Display", "heading")
+        self.add_heading("Display")
         self.appearance = self.add_choice(
             "Theme", {"As the system": "system", "Light": "light", "Dark": "dark"}, settings.appearance
         )
@@ -56,7 +56,7 @@ class SettingsDialog(Form):
 
     def _add_analysis(self) -> None:
         settings = self._workspace.analyzers.value
-        self.add_note("Analysis", "heading")
+        self.add_heading("Analysis")
         self.analyzers: dict[str, QCheckBox] = {}
         self._analyzer_row = row(gap=14)
         self.add("Run if installed", panel(self._analyzer_row))
@@ -68,8 +68,9 @@ class SettingsDialog(Form):
         self.wireshark = self._add_path("Wireshark", settings.wireshark_path, "found automatically")
         databases = self._workspace.geography.value.databases
         self.geoip = self._add_path("GeoIP database", databases, "none; a .mmdb file, or a folder of them")
-        self.add_note("Storage", "heading")
-        self.lake = self._add_path("Lake", self._workspace.settings.value.lake, "a folder or URL", folder=True)
+        self.add_heading("Storage")
+        lake = self._workspace.settings.value.lake
+        self.lake = self._add_path("Lake", lake, "the default; a folder, URL or s3:// address", folder=True)
 
     def _add_path(self, title: str, text: str, placeholder: str, folder: bool = False) -> QLineEdit:
         field = self.add_text(title, text, placeholder)

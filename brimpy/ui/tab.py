@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, TypeVar
@@ -40,8 +40,8 @@ class Tab(QWidget):
     navigated = Signal()
     closing = Signal()
 
-    def __init__(self, workspace: Workspace, specs: Sequence[ViewSpec], trail: Trail) -> None:
-        super().__init__()
+    def __init__(self, parent: QWidget, workspace: Workspace, specs: Sequence[ViewSpec], trail: Trail) -> None:
+        super().__init__(parent)
         self.workspace = workspace
         self.trail = trail
         self.query = workspace.query(Search())
@@ -54,24 +54,31 @@ class Tab(QWidget):
         self._runs = self._looks = 0
         self._loaded = self._detail_dismissed = self._is_unasked = False
         self.bar = SearchBar(self)
-        self.welcome = Welcome(workspace.registry)
+        self.welcome = Welcome(workspace)
         self.pages = ViewStack(
             self, [spec for spec in specs if spec.area is Area.PAGE], workspace.registry.button("view.tree")
         )
         self.detail = ViewStack(self, [spec for spec in specs if spec.area is Area.DETAIL])
         self.pages.chosen.connect(self.show_view)
         self.detail.chosen.connect(self.show_view)
-        body = column(self.bar, gap=0)
-        for widget in (self.pages, self.welcome):
-            body.addWidget(widget, 1)
-        self.split = splitter(Qt.Orientation.Horizontal, panel(body, "page"), self.detail)
-        self.split.setStretchFactor(0, 1)
-        self.split.setSizes([DETAIL_WIDTH, DETAIL_WIDTH])
-        self.detail.hide()
-        self.setLayout(column(self.split))
+        self._lay_out()
         self._show_search()
         workspace.lake_changed.connect(self._check_for_news)
         workspace.look_changed.connect(self._restyle)
+
+    def _lay_out(self) -> None:
+        """From the outside in, since each new parent has Qt style every widget below it again."""
+        self.split = splitter(Qt.Orientation.Horizontal)
+        self.setLayout(column(self.split))
+        body = column(gap=0)
+        self.split.addWidget(panel(body, "page"))
+        self.split.addWidget(self.detail)
+        body.addWidget(self.bar)
+        for widget in (self.pages, self.welcome):
+            body.addWidget(widget, 1)
+        self.split.setStretchFactor(0, 1)
+        self.split.setSizes([DETAIL_WIDTH, DETAIL_WIDTH])
+        self.detail.hide()
 
     @property
     def search(self) -> Search:
@@ -132,7 +139,7 @@ class Tab(QWidget):
 
     def is_in_use(self) -> bool:
         """Whether the user has a place in the result, which showing something else would lose."""
-        areas = self.pages.findChildren(QAbstractScrollArea)
+        areas: Iterable[QAbstractScrollArea] = self.pages.findChildren(QAbstractScrollArea)
         return self.selection is not None or any(
             each.isVisible() and each.verticalScrollBar().value() for each in areas
         )

@@ -42,7 +42,6 @@ class ValueTree(QTreeWidget):
         self.setHeaderHidden(True)
         self.setUniformRowHeights(True)
         self.setIndentation(16)
-        self.setViewportMargins(0, 3, 0, 0)
         self.itemExpanded.connect(self._unfold)
         self.itemSelectionChanged.connect(self._publish)
         self.itemPressed.connect(self._publish)

@@ -97,7 +97,7 @@ class MainWindow(QMainWindow):
         return self.tabs[self.titles.currentIndex()]
 
     def add_tab(self, trail: Trail) -> Tab:
-        tab = Tab(self.workspace, VIEWS, trail)
+        tab = Tab(self._pages, self.workspace, VIEWS, trail)
         self.tabs.append(tab)
         self._pages.addWidget(tab)
         tab.changed.connect(self._describe)
@@ -194,7 +194,7 @@ class MainWindow(QMainWindow):
         states = {name: each.saveState() for name, each in self._splitters().items()} | {"window": self.saveGeometry()}
         layout = {name: bytes(state.data()) for name, state in states.items()}
         trails = tuple(tab.trail for tab in self.tabs)
-        session = Session(trails, self.titles.currentIndex(), layout)
+        session = Session(trails, self.titles.currentIndex(), layout, self.sidebar.isHidden())
         self.workspace.session.update(lambda _: session)
 
     def _restore(self, session: Session) -> None:
@@ -206,6 +206,7 @@ class MainWindow(QMainWindow):
             self.resize(room.boundedTo(QSize(*SIZE)))
         for name, each in self._splitters().items():
             each.restoreState(QByteArray(session.layout.get(name, b"")))
+        self.sidebar.setHidden(session.hides_sidebar)
 
 
 def _dropped_paths(data: QMimeData) -> list[Path]:

@@ -13,10 +13,10 @@ from brimpy.engine.syntax.printer import to_text
 from brimpy.engine.syntax.traversal import field_expression
 from brimpy.engine.syntax.words import PRIMITIVE_TYPES, is_identifier
 from brimpy.model.types import NamedType, Type
-from brimpy.model.values import Value
 from brimpy.workbench import conditions
 from brimpy.workbench.pools import PoolFacts
 from brimpy.workbench.query import Query
+from brimpy.workbench.rows import first_field
 
 MAX_SUGGESTIONS = 50
 SAMPLED_RECORDS = 50_000
@@ -80,7 +80,7 @@ def _common_values(query: Query, path: tuple[str, ...], cancellation: Cancellati
     sample = "" if path == ("_path",) else f"| head {SAMPLED_RECORDS}"  # Rare logs matter, and are cheap to count.
     text = f"where {field}!=null {sample} | count() by value:={field} | sort -r count | head {SAMPLED_VALUES}"
     for row in query.on_whole_pool(text).values(cancellation):
-        if written := conditions.literal(Value(row.type.children[0], row.data[0])):
+        if written := conditions.literal(first_field(row)):
             yield Suggestion(to_text(written), "value")
 
 

@@ -117,7 +117,7 @@ def _container_text(value: Value, clock: Clock) -> str:
     count = member_count(value)
     members = (member(value, index, clock) for index in range(min(count, MAX_ELEMENTS)))
     parts = [f"{name}: {show(each, clock).text}" if named else show(each, clock).text for name, each in members]
-    text = ", ".join(parts + ["…"] * (count > MAX_ELEMENTS))
+    text = ", ".join(parts) + (", …" if count > MAX_ELEMENTS else "")
     return f"{{{text}}}" if named else f"[{text}]"
 
 
@@ -135,8 +135,8 @@ def counted(number: int, noun: str) -> str:
 
 def byte_size(size: float) -> str:
     for unit in ("bytes", "kB", "MB", "GB"):
-        if size < 1000:
-            return f"{size:.{1 if size < 10 and unit != 'bytes' else 0}f} {unit}"
+        if round(size) < 1000:
+            return f"{size:.{1 if round(size, 1) < 10 and unit != 'bytes' else 0}f} {unit}"
         size /= 1000
     return f"{size:.1f} TB"
 
@@ -147,3 +147,7 @@ def elapsed(seconds: float) -> str:
     if seconds < 90:
         return f"{seconds:.{1 if seconds < 10 else 0}f} s"
     return f"{seconds / 60:.0f} min" if seconds < 5400 else f"{seconds / 3600:.1f} h"
+
+
+def dotted(*parts: str) -> str:
+    return " · ".join(filter(None, parts))

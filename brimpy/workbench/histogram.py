@@ -16,11 +16,12 @@ from brimpy.model.values import Value
 from brimpy.model.vectors import Path
 from brimpy.workbench import conditions
 from brimpy.workbench.clock import DAY, HOUR, MINUTE, SECOND, Clock
-from brimpy.workbench.display import LOG_FIELDS, log_of, show
+from brimpy.workbench.display import LOG_FIELDS, dotted, log_of, show
 from brimpy.workbench.edits import time_pin
 from brimpy.workbench.pins import FragmentPin
 from brimpy.workbench.pools import PoolFacts
 from brimpy.workbench.query import Query
+from brimpy.workbench.rows import first_field
 from brimpy.workbench.search import Search
 
 MAX_BARS = 120
@@ -65,7 +66,8 @@ class Histogram:
 
     def scale(self, clock: Clock) -> str:
         if self.interval:
-            return f"{clock.date(self.bars[0].low.data)} · {format_primitive(types.DURATION, self.interval)} bars"
+            date = clock.date(self.bars[0].low.data) if self.interval < DAY else ""  # Else the axis has dates.
+            return dotted(date, f"{format_primitive(types.DURATION, self.interval)} bars")
         return f"by {to_text(field_expression(self.key))}"
 
     def cluster(self) -> tuple[int, int] | None:
@@ -154,7 +156,7 @@ def _by_time(query: Query, key: Path, span: tuple[int, int], logs: str, cancella
     starts = range(span[0] - span[0] % interval, span[1] + 1, interval)
     buckets = defaultdict(list)
     for row in rows:
-        buckets[_key_of(row)].append(row)
+        buckets[first_field(row)].append(row)
     lows = (Value(types.TIME, start) for start in starts)
     bars = (Bar(low, Value(types.TIME, low.data + interval - 1), _counts(buckets[low])) for low in lows)
     return Histogram(key, tuple(bars), sum(row.data[-1] for row in rows), interval)
@@ -191,14 +193,10 @@ def _bar(rows: Sequence[Value]) -> Bar:
     """From rows in order of their `key`, which stands for the keys from `low` to `high` if they have those."""
     lows, highs = ([value for row in rows if (value := row.field(end))] for end in ("low", "high"))
     return Bar(
-        min(lows, key=lambda value: value.data, default=_key_of(rows[0])),
-        max(highs, key=lambda value: value.data, default=_key_of(rows[-1])),
+        min(lows, key=lambda value: value.data, default=first_field(rows[0])),
+        max(highs, key=lambda value: value.data, default=first_field(rows[-1])),
         _counts(rows),
     )
-
-
-def _key_of(row: Value) -> Value:
-    return Value(row.type.children[0], row.data[0])
 
 
 def _counts(rows: Iterable[Value]) -> Counter[str]:

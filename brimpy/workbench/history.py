@@ -62,3 +62,4 @@ class Session:
     tabs: tuple[Trail, ...] = ()
     current_tab: int = 0
     layout: dict[str, bytes] = field(default_factory=dict)
+    hides_sidebar: bool = False

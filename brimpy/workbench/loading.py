@@ -11,7 +11,7 @@ from pathlib import Path
 from brimpy.concurrency import Cancellation
 from brimpy.errors import BrimpyError
 from brimpy.formats.options import BadRecord, ReadOptions
-from brimpy.formats.registry import read
+from brimpy.formats.registry import NOT_RECOGNISED, read
 from brimpy.formats.shaping import shape_logs
 from brimpy.home import home
 from brimpy.ingest.shaping import log_name
@@ -24,7 +24,7 @@ from brimpy.pcap.catalog import captures as stored_captures
 from brimpy.pcap.reading.sniffing import is_capture
 from brimpy.workbench.display import log_of
 from brimpy.workbench.pools import unused_name
-from brimpy.workbench.related import time_of
+from brimpy.workbench.rows import time_at
 
 PREVIEW_ROWS = 1000
 
@@ -98,7 +98,8 @@ def _first_value(path: Path) -> Value:
     try:
         batch = next(filter(len, read_file(path, ReadOptions(on_bad=bad.append))), None)
     except BrimpyError as error:
-        raise Unreadable(f"{path.name} is not a capture, nor data in a known format. {error}", path) from error
+        cause = "" if str(error).endswith(NOT_RECOGNISED) else f" {error}"  # Its advice is for the command line.
+        raise Unreadable(f"{path.name} is not a capture, nor data in a known format.{cause}", path) from error
     if batch is None and bad:
         raise Unreadable(f"{path.name} has no record that can be read. Line {bad[0].line}: {bad[0].cause}", path)
     if batch is None:
@@ -107,7 +108,7 @@ def _first_value(path: Path) -> Value:
 
 
 def _is_log(record: Value) -> bool:
-    return bool(log_of(record)) and time_of(record) is not None
+    return bool(log_of(record)) and time_at(record, "ts") is not None
 
 
 def read_file(path: Path, options: ReadOptions) -> Iterator[Vector]:

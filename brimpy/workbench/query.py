@@ -30,6 +30,10 @@ class LazyLake:
         self._lake: Lake | None = None
         self._lock = threading.Lock()
 
+    @property
+    def is_remote(self) -> bool:
+        return "://" in self.location and not self.location.startswith("file://")
+
     def get(self) -> Lake:
         with self._lock:
             self._lake = self._lake or self.open()

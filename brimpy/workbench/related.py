@@ -13,6 +13,7 @@ from brimpy.workbench.display import log_of
 from brimpy.workbench.drafts import Draft
 from brimpy.workbench.pools import PoolFacts
 from brimpy.workbench.query import Query
+from brimpy.workbench.rows import data_at, string_at, time_at
 from brimpy.workbench.search import Search
 from brimpy.workbench.selection import Selection
 from brimpy.workbench.summaries import summarize
@@ -71,20 +72,6 @@ class Sightings:
     events: tuple[Event, ...]
 
 
-def data_at(record: Value, zed_type: types.Type, *path: str) -> object:
-    value = record.field(*path)
-    return value.data if value and value.type.under is zed_type else None
-
-
-def text_at(record: Value, name: str) -> str:
-    return str(data_at(record, types.STRING, name) or "")
-
-
-def time_of(record: Value) -> int | None:
-    time = data_at(record, types.TIME, "ts")
-    return time if isinstance(time, int) else None
-
-
 def related_to(
     selection: Selection, facts: PoolFacts | None, clock: Clock, cancellation: Cancellation
 ) -> tuple[Connection | None, Sightings | None]:
@@ -97,10 +84,10 @@ def related_to(
 def connection_of(
     query: Query, facts: PoolFacts, record: Value, clock: Clock, cancellation: Cancellation
 ) -> Connection | None:
-    uid, community = _uid_of(record), text_at(record, "community_id")
+    uid, community = _uid_of(record), string_at(record, "community_id")
     conn = record if log_of(record) == "conn" and uid and community else _conn_for(query, record, cancellation)
     if conn:
-        uid, community = text_at(conn, "uid"), text_at(conn, "community_id")
+        uid, community = string_at(conn, "uid"), string_at(conn, "community_id")
     wanted = [_is("uid", uid)] if uid else []
     wanted += [
         conditions.contains(tree.Name(name), Value(types.STRING, uid)) for name in UID_LISTS if uid and facts.has(name)
@@ -116,7 +103,7 @@ def connection_of(
 
 def sightings_of(query: Query, record: Value, clock: Clock, cancellation: Cancellation) -> Sightings | None:
     for name in HASH_FIELDS:
-        if digest := text_at(record, name):
+        if digest := string_at(record, name):
             found = _where(query, _is(name, digest))
             return Sightings(found.search, name, _events(found, clock, cancellation))
     return None
@@ -124,7 +111,7 @@ def sightings_of(query: Query, record: Value, clock: Clock, cancellation: Cancel
 
 def arrows_of(conn: Value) -> list[Arrow]:
     """Zeek's `history`: capitals are what the originator sent."""
-    letters = (letter for letter in text_at(conn, "history") if letter.lower() in HISTORY_LETTERS)
+    letters = (letter for letter in string_at(conn, "history") if letter.lower() in HISTORY_LETTERS)
     return [Arrow(letter.isupper(), HISTORY_LETTERS[letter.lower()]) for letter in letters]
 
 
@@ -134,15 +121,15 @@ def _uid_of(record: Value) -> str:
         for name in UID_LISTS
         if (value := record.field(name)) and isinstance(value.data, tuple) and value.data
     )
-    return text_at(record, "uid") or str(next(listed, ""))
+    return string_at(record, "uid") or str(next(listed, ""))
 
 
 def _conn_for(query: Query, record: Value, cancellation: Cancellation) -> Value | None:
     """A community id is shared by every connection on the same ports, so the latest to have begun is the one."""
     if uid := _uid_of(record):
         wanted = [_is("uid", uid)]
-    elif community := text_at(record, "community_id"):
-        time = time_of(record)
+    elif community := string_at(record, "community_id"):
+        time = time_at(record, "ts")
         wanted = [_is("community_id", community), *([] if time is None else [_at("<=", time + CLOCK_SLACK)])]
     else:
         return None
@@ -151,13 +138,13 @@ def _conn_for(query: Query, record: Value, cancellation: Cancellation) -> Value 
 
 def _lifetime(query: Query, conn: Value, cancellation: Cancellation) -> list[tree.Expression]:
     """From the connection's start until the next one on its ports. Its `duration` leaves out late packets."""
-    start = time_of(conn)
+    start = time_at(conn, "ts")
     if start is None:
         return []
     later = _first(
-        query, [_is("community_id", text_at(conn, "community_id")), _at(">", start)], "sort ts", cancellation
+        query, [_is("community_id", string_at(conn, "community_id")), _at(">", start)], "sort ts", cancellation
     )
-    end = later and time_of(later)
+    end = later and time_at(later, "ts")
     return [_at(">=", start - CLOCK_SLACK), *([_at("<", end)] if end else [])]
 
 
@@ -173,9 +160,9 @@ def _events(found: Query, clock: Clock, cancellation: Cancellation) -> tuple[Eve
 
 
 def _event(record: Value, clock: Clock) -> Event:
-    duration = data_at(record, types.DURATION, "duration")
+    duration = data_at(record, "duration", types.DURATION) or 0
     summary, _ = summarize(record, clock)
-    return Event(record, log_of(record), time_of(record) or 0, duration if isinstance(duration, int) else 0, summary)
+    return Event(record, log_of(record), time_at(record, "ts") or 0, duration, summary)
 
 
 def _where(query: Query, condition: tree.Expression) -> Query:

@@ -22,6 +22,11 @@ class Search:
     def is_blank(self) -> bool:
         return self.pool is None and not self.text.strip()
 
+    @property
+    def is_narrowed(self) -> bool:
+        """Whether a pin leaves out some of the pool."""
+        return any(not pin.disabled and not isinstance(pin, PoolPin) for pin in self.pins)
+
     def with_text(self, text: str) -> "Search":
         """Another query under the same pins."""
         return replace(self, text=text)

@@ -6,7 +6,6 @@ import pytest
 
 from brimpy.lake.lake import Lake
 from brimpy.lake.metadata import Revision
-from brimpy.pcap.demo.story import write_demo
 from brimpy.pcap.external.settings import settings_store
 from brimpy.pcap.importing import import_captures
 from tests.support.programs import needs_suricata, script
@@ -19,13 +18,6 @@ def user(qtbot):
     driver = Driver(qtbot)
     yield driver
     driver.quit()
-
-
-@pytest.fixture(scope="session")
-def demo_capture(tmp_path_factory):
-    path = tmp_path_factory.mktemp("demo") / "demo.pcap"
-    write_demo(path)
-    return path
 
 
 @pytest.fixture(scope="session")

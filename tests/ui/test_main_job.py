@@ -8,6 +8,7 @@ from pathlib import Path
 import psutil
 import pytest
 from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QFileDialog
 
 from brimpy.lake.lake import Lake
 from brimpy.pcap.demo.wire import Host, Wire
@@ -54,6 +55,7 @@ def small_capture(tmp_path):
 def test_a_dropped_capture_leads_through_its_logs_to_the_packets_of_one_stream(wireshark, user, demo_capture):
     user.drop(demo_capture)
     assert user.names(user.window.sidebar.pools) == ["demo.pcap"]
+    assert user.tab.pages.spec.title == "Overview"
     user.show("Results")
     assert user.titles() == ["time", "type", "source", "destination", "port", "summary"]
     assert {"conn", "dns", "http", "ssl", "alert"} <= set(user.column("type"))
@@ -117,11 +119,18 @@ def test_without_wireshark_the_file_is_offered(analyst, tmp_path):
     assert len(packets_in(tmp_path / "dns.pcapng", "dns")) == 2
 
 
-def test_a_moved_capture_is_located_and_a_second_drop_adds_nothing(wireshark, user, small_capture, tmp_path):
+def test_a_capture_is_never_added_twice_or_overwritten_and_can_move(wireshark, user, small_capture, tmp_path):
     user.drop(small_capture)
     user.drop(small_capture)
     assert "small.pcap is already in this pool." in user.notices
     assert user.names(user.window.sidebar.pools) == ["small.pcap"]
+    content = small_capture.read_bytes()
+    user.keys("Ctrl+Shift+E")
+    user.fill("Export")
+    user.dialog.setOption(QFileDialog.Option.DontConfirmOverwrite)
+    user.name_file(small_capture)
+    assert "will not be overwritten" in user.notices
+    assert small_capture.read_bytes() == content
     moved = small_capture.rename(tmp_path / "moved.pcap")
     user.search('_path=="http"')
     user.click(*user.cell(0, "uid"))
@@ -173,6 +182,7 @@ def test_a_bad_file_is_named_with_its_cause(user, tmp_path, content, cause):
     user.drop(tmp_path / "bad.pcap")
     assert cause in user.notices
     assert "Unexpected" not in user.notices
+    assert "with -i" not in user.notices
     assert Lake.open().pools() == []
 
 

@@ -175,6 +175,8 @@ def test_the_pool_page_describes_the_pool(analyst, demo_capture):
     bar = page.shapes.parent().parent().tabBar()
     analyst.click(bar, bar.tabRect(2).center())
     assert sum(map(int, analyst.names(page.shapes))) == int(count)
+    assert analyst.items(page.shapes)[0].text(1) == "conn"
+    assert "alert" in [item.text(1) for item in analyst.items(page.shapes)]
 
 
 def test_branch_merge_revert_and_query_at_commit(user):

@@ -6,6 +6,7 @@ from PySide6.QtGui import QDesktopServices, QTextDocumentFragment
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
+from brimpy.formats.zson import parse_values
 from brimpy.lake.lake import Lake
 from brimpy.lake.metadata import PoolKey, Revision
 from brimpy.model import types
@@ -226,6 +227,9 @@ def test_the_detail_pane_relates_a_record_to_its_connection_and_its_file(analyst
     assert analyst.items(detail.tree)[analyst.names(detail.tree).index("method")].text(1) == "POST"
     analyst.click(detail.timeline.parent().link)
     assert sorted(analyst.column("type")) == sorted(logs)
+    analyst.search('_path=="files" filename=="Invoice-4471.pdf.exe"')
+    analyst.click(*analyst.cell(0, "uid"))
+    assert (detail.timeline.isVisible(), detail.sightings.isVisible()) == (True, False)
 
 
 def test_data_that_is_not_from_a_network_gets_a_plain_table(user):
@@ -258,3 +262,13 @@ def test_a_column_widens_for_a_longer_number_further_down(user):
     user.keys("Ctrl+J")
     user.keys("End")
     assert user.table.columnWidth(0) > user.table.fontMetrics().horizontalAdvance(str(10**17))
+
+
+def test_a_column_fits_the_first_page_although_its_rows_come_in_several_batches(people):
+    long = "a much longer text than the first"
+    people.table.rows.run(
+        lambda _: [parse_values(f'{{text:"{text}",n:1}}') for text in ("a", long)], people.window.workspace.clock
+    )
+    people.settle()
+    assert people.column("text") == ["a", long]
+    assert people.table.columnWidth(0) > people.table.fontMetrics().horizontalAdvance(long)

@@ -200,6 +200,8 @@ def test_the_keyboard_alone_reaches_the_table_and_every_action(user):
     user.keys("Ctrl+J")
     user.keys("Down")
     user.keys("Ctrl+Shift+P")
+    row_height = user.dialog.list.visualItemRect(user.dialog.list.topLevelItem(0)).height()
+    assert row_height >= user.dialog.fontMetrics().height() + 8
     user.type(user.dialog.words, "filter ==")
     user.keys("Return")
     assert user.text == '_path=="conn"'
@@ -210,3 +212,17 @@ def test_the_keyboard_alone_reaches_the_table_and_every_action(user):
     assert set(in_menus) == set(user.window.actions())
     shortcuts = [action.shortcut().toString() for action in in_menus if not action.shortcut().isEmpty()]
     assert len(shortcuts) == len(set(shortcuts))
+
+
+def test_a_hidden_sidebar_stays_hidden_after_a_restart_and_comes_back_as_wide(user):
+    width = user.window.sidebar.width()
+    user.keys("Ctrl+[")
+    user.restart()
+    assert not user.window.sidebar.isVisible()
+    user.keys("Ctrl+[")
+    assert (user.window.sidebar.isVisible(), user.window.sidebar.width()) == (True, width)
+
+
+def test_a_search_without_a_pool_says_where_to_choose_one(user):
+    user.search("dns")
+    assert "in the sidebar" in user.remark

@@ -60,6 +60,7 @@ def test_the_window_outlasts_a_restart_of_the_service(user, tmp_path):
         user.fill("Save", Lake=first.url.replace("//", "//me:secret@"))
         assert user.window.workspace.settings.value.lake == ""
         user.fill("Save", Lake=first.url)
+        assert user.tab.welcome.destination.text() == f"What you import is sent to {first.url}."
         user.open_pool("p")
         assert user.column("k") == ["1"]
     user.wait(lambda: first.url in user.notices)

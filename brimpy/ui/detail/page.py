@@ -98,7 +98,7 @@ class DetailPage(View):
         if connection and connection.events:
             self.timeline.show_events(connection.events, record, clock)
             self._sections[self.timeline].present(f"Connection · {_count(len(connection.events))}", connection.search)
-        if sightings and sightings.events:
+        if sightings and any(event.record != record for event in sightings.events):
             self.sightings.show_events(sightings.events, record, clock)
             self._sections[self.sightings].present(
                 f"Same {sightings.field} · {_count(len(sightings.events))}", sightings.search

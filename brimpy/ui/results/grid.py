@@ -55,7 +55,7 @@ class Grid(QTableView):
         self.empty_text = ""
         self._columns: tuple[Column, ...] = ()
         self._fitted: dict[int, int] = {}
-        self._is_fitted = False
+        self._rows_fitted = 0
         self.rows.modelReset.connect(self._arrange)
         self.rows.dataChanged.connect(lambda first, last: self._fit(range(first.row(), last.row() + 1)))
 
@@ -78,7 +78,7 @@ class Grid(QTableView):
             self.setColumnWidth(len(columns) - 1, MIN_STRETCHED_WIDTH)
             header.setStretchLastSection(bool(columns) and columns[-1].paths in ((), ((),)))
             self.horizontalScrollBar().setValue(0)
-        self._is_fitted = False
+        self._rows_fitted = 0
         self._fit(range(min(PAGE_ROWS, self.rows.extent.rows)))
 
     def _fit(self, numbers: range) -> None:
@@ -87,13 +87,14 @@ class Grid(QTableView):
         if not rows:
             return
         room = max(MAX_FITTED_WIDTH, self.width() // len(self._columns))
+        is_settled = self._rows_fitted >= PAGE_ROWS  # The first batch may be a handful of rows.
         for index in range(len(self._columns) - self.horizontalHeader().stretchLastSection()):
             width = self.columnWidth(index)
             if self._fitted.get(index, width) == width:
-                cells = [row.cells[index] for row in rows if not self._is_fitted or row.cells[index].kind in _WHOLE]
-                self._fitted[index] = max(self._width_for(index, cells, room), width * self._is_fitted)
+                cells = [row.cells[index] for row in rows if not is_settled or row.cells[index].kind in _WHOLE]
+                self._fitted[index] = max(self._width_for(index, cells, room), width if self._rows_fitted else 0)
                 self.setColumnWidth(index, self._fitted[index])
-        self._is_fitted = True
+        self._rows_fitted = max(self._rows_fitted, numbers.stop)
 
     def _width_for(self, index: int, cells: list[Cell], room: int) -> int:
         metrics = self.fontMetrics()

@@ -133,5 +133,4 @@ def _chart(
 def _when_empty(query: Query) -> str:
     if query.staging:
         return "Records appear here as they are imported."
-    is_narrowed = any(pin != query.search.pool and not pin.disabled for pin in query.search.pins)
-    return "No records match the query and its pins." if is_narrowed else "No records match."
+    return "No records match the query and its pins." if query.search.is_narrowed else "No records match."

@@ -12,8 +12,9 @@ from PySide6.QtGui import QKeyEvent, QKeySequence, QShowEvent
 from brimpy.model.vectors import Path
 from brimpy.ui.registry import Menu
 from brimpy.ui.results.grid import Grid
+from brimpy.ui.widgets import ENTER_KEYS
 from brimpy.workbench import edits
-from brimpy.workbench.display import counted, elapsed
+from brimpy.workbench.display import counted, dotted, elapsed
 from brimpy.workbench.pivot import can_pivot
 from brimpy.workbench.query import Query
 from brimpy.workbench.search import Search
@@ -82,7 +83,7 @@ class ResultsTable(Grid):
         else:
             count = f"Stopped after {counted(extent.rows, 'record')}" if rows.stopped else f"{extent.rows:,}+ records"
         shapes = counted(extent.shapes, "shape") + ("" if extent.complete else " so far")
-        return " · ".join([count, *[shapes] * bool(extent.shapes), elapsed(extent.seconds)])
+        return dotted(count, shapes if extent.shapes else "", elapsed(extent.seconds))
 
     def chosen_path(self) -> Path | None:
         columns = self.rows.extent.columns
@@ -102,7 +103,7 @@ class ResultsTable(Grid):
             self.rows.read_up_to(then=lambda: self.go_to(self.rows.extent.rows - 1))
         elif event.key() == Qt.Key.Key_Home:
             self.go_to(0)
-        elif event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+        elif event.key() in ENTER_KEYS:
             self.opened.emit()
         elif event.matches(QKeySequence.StandardKey.Copy):
             self._tab.workspace.registry.run("record.copy")

@@ -34,7 +34,6 @@ class LibraryTree(SearchList):
         self._words = ""
         self._open_folders: set[str] = set()
         self.setRootIsDecorated(True)
-        self.setViewportMargins(2, 0, 0, 0)
         self.setDragDropMode(QAbstractItemView.DragDropMode.DragDrop)
         self.itemExpanded.connect(self._note_folder)
         self.itemCollapsed.connect(self._note_folder)

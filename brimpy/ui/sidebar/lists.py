@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QTreeWidget, QTreeWidgetItem
 from brimpy.lake.metadata import MAIN
 from brimpy.ui import theme
 from brimpy.ui.registry import Menu
-from brimpy.ui.widgets import styled, tooltip
+from brimpy.ui.widgets import ENTER_KEYS, styled, tooltip
 from brimpy.ui.workspace import Workspace
 from brimpy.workbench.display import MAX_TEXT, visible
 from brimpy.workbench.labels import one_line, pin_label
@@ -38,11 +38,10 @@ class SearchList(QTreeWidget):
         self.setExpandsOnDoubleClick(False)
         styled(self, "sidebar").setAccessibleName(name)
         self.setRootIsDecorated(False)
-        self.setViewportMargins(6, 0, 0, 0)
         self.itemClicked.connect(self._open)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+        if event.key() in ENTER_KEYS:
             self._open(self.currentItem())
         else:
             super().keyPressEvent(event)

@@ -20,7 +20,7 @@ from PySide6.QtWidgets import (
 from brimpy.ui import theme
 from brimpy.ui.painting import RIGHT, draw_text, fill_rounded
 from brimpy.ui.results.model import Index
-from brimpy.ui.widgets import STRETCH, ElidedLabel, column, link, row, styled, tooltip
+from brimpy.ui.widgets import ENTER_KEYS, STRETCH, ElidedLabel, column, link, row, styled, tooltip
 from brimpy.workbench.views.overview import Entry, Pointer
 
 ROW_SPACE = 8
@@ -99,6 +99,8 @@ class Card(QPushButton):
 
 
 class RankingPanel(QFrame):
+    """Without entries, it keeps the place of a ranking that is still being worked out."""
+
     def __init__(
         self, title: str, entries: Sequence[Entry], chosen: Callable[[Entry], object], open_query: Callable[[], object]
     ) -> None:
@@ -106,7 +108,8 @@ class RankingPanel(QFrame):
         self.bars = Bars(title, entries, chosen)
         self.link = link("Show all", open_query)
         self.link.setToolTip("Open the query behind this list")
-        self.setLayout(column(row(ElidedLabel(title, "heading"), STRETCH, self.link), self.bars, gap=2))
+        body = self.bars if entries else ElidedLabel("Working…", "muted")
+        self.setLayout(column(row(ElidedLabel(title, "heading"), STRETCH, self.link), body, gap=2))
 
 
 class Bars(QListWidget):
@@ -126,7 +129,7 @@ class Bars(QListWidget):
         self.clicked.connect(lambda index: chosen(entries[index.row()]))
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter) and self.currentRow() >= 0:
+        if event.key() in ENTER_KEYS and self.currentRow() >= 0:
             self._chosen(self.entries[self.currentRow()])
         else:
             super().keyPressEvent(event)

@@ -15,7 +15,7 @@ from brimpy.ui.results.model import Index
 from brimpy.ui.tab import Tab
 from brimpy.ui.views.cards import draw_ranked, is_hovered
 from brimpy.ui.views.page import ExplainedView, filter_field
-from brimpy.ui.widgets import column, panel, row, tooltip
+from brimpy.ui.widgets import ENTER_KEYS, column, panel, row, tooltip
 from brimpy.workbench.columns import path_title
 from brimpy.workbench.display import counted, show
 from brimpy.workbench.requests import Channel
@@ -63,7 +63,7 @@ class FieldTree(QTreeWidget):
         self.chosen.emit(item)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter) and self.currentItem():
+        if event.key() in ENTER_KEYS and self.currentItem():
             self.chosen.emit(self.currentItem())
         else:
             super().keyPressEvent(event)

@@ -78,7 +78,7 @@ class FilesPage(CasePage):
     def _report(self) -> None:
         rows = self.table.rows
         count = counted(rows.extent.rows, "file") if rows.extent.complete else f"{rows.extent.rows:,}+ files"
-        self.set_status("Working…" if rows.starting else count * self.table.isVisible())
+        self.set_status("Working…" if rows.starting else count if self.table.isVisible() else "")
 
 
 def save_file_as(window: MainWindow, selection: Selection) -> None:

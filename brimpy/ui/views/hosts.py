@@ -50,7 +50,7 @@ class HostsPage(ListPage[Host]):
     def _show(self, found: tuple[list[Host], bool, str]) -> None:
         items, is_partial, self._query_text = found
         if items:
-            remark = "only the busiest are listed: pin a filter or a time range to see others" * is_partial
+            remark = "only the busiest are listed: pin a filter or a time range to see others" if is_partial else ""
             self.present(Contents(items, hosts.HEADINGS, hosts.SCOPES, remark))
         else:
             self.explain_absence("hosts", hosts.NO_HOSTS)
@@ -65,7 +65,7 @@ class HostsPage(ListPage[Host]):
     def _list_findings(self, found: dict[Aspect, tuple[list[Finding], int]]) -> None:
         self._findings = [finding for findings, _ in found.values() for finding in findings]
         for aspect, (findings, count) in found.items():
-            headings = [aspect.value, f"{len(findings)} of {count:,}" * (count > len(findings))]
+            headings = [aspect.value, f"{len(findings)} of {count:,}" if count > len(findings) else ""]
             for finding, heading in zip(findings, chain(headings, repeat("")), strict=False):
                 item = QTreeWidgetItem(self.findings, [heading, finding.text, finding.origins])
                 item.setToolTip(TEXT, tooltip(f"{finding.text}\nDouble-click to see the records that say so."))

@@ -7,15 +7,16 @@ from typing import Generic, TypeVar
 from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtWidgets import QWidget
 
+from brimpy.ui.notices import Offers
 from brimpy.ui.registry import Menu
 from brimpy.ui.tab import Tab
 from brimpy.ui.views.listing import Listing
-from brimpy.ui.views.page import MARGINS, CasePage, Offers, choice_field, filter_field, tool_bar
+from brimpy.ui.views.page import MARGINS, CasePage, choice_field, filter_field, tool_bar
 from brimpy.ui.widgets import ElidedLabel, column, panel, row, splitter, tooltip
-from brimpy.workbench.display import counted
+from brimpy.workbench.display import counted, dotted
 from brimpy.workbench.query import Query
 from brimpy.workbench.requests import Request
-from brimpy.workbench.views.tables import Heading, Row, Scope, dotted, narrowed, ordered
+from brimpy.workbench.views.tables import Heading, Row, Scope, narrowed, ordered
 
 T = TypeVar("T", bound=Row)
 

@@ -12,7 +12,7 @@ from brimpy.ui import theme
 from brimpy.ui.painting import RIGHT, badge_width, draw_badge, draw_text, fill_rounded
 from brimpy.ui.results.grid import MIN_STRETCHED_WIDTH, PADDING, SORT_ARROW, configure_table
 from brimpy.ui.results.model import ROOT, Index
-from brimpy.ui.widgets import tooltip
+from brimpy.ui.widgets import ENTER_KEYS, tooltip
 from brimpy.workbench.display import Kind
 from brimpy.workbench.views.tables import Heading
 
@@ -99,7 +99,7 @@ class Listing(QTableView):
         return max(contents, metrics.horizontalAdvance(heading.title) + SORT_ARROW) + 2 * PADDING + 4
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+        if event.key() in ENTER_KEYS:
             self.opened.emit()
         elif event.key() in (Qt.Key.Key_Home, Qt.Key.Key_End):
             self.choose(0 if event.key() == Qt.Key.Key_Home else len(self.rows.items) - 1)

@@ -13,6 +13,7 @@ from brimpy.ui.widgets import STRETCH, column, label, panel
 from brimpy.workbench.display import counted
 from brimpy.workbench.requests import Request
 from brimpy.workbench.views import leads, overview
+from brimpy.workbench.views.case import Case
 from brimpy.workbench.views.overview import Entry, Pointer, Ranking
 
 FIGURE_WIDTH = 120
@@ -39,35 +40,47 @@ class OverviewPage(CasePage):
 
     def refresh(self) -> None:
         if self.begin():
-            self._show_leads([])
-            self.rankings.keep([])
-        case_for = self.case_for()
+            self._keep([], [])
+        self.loading.submit(partial(self._survey, self.case_for()), self._finish, self.fail)
 
-        def survey(request: Request) -> list[str]:
-            case, titles = case_for(request), []
-            request.post(self._show_figures, overview.figures_of(case))
-            for ranking in overview.rankings_for(case):
-                if entries := overview.entries_of(ranking, case):
-                    titles.append(ranking.title)
-                    request.post(self._show_ranking, ranking, entries)
-            request.post(self._show_leads, list(leads.leads_of(case)))
-            return titles
+    def _survey(self, case_for: Callable[[Request], Case], request: Request) -> tuple[list[str], list[str]]:
+        """Runs in the background, the quickest parts first, and gives the titles of the rankings and leads found."""
+        case, ranked, found = case_for(request), set(), []
+        request.post(self._show_figures, overview.figures_of(case))
+        rankings = list(overview.rankings_for(case))
 
-        self.loading.submit(survey, self._finish, self.fail)
+        def rank(ranking: Ranking) -> None:
+            if entries := overview.entries_of(ranking, case):
+                ranked.add(ranking.title)
+                request.post(self._show_ranking, ranking, entries)
+
+        for ranking in rankings:
+            if ranking.names_hosts:
+                request.post(self._keep_place_for, ranking)
+            else:
+                rank(ranking)
+        for ranking in rankings:
+            if ranking.names_hosts:
+                rank(ranking)
+        for lead in leads.leads_of(case):
+            found.append(lead.title)
+            request.post(self._show_lead, lead)
+        return [ranking.title for ranking in rankings if ranking.title in ranked], found
 
     def _show_figures(self, figures: Sequence[Pointer]) -> None:
-        self._show_cards(self.figures, figures, "card")
+        for figure in figures:
+            self.figures.put(figure.title, Card(figure, "card", partial(self._follow, figure)))
+        self.figures.keep([figure.title for figure in figures])
         self.show_content()
         self.set_status("Working…")
 
-    def _show_leads(self, found: Sequence[Pointer]) -> None:
-        self._show_cards(self.leads, found, "lead")
-        self._leads.setVisible(bool(found))
+    def _show_lead(self, lead: Pointer) -> None:
+        self.leads.put(lead.title, Card(lead, "lead", partial(self._follow, lead)))
+        self._leads.show()
 
-    def _show_cards(self, tiles: Tiles, pointers: Sequence[Pointer], role: str) -> None:
-        for pointer in pointers:
-            tiles.put(pointer.title, Card(pointer, role, partial(self._follow, pointer)))
-        tiles.keep([pointer.title for pointer in pointers])
+    def _keep_place_for(self, ranking: Ranking) -> None:
+        if ranking.title not in self.rankings.tiles:
+            self._show_ranking(ranking, ())
 
     def _show_ranking(self, ranking: Ranking, entries: Sequence[Entry]) -> None:
         open_entry: Callable[[Entry], None] = partial(self._open_entry, ranking)
@@ -75,8 +88,13 @@ class OverviewPage(CasePage):
             ranking.title, RankingPanel(ranking.title, entries, open_entry, partial(self.open_query, ranking.query))
         )
 
-    def _finish(self, titles: list[str]) -> None:
-        self.rankings.keep(titles)
+    def _keep(self, rankings: list[str], found: list[str]) -> None:
+        self.rankings.keep(rankings)
+        self.leads.keep(found)
+        self._leads.setVisible(bool(found))
+
+    def _finish(self, titles: tuple[list[str], list[str]]) -> None:
+        self._keep(*titles)
         count = counted(self.tab.facts.statistics.count, "record") if self.tab.facts else ""
         self.set_status(f"{count} in the pool · click anything to see what is behind it")
 

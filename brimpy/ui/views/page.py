@@ -1,6 +1,6 @@
 """What the investigation pages have in common: background work on a case, and a word in place of an empty page."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from functools import partial
 from typing import TypeVar
 
@@ -10,16 +10,15 @@ from PySide6.QtWidgets import QComboBox, QFrame, QLineEdit, QSizePolicy, QStacke
 
 from brimpy.concurrency import Cancellation
 from brimpy.ui import theme
-from brimpy.ui.notices import describe
+from brimpy.ui.notices import Offers, describe
 from brimpy.ui.tab import Tab
 from brimpy.ui.view import View
 from brimpy.ui.widgets import STRETCH, button, clear, column, label, panel, row
 from brimpy.workbench.query import Query
 from brimpy.workbench.requests import Channel
-from brimpy.workbench.views.case import Case, is_narrowed, is_network, why_none
+from brimpy.workbench.views.case import Case, is_network, why_none
 
 T = TypeVar("T")
-Offers = Mapping[str, Callable[[], object]]
 
 MARGINS = (12, 8, 12, 8)
 EXPLANATION_WIDTH = 420
@@ -130,7 +129,7 @@ class CasePage(ExplainedView):
         assert facts is not None
         if not is_network(facts):
             offers = {"Show Overview": partial(self.tab.show_view, "overview")}
-        elif is_narrowed(query):
+        elif query.search.is_narrowed:
             offers = {"Remove the pins": lambda: self.tab.repin(lambda search: search.on_whole_pool(search.text))}
         self.explain(f"No {things}", why_none(things, query, facts, reason), None if query.staging else offers)
 

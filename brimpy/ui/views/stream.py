@@ -9,16 +9,16 @@ from PySide6.QtWidgets import QApplication, QCheckBox, QStackedWidget, QToolButt
 from brimpy.pcap.catalog import CaptureMoved
 from brimpy.pcap.resolving import StoredFlow
 from brimpy.ui import theme
-from brimpy.ui.notices import describe
+from brimpy.ui.notices import Offers, describe
 from brimpy.ui.packets import locate_capture
 from brimpy.ui.tab import Tab
-from brimpy.ui.views.page import ExplainedView, Offers, choice_field, filter_field
+from brimpy.ui.views.page import ExplainedView, choice_field, filter_field
 from brimpy.ui.views.stream_packets import PacketsPane
 from brimpy.ui.views.stream_text import StreamText
 from brimpy.ui.widgets import STRETCH, ElidedLabel, column, label, link, panel, row, title_bar
+from brimpy.workbench.rows import time_at
 from brimpy.workbench.views import lines, transcript
 from brimpy.workbench.views.lines import Lines
-from brimpy.workbench.views.queries import time_at
 from brimpy.workbench.views.transcript import Transcript
 
 MODES = ("Text", "Hex", "Packets")

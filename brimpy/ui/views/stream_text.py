@@ -122,7 +122,7 @@ class StreamText(QAbstractScrollArea):
             self.selected = range(len(self.lines.transcript.data))
             self.viewport().update()
         elif event.key() in (Qt.Key.Key_Home, Qt.Key.Key_End):
-            bar.setValue(bar.maximum() * (event.key() == Qt.Key.Key_End))
+            bar.setValue(bar.maximum() if event.key() == Qt.Key.Key_End else 0)
         else:
             super().keyPressEvent(event)
 

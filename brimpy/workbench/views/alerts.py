@@ -4,12 +4,13 @@ from dataclasses import dataclass
 
 from brimpy.model.values import Value
 from brimpy.workbench.clock import Clock
-from brimpy.workbench.display import Kind, visible
+from brimpy.workbench.display import Kind, dotted, visible
 from brimpy.workbench.pools import PoolFacts
+from brimpy.workbench.rows import address_at, number_at, string_at, time_at, value_at
 from brimpy.workbench.views.case import Case
 from brimpy.workbench.views.networks import address_text
-from brimpy.workbench.views.queries import address_at, like, number_at, string_at, time_at, value_at
-from brimpy.workbench.views.tables import Heading, Scope, count_heading, dotted, during, time_heading
+from brimpy.workbench.views.queries import like
+from brimpy.workbench.views.tables import Heading, Scope, count_heading, during, time_heading
 
 MAX_SIGNATURES = 25_000
 MAX_RULE_LENGTH = 4000

@@ -16,9 +16,10 @@ from brimpy.pcap.clues import fields_of
 from brimpy.workbench.clock import SECOND
 from brimpy.workbench.display import Kind, byte_size, counted, visible
 from brimpy.workbench.pools import PoolFacts
+from brimpy.workbench.rows import address_at, number_at, string_at, value_at
 from brimpy.workbench.views.case import Case
 from brimpy.workbench.views.directory import Directory
-from brimpy.workbench.views.queries import address_at, like, number_at, string_at, value_at
+from brimpy.workbench.views.queries import like
 from brimpy.workbench.views.tables import ARROW, Heading, Scope, count_heading
 
 Numbers = npt.NDArray[np.float64]
@@ -89,7 +90,7 @@ class Beacon:
     @property
     def habit(self) -> str:
         connections, calls = number_at(self.row, "connections"), int(self.measures.calls)
-        count = counted(connections, "connection") + f" in {calls:,} bursts" * (calls != connections)
+        count = counted(connections, "connection") + (f" in {calls:,} bursts" if calls != connections else "")
         return f"{count} to {self.port}, typically {self.every} apart and sending {byte_size(self.measures.size)}"
 
     @property

@@ -8,9 +8,9 @@ from brimpy.pcap.external.settings import AnalyzerSettings
 from brimpy.workbench.clock import Clock
 from brimpy.workbench.pools import PoolFacts
 from brimpy.workbench.query import Query
+from brimpy.workbench.rows import path_of
 from brimpy.workbench.views.directory import Directory, directory_of
 from brimpy.workbench.views.networks import Networks
-from brimpy.workbench.views.queries import path_of
 
 
 @dataclass(frozen=True)
@@ -41,11 +41,6 @@ def is_network(facts: PoolFacts) -> bool:
     return facts.has("id", "orig_h") or facts.has("src_ip")
 
 
-def is_narrowed(query: Query) -> bool:
-    """Whether a pin leaves out some of the pool."""
-    return any(not pin.disabled and pin is not query.search.pool for pin in query.search.pins)
-
-
 def why_none(things: str, query: Query, facts: PoolFacts, reason: str) -> str:
     """What a view says in place of an empty list. `reason` is for a whole pool of network logs."""
     if query.staging:
@@ -55,4 +50,6 @@ def why_none(things: str, query: Query, facts: PoolFacts, reason: str) -> str:
             f"{things.capitalize()} come from network logs, and this pool has none. "
             "Overview and Fields describe any data. To investigate traffic, import a capture, or Zeek or Suricata logs."
         )
-    return f"No {things} under these pins. Remove a pin to see more of the pool." if is_narrowed(query) else reason
+    if query.search.is_narrowed:
+        return f"No {things} under these pins. Remove a pin to see more of the pool."
+    return reason

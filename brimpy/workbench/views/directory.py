@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from brimpy.concurrency import Cancellation
 from brimpy.workbench.pools import PoolFacts
 from brimpy.workbench.query import Query
+from brimpy.workbench.rows import string_at
 from brimpy.workbench.views.devices import Station, lay_out
 from brimpy.workbench.views.networks import NO_HOST, Networks, address_text
-from brimpy.workbench.views.queries import string_at
 from brimpy.workbench.views.traits import DHCP_LEASE, DHCP_REQUEST, MAC_AS_CLIENT, SOURCES, Aspect, Trait, traits_from
 
 POOLS_REMEMBERED = 2

@@ -58,7 +58,7 @@ def packet_rows(flow: StoredFlow) -> tuple[list[PacketRow], str]:
     numbered = enumerate(packets[:MAX_PACKETS], start=1)
     rows = [PacketRow(number, (packet.time - flow.first) / SECOND, packet) for number, packet in numbered]
     remark = f"Only the first {MAX_PACKETS:,} packets are listed. Open them in Wireshark for the rest."
-    return rows, remark * (len(packets) > MAX_PACKETS)
+    return rows, remark if len(packets) > MAX_PACKETS else ""
 
 
 @cache

@@ -13,9 +13,9 @@ from brimpy.workbench.columns import leaf_paths
 from brimpy.workbench.drafts import Draft
 from brimpy.workbench.pools import PoolFacts
 from brimpy.workbench.query import Query
+from brimpy.workbench.rows import number_at
 from brimpy.workbench.search import Search
 from brimpy.workbench.selection import Place, Selection
-from brimpy.workbench.views.queries import number_at
 
 SAMPLE = 5000
 VALUES = 10

@@ -14,9 +14,10 @@ from brimpy.pcap.following import save_file
 from brimpy.pcap.protocols.flow import parse_address
 from brimpy.workbench.display import counted
 from brimpy.workbench.pools import PoolFacts
+from brimpy.workbench.rows import number_at, string_at
 from brimpy.workbench.selection import Selection
 from brimpy.workbench.views.case import Case
-from brimpy.workbench.views.queries import like, number_at, string_at
+from brimpy.workbench.views.queries import like
 
 ALL_FILES = "All files"
 PROGRAMS = "Programs"
@@ -119,4 +120,5 @@ def _doubt(records: Sequence[Value], size: int) -> str:
         return f"It is incomplete: the sender announced {counted(announced, 'byte')}."
     if any(string_at(record, "sha256") for record in records):
         return ""
-    return "Bytes that were not captured are zeros." * any(number_at(record, "missing_bytes") for record in records)
+    has_gaps = any(number_at(record, "missing_bytes") for record in records)
+    return "Bytes that were not captured are zeros." if has_gaps else ""

@@ -7,12 +7,13 @@ from itertools import islice
 from brimpy.model import types
 from brimpy.model.values import Value
 from brimpy.workbench.clock import Clock
-from brimpy.workbench.display import Kind, byte_size
+from brimpy.workbench.display import Kind, byte_size, dotted
+from brimpy.workbench.rows import address_at, number_at, time_at
 from brimpy.workbench.views.case import Case
 from brimpy.workbench.views.directory import Directory
 from brimpy.workbench.views.networks import Networks, address_text
-from brimpy.workbench.views.queries import address_at, has_value, number_at, time_at
-from brimpy.workbench.views.tables import Heading, Scope, count_heading, dotted, during, listed, size_heading
+from brimpy.workbench.views.queries import has_value
+from brimpy.workbench.views.tables import Heading, Scope, count_heading, during, listed, size_heading
 from brimpy.workbench.views.traits import Aspect, Trait
 
 MAX_ADDRESSES = 20_000
@@ -91,11 +92,11 @@ class Host:
     @property
     def title(self) -> str:
         addresses = ", ".join(map(address_text, self.addresses))
-        return dotted(*self.texts(Aspect.NAME)[:1], addresses, "router" * self.is_router)
+        return dotted(*self.texts(Aspect.NAME)[:1], addresses, "router" if self.is_router else "")
 
     def activity(self, clock: Clock) -> str:
         traffic = f"sent {byte_size(self.sent)}, received {byte_size(self.received)}"
-        return dotted(during(self.first, self.last, clock), traffic * bool(self.sent or self.received))
+        return dotted(during(self.first, self.last, clock), traffic if self.sent or self.received else "")
 
     @property
     def records(self) -> str:
@@ -120,7 +121,7 @@ HEADINGS: tuple[Heading[Host], ...] = (
         Kind.ADDRESS,
         lambda host: host.addresses,
     ),
-    Heading("Name", lambda host: listed(host.texts(Aspect.NAME), 1) or "(router)" * host.is_router),
+    Heading("Name", lambda host: listed(host.texts(Aspect.NAME), 1) or ("(router)" if host.is_router else "")),
     Heading("User", lambda host: listed(host.texts(Aspect.USER), 2)),
     Heading("Alerts", lambda host: f"{host.alerts:,}" if host.alerts else "", Kind.ERROR, lambda host: host.alerts),
     size_heading("Sent", lambda host: host.sent),

@@ -3,11 +3,12 @@
 from collections.abc import Iterator
 
 from brimpy.workbench.display import byte_size, counted, visible
+from brimpy.workbench.rows import address_at, number_at, string_at
 from brimpy.workbench.views import beacons, files
 from brimpy.workbench.views.case import Case
 from brimpy.workbench.views.networks import address_text
 from brimpy.workbench.views.overview import Pointer
-from brimpy.workbench.views.queries import address_at, like, number_at, string_at
+from brimpy.workbench.views.queries import like
 from brimpy.workbench.views.tables import ARROW, listed
 from brimpy.workbench.views.traits import Aspect
 
@@ -55,8 +56,8 @@ def _program(case: Case) -> Iterator[Pointer]:
 
 def _beacon(case: Case) -> Iterator[Pointer]:
     found = beacons.find_beacons(case, _outbound(case)) if beacons.has_connections(case.facts) else []
-    for beacon in [each for each in found[:1] if each.measures.score >= beacons.LIKELY]:
-        server = beacon.server
+    if found and found[0].measures.score >= beacons.LIKELY:
+        beacon, server = found[0], found[0].server
         detail = f"every {beacon.every} from {_with_user(case, beacon.client)}"
         yield Pointer(
             "Most regular calls out", case.directory().label_of(server), detail, page="beacons", scope=beacons.OUTBOUND
@@ -80,7 +81,7 @@ def _upload(case: Case) -> Iterator[Pointer]:
 
 def _with_user(case: Case, address: bytes) -> str:
     users = case.directory().texts_of(address, Aspect.USER)
-    return case.directory().name_of(address) + f", user {listed(users, 1)}" * bool(users)
+    return case.directory().name_of(address) + (f", user {listed(users, 1)}" if users else "")
 
 
 def _outbound(case: Case) -> str:

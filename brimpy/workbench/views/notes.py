@@ -10,8 +10,8 @@ from brimpy.model.vectors import Vector
 from brimpy.workbench.clock import Clock
 from brimpy.workbench.display import Kind, log_of, show, visible
 from brimpy.workbench.labels import one_line
+from brimpy.workbench.rows import path_of, time_at
 from brimpy.workbench.summaries import summarize
-from brimpy.workbench.views.queries import path_of, time_at
 from brimpy.workbench.views.tables import ARROW, Heading, Scope, time_heading
 
 NOTES = "notes"

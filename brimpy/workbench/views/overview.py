@@ -14,12 +14,12 @@ from brimpy.workbench.display import byte_size, counted, elapsed, log_of, show, 
 from brimpy.workbench.pivot import pivot
 from brimpy.workbench.pools import PoolFacts
 from brimpy.workbench.query import Query
+from brimpy.workbench.rows import address_at, first_field, number_at, string_at, time_at, value_at
 from brimpy.workbench.search import Search
 from brimpy.workbench.selection import Selection
-from brimpy.workbench.views.alerts import LEVELS, NOTICE, SEVERITIES, level_of, was_inspected
+from brimpy.workbench.views.alerts import NOTICE, SEVERITIES, level_of, was_inspected
 from brimpy.workbench.views.case import Case, is_network
 from brimpy.workbench.views.fields import list_fields
-from brimpy.workbench.views.queries import address_at, number_at, string_at, time_at, value_at
 from brimpy.workbench.views.tables import ARROW
 
 ROWS = 7
@@ -57,6 +57,8 @@ class Ranking:
     needs: tuple[str, ...] = ()
     measure: str = "count"
     colour: Callable[[Value], str] = lambda _: ""
+    names_hosts: bool = False
+    """Its labels need the pool's directory, which in a large pool takes a second or two to build."""
 
 
 @dataclass(frozen=True)
@@ -68,10 +70,10 @@ class Entry:
     colour: str
 
 
-def _first_field(row: Value, case: Case) -> str:
-    value = Value(row.type.children[0], row.data[0])
+def _key_text(row: Value, case: Case) -> str:
+    value = first_field(row)
     while isinstance(value.type, types.RecordType) and len(value.type.fields) == 1 and value.data:
-        value = Value(value.type.children[0], value.data[0])
+        value = first_field(value)
     return NONE if value == MISSING else show(value, case.clock).text
 
 
@@ -89,12 +91,12 @@ def _talker(row: Value, case: Case) -> str:
 
 def _top(title: str, log: str, name: str) -> Ranking:
     query = f'_path=="{log}" and {name}!=null | count() by {name} | sort -r count'
-    return Ranking(title, query, _first_field, (name,), colour=lambda _: log)
+    return Ranking(title, query, _key_text, (name,), colour=lambda _: log)
 
 
-def _by_bytes(title: str, keys: str, label: Callable[[Value, Case], str]) -> Ranking:
+def _by_bytes(title: str, keys: str, label: Callable[[Value, Case], str], names_hosts: bool = False) -> Ranking:
     query = f'_path=="conn" | bytes:=sum(orig_ip_bytes+resp_ip_bytes), count() by {keys} | sort -r bytes'
-    return Ranking(title, query, label, ("orig_ip_bytes",), "bytes", lambda _: "conn")
+    return Ranking(title, query, label, ("orig_ip_bytes",), "bytes", lambda _: "conn", names_hosts)
 
 
 _ENDS = ("id.orig_h", "id.resp_h")
@@ -107,13 +109,13 @@ NETWORK_RANKINGS = (
         colour=level_of,
     ),
     _by_bytes("Protocols", "service, proto", _protocol),
-    _by_bytes("Top talkers", "id.orig_h", _talker),
-    _by_bytes("Conversations", ", ".join(_ENDS), _pair),
-    Ranking("Logs", "has(_path) | count() by _path | sort -r count", _first_field, ("_path",), colour=log_of),
+    _by_bytes("Top talkers", "id.orig_h", _talker, names_hosts=True),
+    _by_bytes("Conversations", ", ".join(_ENDS), _pair, names_hosts=True),
+    Ranking("Logs", "has(_path) | count() by _path | sort -r count", _key_text, ("_path",), colour=log_of),
     Ranking(
         "Suricata events",
         "has(event_type) | count() by event_type | sort -r count",
-        _first_field,
+        _key_text,
         ("event_type", "flow.state"),
         colour=log_of,
     ),
@@ -136,7 +138,7 @@ def rankings_for(case: Case) -> Iterator[Ranking]:
         return
     yield SHAPES
     for path in _plain_fields(case)[:FIELDS_RANKED]:
-        yield Ranking(path_title(path), edits.count_by(Search(), path).text, _first_field)
+        yield Ranking(path_title(path), edits.count_by(Search(), path).text, _key_text)
 
 
 def _plain_fields(case: Case) -> list[Path]:
@@ -161,20 +163,13 @@ def records_behind(ranking: Ranking, entry: Entry, query: Query, cancellation: C
 
 def figures_of(case: Case) -> list[Pointer]:
     totals = next(iter(case.ask(TOTALS)), MISSING)
-    figures = [
-        Pointer("Records", f"{number_at(totals, 'records'):,}", byte_size(case.facts.statistics.size) + " stored")
-    ]
+    figures = []
     first, last = time_at(totals, "first"), time_at(totals, "last")
     if first is not None and last is not None:
-        figures.insert(
-            0,
-            Pointer(
-                "Span",
-                _length(last - first),
-                f"from {case.clock.date(first)} {case.clock.time_of_day(first, seconds=False)}",
-                "sort ts",
-            ),
-        )
+        start = f"from {case.clock.date(first)} {case.clock.time_of_day(first, seconds=False)}"
+        figures.append(Pointer("Span", _length(last - first), start, "sort ts"))
+    stored = f"{byte_size(case.facts.statistics.size)} stored"
+    figures.append(Pointer("Records", f"{number_at(totals, 'records'):,}", stored))
     if connections := number_at(totals, "connections"):
         detail = byte_size(number_at(totals, "bytes"))
         figures.append(Pointer("Connections", f"{connections:,}", detail, '_path=="conn"'))
@@ -191,7 +186,9 @@ def figures_of(case: Case) -> list[Pointer]:
 def _alerts_figure(totals: Value, facts: PoolFacts) -> Pointer:
     count = number_at(totals, "alerts") + number_at(totals, NOTICE)
     if count or was_inspected(facts):
-        levels = (f"{number:,} {level}" for level in LEVELS if (number := number_at(totals, level)))
+        levels = [f"{number:,} {level}" for level in SEVERITIES.values() if (number := number_at(totals, level))]
+        if notices := number_at(totals, NOTICE):
+            levels.append(counted(notices, NOTICE))
         return Pointer("Alerts", f"{count:,}", ", ".join(levels) or "from Suricata", page="alerts")
     return Pointer("Alerts", "\N{EN DASH}", "Suricata has not run", page="alerts")
 

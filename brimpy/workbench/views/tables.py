@@ -91,7 +91,3 @@ def ordered(items: Sequence[T], heading: Heading[T], descending: bool) -> list[T
     """Empty cells come last either way."""
     by_key = sorted(items, key=heading.key or (lambda item: heading.text(item).casefold()), reverse=descending)
     return sorted(by_key, key=lambda item: not heading.text(item))
-
-
-def dotted(*parts: str) -> str:
-    return " · ".join(filter(None, parts))

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from enum import Enum
+from functools import lru_cache
 from itertools import product
 
 from brimpy.concurrency import Cancellation
@@ -15,10 +16,14 @@ from brimpy.workbench import conditions
 from brimpy.workbench.display import plain_text, visible
 from brimpy.workbench.pools import PoolFacts
 from brimpy.workbench.query import Query
-from brimpy.workbench.views.queries import field, has_value, members_of, path_of, string_at, value_at
+from brimpy.workbench.rows import members_of, path_of, string_at, value_at
+from brimpy.workbench.views.queries import field, has_value
 
 MAX_ROWS = 50_000
 """Of each source. The commonest are kept."""
+
+_REMEMBERED_ANSWERS = 16_384
+"""DNS gives the same few addresses in many orders, and parsing one is slow."""
 
 _MULTICAST_NAME = re.compile(r"[^._ ][^. ]*\.local")
 _MAC = re.compile(r"([0-9a-f]{2}:){5}[0-9a-f]{2}")
@@ -174,9 +179,14 @@ def _address(value: Value) -> bytes | None:
     """An address, one written as text, or the one that a reverse DNS name stands for."""
     if value.type.under is not types.STRING or value.data is None:
         return value.data if value.type.under is types.IP else None
-    labels = value.data.split(".")[::-1]
+    return _spelled_address(value.data)
+
+
+@lru_cache(_REMEMBERED_ANSWERS)
+def _spelled_address(text: str) -> bytes | None:
+    labels = text.split(".")[::-1]
     if labels[:2] == ["arpa", "in-addr"]:
         return parse_address(".".join(labels[2:]))
     if labels[:2] == ["arpa", "ip6"]:
         return parse_address(":".join("".join(labels[at : at + 4]) for at in range(2, len(labels), 4)))
-    return parse_address(value.data) if value.data[-1:].isdigit() or ":" in value.data else None
+    return parse_address(text) if text[-1:].isdigit() or ":" in text else None

@@ -14,10 +14,10 @@ from brimpy.pcap.protocols.http import Exchanges, Requests, Responses
 from brimpy.pcap.protocols.http_stream import MessageStream
 from brimpy.pcap.protocols.mime import Body, Headers
 from brimpy.pcap.resolving import StoredFlow, find_flows
-from brimpy.workbench.display import byte_size
+from brimpy.workbench.display import byte_size, dotted
 from brimpy.workbench.selection import Selection
 from brimpy.workbench.views.networks import address_text
-from brimpy.workbench.views.tables import ARROW, dotted
+from brimpy.workbench.views.tables import ARROW
 
 MAX_BYTES = 16_000_000
 MAX_FLOWS = 100
@@ -47,8 +47,12 @@ class Transcript:
 
     @property
     def remark(self) -> str:
-        cut = f"Only the first {byte_size(len(self.data))} are shown. Save the packets for the rest. " * self.is_cut
-        return (cut + "Some HTTP could not be decoded. Turn decoding off to see every byte." * self.is_damaged).strip()
+        remarks = []
+        if self.is_cut:
+            remarks.append(f"Only the first {byte_size(len(self.data))} are shown. Save the packets for the rest.")
+        if self.is_damaged:
+            remarks.append("Some HTTP could not be decoded. Turn decoding off to see every byte.")
+        return " ".join(remarks)
 
     def add(self, piece: Piece) -> None:
         room = MAX_BYTES - len(self.data)

@@ -1,12 +1,14 @@
 """Overview, Alerts, Hosts, Files and Beacons."""
 
 import hashlib
+import threading
 
 import pytest
 from PySide6.QtCore import QPoint
 from PySide6.QtGui import QDesktopServices, QTextDocument
 from PySide6.QtWidgets import QFileDialog, QLineEdit
 
+from brimpy.workbench.views import leads
 from tests.support.captures import tshark
 from tests.support.cases import alert, conn, listed, log, row_of
 from tests.support.window import load
@@ -61,6 +63,26 @@ def test_the_overview_clicks_through_to_records_and_to_its_queries(analyst, demo
     analyst.keys("Alt+Left")
     analyst.click(analyst.page.figures.tiles["Connections"])
     assert len(analyst.rows()) == int(figures["Connections"])
+
+
+def test_a_slow_lead_holds_up_neither_the_rankings_nor_the_leads_before_it(user, monkeypatch):
+    release = threading.Event()
+
+    def slow_lead(case):
+        while not release.wait(0.01):
+            case.cancellation.check()
+        return []
+
+    monkeypatch.setattr(leads, "_upload", slow_lead)
+    load("p", conn("10.0.0.1", "8.8.8.8") + alert('"a"'))
+    user.open_pool("p")
+    user.tab.show_view("overview")
+    user.wait(lambda: "Most alerted host" in user.page.leads.tiles and "Logs" in user.page.rankings.tiles)
+    assert user.status == "Working…"
+    assert list(user.page.rankings.tiles)[1:5] == ["Protocols", "Top talkers", "Conversations", "Logs"]
+    release.set()
+    user.settle()
+    assert user.status.startswith("2 records")
 
 
 def test_alerts_show_their_rule_and_are_one_click_from_packets(wireshark, analyst, demo_capture):

@@ -5,9 +5,9 @@ import pytest
 from brimpy.concurrency import Cancellation
 from brimpy.formats.zson import parse_value
 from brimpy.pcap.demo.wire import Host, Wire
+from brimpy.workbench.rows import string_at
 from brimpy.workbench.selection import Selection
 from brimpy.workbench.views import files
-from brimpy.workbench.views.queries import string_at
 from tests.support.cases import captured, log, logged
 
 CLIENT, SERVER = Host("10.0.0.1"), Host("10.0.0.2")

@@ -21,7 +21,7 @@ from brimpy.lake.metadata import Attachment, Note, Revision, valid_text
 from brimpy.pcap import index
 from brimpy.pcap.progress import Monitor
 from brimpy.pcap.reading.capture import Capture, fingerprint_of, uncompressed
-from brimpy.pcap.reading.excerpts import ReadRange, range_reader
+from brimpy.pcap.reading.excerpts import File, read_exactly
 from brimpy.pcap.reading.layout import Layout
 
 _READ_BYTES = 1 << 20
@@ -65,7 +65,7 @@ class StoredCapture:
 
     @property
     def is_own_file(self) -> bool:
-        """Whether this process reads the packets from `path`, and not through `open_content`."""
+        """Whether this process reads the packets from `path`, and not through the lake."""
         return not self.copied and not isinstance(self.lake, ServesCaptures)
 
     @property
@@ -124,9 +124,9 @@ class StoredCapture:
         if not self._starts_like(capture) or self.size <= capture.size or not self.is_available():
             return False
         digest = hashlib.sha256()
-        with self.reading() as read:
+        with self.reading() as file:
             for offset in range(0, capture.size, _READ_BYTES):
-                digest.update(read(offset, min(_READ_BYTES, capture.size - offset)))
+                digest.update(read_exactly(file, offset, min(_READ_BYTES, capture.size - offset)))
         return digest.hexdigest() == capture.fingerprint
 
     def _starts_like(self, capture: Capture) -> bool:
@@ -140,10 +140,10 @@ class StoredCapture:
             staging.detach(part.name)
 
     @contextmanager
-    def reading(self) -> Iterator[ReadRange]:
+    def reading(self) -> Iterator[File]:
         self.check_available()
         with self.path.open("rb") if self.is_own_file else self.open_content() as file:
-            yield range_reader(file)
+            yield file
 
 
 class CaptureMoved(BrimpyError):
@@ -227,4 +227,4 @@ def _stamp(status: os.stat_result) -> list[int]:
 
 @lru_cache(maxsize=64)
 def _fingerprint(path: Path, size: int, *stamp: int) -> str:
-    return fingerprint_of(path, size, Monitor())
+    return fingerprint_of(path, size)

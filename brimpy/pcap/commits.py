@@ -48,7 +48,9 @@ class Committer:
         return captures(self.lake, self.revision) if self.lake.find_pool(self.revision.pool) else []
 
     def stored(self) -> StoredCapture | None:
-        return next((each for each in self.known() if each.fingerprint == self.capture.fingerprint), None)
+        """The sizes come first, so that a new capture's analyzers start without waiting for its hash."""
+        same_size = (each for each in self.known() if each.size == self.capture.size)
+        return next((each for each in same_size if each.fingerprint == self.capture.fingerprint), None)
 
     def run(self, choice: Choice) -> None:
         """Fails only if every analyzer does."""

@@ -22,7 +22,7 @@ from brimpy.pcap.index import each_once
 from brimpy.pcap.loops import MANY_PACKETS, MICROSECOND, Numbers, Table
 from brimpy.pcap.matching import frames_of
 from brimpy.pcap.pcapng import PcapngWriter
-from brimpy.pcap.reading.excerpts import ReadRange, extent_frames, frame_contents, read_exactly
+from brimpy.pcap.reading.excerpts import File, extent_frames, frame_contents, read_exactly
 from brimpy.pcap.reading.ordering import in_batches, in_time_order
 from brimpy.pcap.reading.records import FRAME
 from brimpy.pcap.resolving import find_leads, no_captures
@@ -94,8 +94,8 @@ def _frames_between(capture: StoredCapture, starts: Numbers, ends: Numbers, canc
     layout, parts = capture.layout(), [np.zeros(0, FRAME)]
     if extents := [extent for extent in layout.extents if overlap(extent.first, extent.last)]:
         large = sum(extent.packets for extent in extents) > _MANY_HEADERS
-        with capture.reading() as read:
-            for frames in in_time_order(extents, partial(extent_frames, read, layout, large=large)):
+        with capture.reading() as file:
+            for frames in in_time_order(extents, partial(extent_frames, file, layout, large=large)):
                 cancellation.check()
                 parts.append(frames[overlap(frames["time"], frames["time"])])
     return np.concatenate(parts)
@@ -109,23 +109,23 @@ def _write(
     all_secrets: bool,
 ) -> int:
     with ExitStack() as stack:
-        readers = {capture: stack.enter_context(capture.reading()) for capture in chosen}
+        files = {capture: stack.enter_context(capture.reading()) for capture in chosen}
         writer = PcapngWriter(stack.enter_context(saving(path, evidence)))
         for link_type in np.unique(np.concatenate([frames["link_type"] for frames in chosen.values()])).tolist():
             writer.interface(link_type)
-        for capture, read in readers.items():
-            blocks = [(each.kind, read_exactly(read, each.offset, each.length)) for each in capture.layout().secrets]
-            contents = (packet[-1] for packet in _packets(read, chosen[capture], cancellation))
+        for capture, file in files.items():
+            blocks = [(each.kind, read_exactly(file, each.offset, each.length)) for each in capture.layout().secrets]
+            contents = (packet[-1] for packet in _packets(file, chosen[capture], cancellation))
             for kind, content in blocks if all_secrets else own_secrets(blocks, contents):
                 writer.secrets(kind, content)
-        streams = [_packets(readers[capture], frames, cancellation) for capture, frames in chosen.items()]
+        streams = [_packets(files[capture], frames, cancellation) for capture, frames in chosen.items()]
         for packet in heapq.merge(*streams, key=itemgetter(1)):
             writer.packet(*packet)
     return sum(map(len, chosen.values()))
 
 
-def _packets(read: ReadRange, frames: Table, cancellation: Cancellation) -> Iterator[tuple[int, int, int, memoryview]]:
+def _packets(file: File, frames: Table, cancellation: Cancellation) -> Iterator[tuple[int, int, int, memoryview]]:
     for part in in_batches(frames):
         cancellation.check()
         facts = [part[name].tolist() for name in ("link_type", "time", "length")]
-        yield from zip(facts[0], facts[1], facts[2], frame_contents(read, part), strict=True)
+        yield from zip(facts[0], facts[1], facts[2], frame_contents(file, part), strict=True)

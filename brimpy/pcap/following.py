@@ -25,7 +25,7 @@ from brimpy.pcap.loops import MANY_PACKETS, Table
 from brimpy.pcap.matching import frames_of
 from brimpy.pcap.protocols.analysis import Analysis
 from brimpy.pcap.protocols.flow import Flow
-from brimpy.pcap.reading.excerpts import load_frames, range_reader, read_exactly
+from brimpy.pcap.reading.excerpts import load_frames, read_exactly
 from brimpy.pcap.reading.ordering import in_batches
 from brimpy.pcap.resolving import StoredFlow, find_flows
 from brimpy.pcap.saving import saving
@@ -57,8 +57,8 @@ class Piece:
 
 def flow_packets(flow: StoredFlow, limit: int | None = None) -> list[Packet]:
     frames = frames_of([flow])[:limit]
-    with flow.capture.reading() as read:
-        batch = load_frames(read, frames)
+    with flow.capture.reading() as file:
+        batch = load_frames(file, frames)
     replies = _replies(flow, decode(batch, len(frames) > MANY_PACKETS))
     return [
         Packet(time, link_type, length, batch.data[start : start + captured].tobytes(), place not in replies)
@@ -85,10 +85,9 @@ def flow_stream(flow: StoredFlow, unread: bool = True) -> Iterator[Piece]:
     Without `unread` it is just what the protocol parsers saw: see `Tracker`.
     """
     frames = frames_of([flow])
-    with flow.capture.reading() as read, tempfile.TemporaryFile() as rebuilt:
+    with flow.capture.reading() as file, tempfile.TemporaryFile() as rebuilt:
         parts = np.split(frames, range(_REPLAY_FRAMES, len(frames), _REPLAY_FRAMES))
-        batches = (load_frames(read, batch) for part in parts for batch in in_batches(part))
-        read_rebuilt = range_reader(rebuilt)
+        batches = (load_frames(file, batch) for part in parts for batch in in_batches(part))
         for step in Tracker(rebuilt, len(frames) > MANY_PACKETS, timeouts=False, unread=unread).follow(batches):
             directions = _directions(flow, step)
             for channel, time, offset, length in step.deliveries.tolist():
@@ -97,7 +96,7 @@ def flow_stream(flow: StoredFlow, unread: bool = True) -> Iterator[Piece]:
                 if offset == MISSING:
                     yield Piece(directions[channel], time, b"", length)
                 else:
-                    source = read if offset < REBUILT_OFFSET else read_rebuilt
+                    source = file if offset < REBUILT_OFFSET else rebuilt
                     yield Piece(directions[channel], time, read_exactly(source, offset % REBUILT_OFFSET, length))
 
 

@@ -19,7 +19,7 @@ from brimpy.model.arrays import make_list
 from brimpy.model.types import IP
 from brimpy.pcap.flows.tracker import Step
 from brimpy.pcap.loops import Numbers, Table, joined, run_starts
-from brimpy.pcap.reading.excerpts import File, range_reader, read_spans
+from brimpy.pcap.reading.excerpts import File, read_spans
 from brimpy.pcap.reading.ordering import sorted_frames
 from brimpy.pcap.reading.records import FRAME
 
@@ -120,7 +120,7 @@ def flow_columns(file: File, names: list[str]) -> pa.Table:
 def read_runs(file: File, runs: Iterable[tuple[int, int]]) -> Table:
     """The frames of some runs, each once, in time order."""
     starts, sizes = np.array(sorted(runs), np.int64).T * FRAME.itemsize
-    return each_once(np.frombuffer(b"".join(read_spans(range_reader(file), starts, sizes)), FRAME))
+    return each_once(np.frombuffer(b"".join(read_spans(file, starts, sizes)), FRAME))
 
 
 def each_once(frames: Table) -> Table:

@@ -4,13 +4,14 @@ import hashlib
 import mmap
 import os
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
+from brimpy.concurrency import Cancellation
 from brimpy.errors import BrimpyError
 from brimpy.formats.input import ALWAYS_UNPACKED, LARGEST_EXPANSION
 from brimpy.pcap.loops import MANY_PACKETS, Numbers, Octets, Table, joined
@@ -53,9 +54,14 @@ class Capture:
     """The uncompressed content: the user's own file, or a temporary copy."""
     file: MappedFile
     layout: Layout
-    fingerprint: str
+    hashing: Future[str]
     packet_bytes: int
     warnings: tuple[str, ...]
+
+    @property
+    def fingerprint(self) -> str:
+        """Waits for the hash, which takes longer than the survey."""
+        return self.hashing.result()
 
     @property
     def size(self) -> int:
@@ -97,14 +103,27 @@ def open_capture(path: Path, monitor: Monitor | None = None, size: int = 0) -> I
             monitor.advance("Reading", done, size)
 
         advance(0)
-        with ThreadPoolExecutor(1) as hasher:
-            fingerprint = hasher.submit(fingerprint_of, content, size, monitor)
+        with _hashing(content, size, monitor.cancellation) as hashing:
             survey = Survey(np.frombuffer(file.map, np.uint8), advance)
-        damage = damage or survey.damage
-        if damage and not survey.layout.extents:
-            raise BrimpyError(f"{path} {damage}, before its first packet")
-        warnings = [f"{path} {damage}. The {survey.layout.packets:,} packets before that were read."] if damage else []
-        yield Capture(content, file, survey.layout, fingerprint.result(), survey.packet_bytes, tuple(warnings))
+            warnings = _warnings(path, damage or survey.damage, survey.layout)
+            yield Capture(content, file, survey.layout, hashing, survey.packet_bytes, warnings)
+
+
+def _warnings(path: Path, damage: str | None, layout: Layout) -> tuple[str, ...]:
+    if damage and not layout.extents:
+        raise BrimpyError(f"{path} {damage}, before its first packet")
+    return (f"{path} {damage}. The {layout.packets:,} packets before that were read.",) if damage else ()
+
+
+@contextmanager
+def _hashing(path: Path, size: int, cancellation: Cancellation) -> Iterator[Future[str]]:
+    """Leaving the block, as at Ctrl-C or an error, does not wait for the rest of the file."""
+    abandoned = Cancellation()
+    with ThreadPoolExecutor(1, "brimpy-hash") as hasher:
+        try:
+            yield hasher.submit(fingerprint_of, path, size, cancellation, abandoned)
+        finally:
+            abandoned.set()
 
 
 @contextmanager
@@ -118,11 +137,12 @@ def uncompressed(path: Path, monitor: Monitor) -> Iterator[tuple[Path, str | Non
         yield content, _unpack(path, content, monitor)
 
 
-def fingerprint_of(path: Path, size: int, monitor: Monitor) -> str:
+def fingerprint_of(path: Path, size: int, *cancellations: Cancellation) -> str:
     """The SHA-256 of a file's first `size` bytes, so a capture that is still being written keeps its identity."""
     digest, file = hashlib.sha256(), MappedFile(path, size)
     for start in range(0, size, _HASHED_AT_ONCE):
-        monitor.cancellation.check()
+        for cancellation in cancellations:
+            cancellation.check()
         digest.update(memoryview(file.map)[start : start + _HASHED_AT_ONCE])
         file.release_pages()
     return digest.hexdigest()

@@ -1,7 +1,7 @@
 """Reads chosen frames from a capture that may not be a local file."""
 
 import io
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from itertools import pairwise
 from typing import BinaryIO
 
@@ -15,27 +15,12 @@ from brimpy.pcap.reading.capture import FrameBatch
 from brimpy.pcap.reading.layout import Extent, Layout
 
 File = io.RawIOBase | BinaryIO
-ReadRange = Callable[[int, int], bytes]
-"""Takes an offset and a length."""
 
 _NEAR = 256
 _LONGEST_READ = 4 << 20
 
 
-class _FileReader:
-    def __init__(self, file: File) -> None:
-        self.file = file
-
-    def __call__(self, offset: int, length: int) -> bytes:
-        self.file.seek(offset)
-        return self.file.read(length) or b""
-
-
-def range_reader(file: File) -> ReadRange:
-    return _FileReader(file)
-
-
-def read_spans(read: ReadRange, starts: Numbers, lengths: Numbers) -> Iterator[memoryview]:
+def read_spans(file: File, starts: Numbers, lengths: Numbers) -> Iterator[memoryview]:
     """The bytes of each span. Spans that closely follow one another are read together."""
     if not len(starts):
         return
@@ -44,20 +29,22 @@ def read_spans(read: ReadRange, starts: Numbers, lengths: Numbers) -> Iterator[m
     begins, ends = starts.tolist(), (starts + lengths).tolist()
     runs = list(pairwise([0, *(np.flatnonzero(breaks) + 1).tolist(), len(starts)]))
     ranges = [(begins[low], ends[high - 1] - begins[low]) for low, high in runs]
-    for (low, high), (base, _), block in zip(runs, ranges, map(memoryview, _read_ranges(read, ranges)), strict=True):
+    for (low, high), (base, _), data in zip(runs, ranges, _read_ranges(file, ranges), strict=True):
+        block = memoryview(data)
         for span in range(low, high):
             yield block[begins[span] - base : ends[span] - base]
 
 
-def _read_ranges(read: ReadRange, ranges: list[tuple[int, int]]) -> Iterator[bytes]:
+def _read_ranges(file: File, ranges: list[tuple[int, int]]) -> Iterator[bytes]:
     """A file that a service reads for us is asked for many at once."""
-    if isinstance(read, _FileReader) and isinstance(read.file, RangeFile):
-        return (_whole(data, length) for data, (_, length) in zip(read.file.read_ranges(ranges), ranges, strict=True))
-    return (read_exactly(read, *each) for each in ranges)
+    if isinstance(file, RangeFile):
+        return (_whole(data, length) for data, (_, length) in zip(file.read_ranges(ranges), ranges, strict=True))
+    return (read_exactly(file, *each) for each in ranges)
 
 
-def read_exactly(read: ReadRange, offset: int, length: int) -> bytes:
-    return _whole(read(offset, length), length)
+def read_exactly(file: File, offset: int, length: int) -> bytes:
+    file.seek(offset)
+    return _whole(file.read(length) or b"", length)
 
 
 def _whole(data: bytes, length: int) -> bytes:
@@ -66,17 +53,17 @@ def _whole(data: bytes, length: int) -> bytes:
     return data
 
 
-def frame_contents(read: ReadRange, frames: Table) -> Iterator[memoryview]:
-    return read_spans(read, frames["offset"], frames["captured"].astype(np.int64))
+def frame_contents(file: File, frames: Table) -> Iterator[memoryview]:
+    return read_spans(file, frames["offset"], frames["captured"].astype(np.int64))
 
 
-def load_frames(read: ReadRange, frames: Table) -> FrameBatch:
-    data = np.frombuffer(b"".join(frame_contents(read, frames)), np.uint8)
+def load_frames(file: File, frames: Table) -> FrameBatch:
+    data = np.frombuffer(b"".join(frame_contents(file, frames)), np.uint8)
     return FrameBatch(frames, data, offsets_of(frames["captured"])[:-1].astype(np.int64))
 
 
-def extent_frames(read: ReadRange, layout: Layout, extent: Extent, large: bool) -> Table:
-    data = np.frombuffer(read_exactly(read, extent.start, extent.stop - extent.start), np.uint8)
+def extent_frames(file: File, layout: Layout, extent: Extent, large: bool) -> Table:
+    data = np.frombuffer(read_exactly(file, extent.start, extent.stop - extent.start), np.uint8)
     frames = layout.sections[extent.section].walk(data, 0, len(data), large)[0]
     frames["offset"] += extent.start
     return frames

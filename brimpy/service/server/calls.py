@@ -18,7 +18,7 @@ from brimpy.lake.metadata import Attachment, Note, NotFound, Pool, PoolKey, Revi
 from brimpy.lake.vacuum import Vacuum
 from brimpy.model.vectors import Vector
 from brimpy.pcap import catalog
-from brimpy.pcap.reading.excerpts import ReadRange, read_exactly
+from brimpy.pcap.reading.excerpts import File, read_exactly
 from brimpy.service.server.exchange import TICK_SECONDS, Exchange, check_size
 from brimpy.service.server.failures import for_client
 from brimpy.service.server.settings import MAX_REQUEST_BYTES
@@ -122,15 +122,15 @@ class _Call:
             self._exchange.write(frame(kind, part), at_once=True)
 
     def read_attachment(self, revision: Revision, attachment: Attachment, ranges: Ranges) -> None:
-        self._send_ranges(self._lake.open_attachment(revision, attachment).read_range, attachment.size, ranges)
+        self._send_ranges(self._lake.open_attachment(revision, attachment), attachment.size, ranges)
 
     def capture_problem(self, revision: Revision, fingerprint: str) -> str | None:
         return self._capture(revision, fingerprint).problem()
 
     def read_capture(self, revision: Revision, fingerprint: str, ranges: Ranges) -> None:
         capture = self._capture(revision, fingerprint)
-        with capture.reading() as read:
-            self._send_ranges(read, capture.size, ranges)
+        with capture.reading() as file:
+            self._send_ranges(file, capture.size, ranges)
 
     def _capture(self, revision: Revision, fingerprint: str) -> catalog.StoredCapture:
         """A client names a capture by its content, never by a path."""
@@ -139,11 +139,11 @@ class _Call:
                 return capture
         raise NotFound(f"{revision} no longer has this capture")
 
-    def _send_ranges(self, read: ReadRange, size: int, ranges: Ranges) -> None:
+    def _send_ranges(self, file: File, size: int, ranges: Ranges) -> None:
         check_size(sum(length for _, length in ranges), MAX_READ_BYTES)
         if any(offset + length > size for offset, length in ranges):
             raise BrimpyError("a range lies beyond the end of the file")
-        self._exchange.write(frame(Kind.BYTES, b"".join(read_exactly(read, *each) for each in ranges)))
+        self._exchange.write(frame(Kind.BYTES, b"".join(read_exactly(file, *each) for each in ranges)))
 
     # Loads
 

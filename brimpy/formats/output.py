@@ -13,6 +13,11 @@ from brimpy.formats.compression import COMPRESSORS
 from brimpy.formats.options import WriteOptions
 from brimpy.model.vectors import Vector
 
+_OPEN_FILE_FOLDERS = (Path("/dev"), Path("/dev/fd"), Path("/proc/self/fd"))
+"""A name such as /dev/stdout may lead to a regular file, which whoever opened it would lose if it were replaced."""
+_NAME_LETTERS_KEPT = 50
+"""In the name of an unfinished file, which has to stay within the file system's limit."""
+
 
 def write_file(batches: Iterable[Vector], path: Path, options: WriteOptions) -> None:
     """A name that ends in `.gz` or `.zst` gets a compressed file, unless that is the format's own extension."""
@@ -26,12 +31,12 @@ def write_file(batches: Iterable[Vector], path: Path, options: WriteOptions) -> 
 @contextmanager
 def replacing(path: Path) -> Iterator[BinaryIO]:
     """A file that takes the path's place once it is complete. A device or a pipe is written to directly."""
-    if path.exists() and (not path.is_file() or path.parts[1:2] == ("dev",)):
+    if path.exists() and (not path.is_file() or path.parent in _OPEN_FILE_FOLDERS):
         with path.open("wb") as sink:
             yield sink
         return
     target = path.resolve()
-    unfinished = target.with_name(f".{target.name}.{os.getpid()}.part")
+    unfinished = target.with_name(f".{target.name[:_NAME_LETTERS_KEPT]}.{os.urandom(4).hex()}.part")
     try:
         with unfinished.open("xb") as sink:
             if target.exists():

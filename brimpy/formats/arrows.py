@@ -16,9 +16,16 @@ from brimpy.model.vectors import Vector
 
 def read(source: Input, options: ReadOptions) -> Iterator[Vector]:
     with arrow_errors("cannot read the Arrow stream"):
-        batches = chain.from_iterable(map(from_batch_in_parts, pa.ipc.open_stream(source.stream)))
+        batches = chain.from_iterable(map(from_batch_in_parts, _record_batches(source)))
         for batch in batches if options.live else coalesce(batches):
             yield from split(batch)
+
+
+def _record_batches(source: Input) -> Iterator[pa.RecordBatch]:
+    """Streams may be joined end to end, and Arrow stops after one."""
+    yield from pa.ipc.open_stream(source.stream)
+    while source.stream.peek(1):
+        yield from pa.ipc.open_stream(source.stream)
 
 
 def write(batches: Iterable[Vector], sink: BinaryIO, options: WriteOptions) -> None:

@@ -1,21 +1,22 @@
-"""gzip and zstd around any format. gzip is ISA-L's, which reads twice and writes six times as fast as zlib."""
+"""Compression around any format. gzip is ISA-L's, which reads twice and writes six times as fast as zlib."""
 
 import io
+import re
 import struct
 from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager
+from functools import partial
 from typing import Any, BinaryIO, cast
 
 import pyarrow as pa
 from isal import igzip, isal_zlib
 
 from brimpy.concurrency import THREADS
+from brimpy.formats.members import open_bzip2, open_xz
 
 _GZIP_MAGIC = b"\x1f\x8b"
-_ZSTD_MAGICS = (b"\x28\xb5\x2f\xfd", b"\x50\x2a\x4d\x18")
-"""The second is the skippable frame with which pzstd begins."""
 _GZIP_HEADER = _GZIP_MAGIC + b"\x08\0\0\0\0\0\0\xff"
 """Deflate, with no name, time or system."""
 _GZIP_TRAILER = struct.Struct("<II")
@@ -24,8 +25,19 @@ _DEFLATE_BYTES = 1 << 20
 _AHEAD_BYTES = 8 << 20
 
 
+_OPENERS: dict[bytes, Callable[[BinaryIO], Any]] = {
+    _GZIP_MAGIC: igzip.open,
+    # pzstd begins with a skippable frame.
+    rb"\x28\xb5\x2f\xfd|\x50\x2a\x4d\x18": partial(pa.CompressedInputStream, compression="zstd"),
+    rb"BZh[1-9](?:1AY&|\x17rE8)": open_bzip2,
+    rb"\x04\x22\x4d\x18": partial(pa.CompressedInputStream, compression="lz4"),
+    rb"\xfd7zXZ\0": open_xz,
+}
+"""By a pattern for a file's first eight bytes."""
+
+
 def is_compressed(head: bytes) -> bool:
-    return head.startswith((_GZIP_MAGIC, *_ZSTD_MAGICS))
+    return any(re.match(magic, head) for magic in _OPENERS)
 
 
 def decompressed(stream: BinaryIO, head: bytes, ahead: bool) -> BinaryIO:
@@ -33,8 +45,7 @@ def decompressed(stream: BinaryIO, head: bytes, ahead: bool) -> BinaryIO:
 
     With `ahead`, a thread keeps a block ready. Closing waits for that block, so the stream must not be one that stalls.
     """
-    open_gzip: Callable[[BinaryIO], Any] = igzip.open
-    content = open_gzip(stream) if head.startswith(_GZIP_MAGIC) else pa.CompressedInputStream(stream, "zstd")
+    content = next(opener for magic, opener in _OPENERS.items() if re.match(magic, head))(stream)
     return cast(BinaryIO, io.BufferedReader(_Content(content, ahead)))
 
 

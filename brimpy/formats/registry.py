@@ -70,8 +70,6 @@ _NOT_READ = {
     _CAPTURE: "this is a packet capture; `brimpy pcap analyze` turns one into logs",
     rb"PK\x03\x04|\xd0\xcf\x11\xe0": "this is a zip archive or a workbook; unpack it, or save it as CSV",
     rb"(?s:.{256})\0ustar": "this is a tar archive; unpack it",
-    rb"BZh\d1AY|\xfd7zXZ|\x04\x22\x4d\x18": "of compressed files only gzip and zstd are read; decompress it first",
-    rb"\x1f\x8b\x08|\x28\xb5\x2f\xfd": "the file was compressed twice; decompress it once",
     rb"\0{16}": "the file starts with zeros, as after a crash or an unfinished copy",
     rb"```": "the text is inside a Markdown code fence; remove the lines of backticks",
     rb"VNG\0": "VNG is not read; convert it to ZNG with zq",
@@ -100,11 +98,15 @@ def check_writable(name: str) -> None:
 
 
 def format_of(source: Input) -> str:
+    from brimpy.formats.compression import is_compressed
+
     asked = source.options.format
     if asked != "auto":
         if asked not in READABLE:
             raise BrimpyError(f"cannot read the format {asked!r}; there are {', '.join(READABLE)}")
         return asked
+    if is_compressed(source.head):
+        raise BrimpyError("the file was compressed twice; decompress it once")
     for magic, message in _NOT_READ.items():
         if re.match(magic, source.head):
             raise BrimpyError(message)

@@ -137,3 +137,10 @@ def test_sparks_timestamps_do_not_wrap_round():
     assert read(in_year(2024)) == ["{v:2024-01-01T00:00:00Z}"]
     with pytest.raises(BrimpyError, match="1678 to 2261"):
         read(in_year(9999))
+
+
+def test_nothing_after_an_arrow_stream_is_lost():
+    first = written("{a:1}", "arrows")
+    assert read(first + written('{b:"x"}', "arrows")) == ["{a:1}", '{b:"x"}']
+    with pytest.raises(BrimpyError, match="cannot read the Arrow stream"):
+        read(first + first[:20])

@@ -1,6 +1,8 @@
+import bz2
 import errno
 import gzip
 import io
+import lzma
 import random
 import threading
 import zlib
@@ -30,7 +32,7 @@ def lines_of(path):
     return "".join(f"{value.data}\n" for value in to_values(concat(registry.read(path, AS_LINES)))).encode()
 
 
-@pytest.mark.parametrize("compress", [gzip.compress, zstandard.compress])
+@pytest.mark.parametrize("compress", [gzip.compress, zstandard.compress, bz2.compress, lzma.compress])
 def test_members_are_read_as_one_even_if_they_cut_a_line(tmp_path, compress):
     path = tmp_path / "joined"
     path.write_bytes(b"".join(map(compress, (LINES[:100_001], b"", LINES[100_001:]))))

@@ -21,7 +21,7 @@ from brimpy.formats.input import STANDARD_INPUT
 from brimpy.formats.options import BadRecord, ReadOptions
 from brimpy.formats.primitives import excerpt
 from brimpy.formats.remote import is_url
-from brimpy.formats.several import read_each
+from brimpy.formats.several import read_each, small_ones_joined
 from brimpy.formats.zson import format_vector
 from brimpy.model.vectors import Vector
 
@@ -80,7 +80,7 @@ class _Inputs:
             if self.options.e and not _is_input(name):
                 hint = "; flags come before the query" if name.startswith("-") else ""
                 raise BrimpyError(f"{name}: no such file{hint}")
-        return StreamSource(self._read_all)
+        return StreamSource(lambda fields: small_ones_joined(self._read_all(fields), self.read_options))
 
     def _read_all(self, fields: Demand) -> Iterator[Vector]:
         options = replace(self.read_options, fields=None if () in fields else fields, progress=self._count_bytes)

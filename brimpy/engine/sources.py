@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import chain
 
 from brimpy.concurrency import Cancellation, map_batches
 from brimpy.engine.expressions.base import EVERYTHING, Context, Demand, Expression
@@ -13,7 +14,7 @@ from brimpy.errors import BrimpyError
 from brimpy.formats import registry
 from brimpy.formats.options import ReadOptions
 from brimpy.formats.remote import as_file, is_url
-from brimpy.formats.several import read_each
+from brimpy.formats.several import read_each, small_ones_joined
 from brimpy.model.arrays import Rows
 from brimpy.model.types import NULL
 from brimpy.model.vectors import Path, Vector, nulls
@@ -151,8 +152,7 @@ def files_source(paths: Iterable[str], options: ReadOptions) -> Source:
     """The files and URLs one after another. `-` is standard input."""
 
     def read(fields: Demand) -> Iterator[Vector]:
-        for batches in read_each(paths, _wanting(fields, options)):
-            yield from batches
+        return small_ones_joined(chain.from_iterable(read_each(paths, _wanting(fields, options))), options)
 
     return StreamSource(read)
 

@@ -8,14 +8,17 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import nullcontext, suppress
 from dataclasses import replace
 from functools import partial
+from itertools import groupby, islice
 from pathlib import Path
 from typing import BinaryIO, TypeVar
 
 from brimpy.concurrency import ordered_map
+from brimpy.errors import BrimpyError
 from brimpy.formats import registry
 from brimpy.formats.input import BLOCK_BYTES, FIRST_BLOCK_BYTES, STANDARD_INPUT
 from brimpy.formats.options import ReadOptions
 from brimpy.formats.remote import names_behind, requested_ahead
+from brimpy.model.combine import coalesce
 from brimpy.model.vectors import Vector
 
 T = TypeVar("T")
@@ -23,6 +26,7 @@ _Event = Vector | Exception | Callable[[], None]
 
 _BATCHES_AHEAD = 3
 """A limit, because a small compressed file may hold any amount."""
+_FEW_ROWS, _ENOUGH_ROWS = 1000, 8000
 
 
 def read_each(names: Iterable[str], options: ReadOptions) -> Iterator[Iterator[Vector]]:
@@ -34,6 +38,30 @@ def read_each(names: Iterable[str], options: ReadOptions) -> Iterator[Iterator[V
         return _read(source, options)
 
     return ordered_map(begin, requested_ahead(names))
+
+
+def small_ones_joined(batches: Iterable[Vector], options: ReadOptions) -> Iterator[Vector]:
+    """A query spends as long on the batch of a tiny file as on one of thousands of rows.
+
+    The first batch is not kept waiting, and what was read before a failure is given before it is raised.
+    """
+    failures: list[Exception] = []
+
+    def until_failure() -> Iterator[Vector]:
+        try:
+            yield from batches
+        except (BrimpyError, OSError) as error:
+            failures.append(error)
+
+    remaining = until_failure()
+    yield from islice(remaining, None if options.live else 1)
+    for is_small, run in groupby(remaining, lambda batch: len(batch) < _FEW_ROWS):
+        if is_small:
+            yield from coalesce(run, _ENOUGH_ROWS)
+        else:
+            yield from run
+    if failures:
+        raise failures[0]
 
 
 def _read(source: str | BinaryIO, options: ReadOptions) -> Iterator[Vector]:

@@ -1,10 +1,11 @@
 import threading
+from itertools import chain
 
 import pytest
 
 from brimpy.errors import BrimpyError
 from brimpy.formats.options import ReadOptions
-from brimpy.formats.several import read_each
+from brimpy.formats.several import read_each, small_ones_joined
 from tests.support.formats import write
 
 ROWS = 3000
@@ -55,3 +56,14 @@ def test_a_fault_waits_for_its_turn_and_spoils_only_its_file(logs):
         except (BrimpyError, OSError) as error:
             outcomes[-1][1] = logs[len(outcomes) - 1].name in str(error)
     assert outcomes == [[ROWS, None]] * 2 + [[1, True], [0, True]] + [[ROWS, None]] * 2
+
+
+@pytest.mark.parametrize(("live", "sizes"), [(False, [1, 3]), (True, [1, 1, 1, 1])])
+def test_tiny_files_share_a_batch_that_comes_before_a_fault(tmp_path, live, sizes):
+    paths = [tmp_path / f"{number}.json" for number in range(5)]
+    for number, path in enumerate(paths[:-1]):
+        path.write_text(f"{number}\n")
+    options, given = ReadOptions(live=live), []
+    with pytest.raises(FileNotFoundError):
+        given.extend(small_ones_joined(chain.from_iterable(read_each(map(str, paths), options)), options))
+    assert (list(map(len, given)), numbers(given)) == (sizes, [0, 1, 2, 3])

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from brimpy.cli.flags import Flags, byte_size
-from brimpy.errors import BrimpyError
+from brimpy.errors import BrimpyError, doubt
 from brimpy.formats import registry
 from brimpy.formats.options import BadRecord, ReadOptions, WriteOptions
 
@@ -24,6 +24,7 @@ LAKE_FORMAT = "lake"
 
 _BAD_RECORDS_SHOWN = 5
 _IGNORED = "accepted as zq accepts it, and ignored"
+_FORMATS_BY_SUFFIX = {f".{name}": name for name in registry.WRITABLE} | {".jsonl": "json", ".ndjson": "json"}
 
 
 def add_query_flags(flags: Flags) -> None:
@@ -121,7 +122,7 @@ def write_options(options: Namespace) -> WriteOptions:
     shortcuts = {name for name, given in (("zson", options.z or options.Z), ("json", options.j or options.J)) if given}
     if len(shortcuts) > 1 or (shortcuts and options.f not in (None, "zng")):
         raise BrimpyError("give only one of -f, -z or -Z, and -j or -J")
-    name = next(iter(shortcuts), options.f or options.default_format or "zng")
+    name = next(iter(shortcuts), None) or options.f or options.default_format or _unasked_format(options)
     on_one_line = (shortcuts or not options.f) and not (options.Z or options.J)
     on_terminal = options.o in (None, "-") and not options.split and sys.stdout.isatty()
     if name == "zng" and on_terminal and not options.B:
@@ -137,6 +138,20 @@ def write_options(options: Namespace) -> WriteOptions:
         frame_size=options.zng_framethresh,
         live=options.unbuffered,
     )
+
+
+def _unasked_format(options: Namespace) -> str:
+    """zq writes ZNG whatever the file is called. But it compresses no file, so a name such as a.json.gz can decide."""
+    if options.split or not options.o:
+        return "zng"
+    from brimpy.formats.compression import COMPRESSORS
+
+    path = Path(options.o.lower())
+    if path.suffix in COMPRESSORS:
+        return _FORMATS_BY_SUFFIX.get(Path(path.stem).suffix, "zng")
+    if (named := _FORMATS_BY_SUFFIX.get(path.suffix, "zng")) != "zng":
+        doubt(f"{options.o} is written as ZNG, as zq would; for {named}, give -f {named}")
+    return "zng"
 
 
 def _writes_a_file(options: Namespace) -> bool:

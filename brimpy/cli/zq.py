@@ -10,7 +10,7 @@ from brimpy.errors import Doubt
 
 _DESCRIPTION = """\
 Run a Zed query over files, URLs or standard input (-), one after another, and print the results.
-Each input's format is detected, and gzip and zstd are decompressed. Without a query, the input is converted.
+Each input's format is detected, whether or not it is compressed. Without a query, the input is converted.
 Without an input, the query starts with `file`, `get` or `yield`.
 
   brimpy zq -z 'count() by _path' conn.log.gz dns.log.gz
@@ -28,9 +28,9 @@ def run(words: Sequence[str]) -> None:
     flags.switch("-s", help="print how much was read on standard error")
     flags.switch("-version", help="print the version")
     options = flags.parse(words)
-    write_options(options)
     if options.q:
         warnings.simplefilter("ignore", Doubt)
+    write_options(options)
     if options.version:
         print_version()
     elif options.arguments or options.I:

@@ -1,3 +1,4 @@
+import gzip
 import io
 import select
 import subprocess
@@ -144,3 +145,26 @@ def test_a_csv_file_holds_no_live_formula(zq):
     assert "-csv.safe=false" in zq.errors
     zq("-f", "csv", "-csv.safe=false", "-o", "out.csv", "-", stdin=values)
     assert Path("out.csv").read_text() == zq("-f", "csv", "-", stdin=values) == exact
+
+
+@pytest.mark.parametrize(
+    ("words", "content"),
+    [
+        ("-o out.json.gz", b'{"n":1}\n'),
+        ("-o OUT.NDJSON.GZ", b'{"n":1}\n'),
+        ("-o out.csv.gz", b"n\n1\n"),
+        ("-z -o out.csv.gz", b"{n:1}\n"),
+    ],
+)
+def test_a_compressed_file_has_the_format_in_its_name(zq, words, content):
+    zq(*words.split(), "a.json")
+    assert (gzip.decompress(Path(words.split()[-1]).read_bytes()), zq.errors) == (content, "")
+
+
+def test_any_other_file_is_zng_as_in_zq(zq):
+    zq("-o", "out.json", "a.json")
+    assert zq.errors == "brimpy: out.json is written as ZNG, as zq would; for json, give -f json\n"
+    assert zq("-z", "-i", "zng", "out.json") == "{n:1}\n"
+    for words in ("-q -o out.json", "-f zng -o out.json", "-o out.zng", "-o out.gz"):
+        zq(*words.split(), "a.json")
+        assert not zq.errors

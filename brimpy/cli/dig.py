@@ -77,8 +77,11 @@ def _kafka(words: Sequence[str]) -> Namespace:
     flags.option("-address", short="-a", help="a broker, or several with commas between them")
     flags.option("-topic", short="-t", help="the topic")
     flags.option("-partitions", short="-p", type=_partitions, help="such as 0,3-5; by default all")
-    where = f"where each partition starts: an offset, {EARLIEST} for its first message, or {LATEST} for its next"
-    flags.option("-offset", short="-o", type=_offset, default=LATEST, help=where)
+    where = (
+        f"where each partition starts: an offset, {EARLIEST} for its first message, or {LATEST} for its next "
+        "(the default, unless nothing new is waited for)"
+    )
+    flags.option("-offset", short="-o", type=_offset, help=where)
     flags.option("-since", help="start at this time instead: RFC 3339, or a duration from now such as -90m")
     flags.option("-until", help="stop at this time: RFC 3339, or a duration from now")
     flags.switch("-exit-at-end", help="stop at the end of each partition instead of waiting for more")

@@ -16,7 +16,7 @@ from brimpy.dig.topics import read_topic
 from brimpy.errors import BrimpyError
 from brimpy.formats.primitives import parse_primitive
 from brimpy.kafka.decoding import Decoder
-from brimpy.kafka.topics import Selection, Topic, read_settings
+from brimpy.kafka.topics import EARLIEST, LATEST, Selection, Topic, read_settings
 from brimpy.model.types import DURATION, TIME
 
 _NANOSECONDS_PER_MILLISECOND = 1_000_000
@@ -81,7 +81,12 @@ def _selection(options: Namespace) -> Selection:
         raise BrimpyError("--since must be in the past; an hour ago is -1h")
     if since is not None and until is not None and since > until:
         raise BrimpyError("--until must not be before --since")
-    return Selection(options.partitions, options.offset, since=since, until=until, follow=not options.exit_at_end)
+    offset = options.offset
+    if offset is None:
+        # From the next message, a dig that waits for none could only be empty.
+        is_over = options.exit_at_end or (until is not None and until * _NANOSECONDS_PER_MILLISECOND <= now)
+        offset = EARLIEST if is_over else LATEST
+    return Selection(options.partitions, offset, since=since, until=until, follow=not options.exit_at_end)
 
 
 def _moment(flag: str, text: str | None, now: int) -> int | None:

@@ -30,6 +30,9 @@ _FIXED = {
     "enable.partition.eof": "true",
     "auto.offset.reset": "error",  # Rather than skip messages unnoticed.
 }
+AT_END, OUT_OF_RANGE = KafkaError._PARTITION_EOF, KafkaError._AUTO_OFFSET_RESET
+GROUP_REFUSED = KafkaError.GROUP_AUTHORIZATION_FAILED
+"""Codes of what is fetched in place of a message. The library's underscore marks those that no broker sends."""
 _LOG = logging.getLogger(__name__)
 _LOG.addHandler(logging.NullHandler())
 _TIMING = re.compile(r" \(after \d+ms in state.*")

@@ -3,9 +3,10 @@
 import time
 from collections.abc import Callable, Collection, Iterator
 from contextlib import closing, contextmanager
+from typing import Any
 
 from brimpy.errors import BrimpyError
-from brimpy.kafka.connection import Connection
+from brimpy.kafka.connection import AT_END, GROUP_REFUSED, OUT_OF_RANGE, Connection
 from brimpy.kafka.topics import EARLIEST, LATEST, NO_TIME, Messages, Selection, Topic
 
 _BATCH_MESSAGES = 50_000
@@ -62,14 +63,10 @@ class TopicReader:
         size = 0
         for message in self._connection.fetch(_FETCH_MESSAGES, seconds):
             partition, offset, (_, written) = message.partition(), message.offset(), message.timestamp()
-            error = message.error()
-            if error and error.code() != error._PARTITION_EOF:
-                raise self._connection.failure(error)
-            if partition not in self._open:
+            if message.error():
+                self._heed(message)
+            elif partition not in self._open:
                 continue
-            if error:
-                # The last offsets may be markers of transactions, which are never delivered.
-                self.positions[partition] = max(self.positions[partition], offset)
             elif until is not None and written > until:
                 self._end(partition)
             else:
@@ -85,6 +82,23 @@ class TopicReader:
             if self.positions[partition] >= self._ends[partition]:
                 self._end(partition)
         return size
+
+    def _heed(self, event: Any) -> None:
+        """The library looks for its group's coordinator, but fetching needs no right to a group."""
+        error, partition = event.error(), event.partition()
+        if error.code() not in (AT_END, OUT_OF_RANGE, GROUP_REFUSED):
+            raise self._connection.failure(error)
+        if partition in self._open and error.code() == AT_END:
+            # The last offsets may be markers of transactions or compacted away, and are then never delivered.
+            self.positions[partition] = max(self.positions[partition], event.offset())
+        elif partition in self._open and error.code() == OUT_OF_RANGE:
+            first, end = self._connection.bounds([partition])[partition]
+            if self.positions[partition] >= first:
+                raise self._connection.failure(error)
+            # Retention has overtaken the reading.
+            self.positions[partition] = self._resumed(partition, self.positions[partition], first, end)
+            self._connection.stop(partition)
+            self._connection.start({partition: self.positions[partition]})
 
     def _find_ends(self) -> None:
         """Once nothing that is still to be written can be wanted, each partition ends where it does now."""
@@ -110,7 +124,7 @@ class TopicReader:
         starts = {}
         for partition, (first, end) in bounds.items():
             if partition in self._selection.positions:
-                starts[partition] = self._resumed(partition, first, end)
+                starts[partition] = self._resumed(partition, self._selection.positions[partition], first, end)
             else:
                 starts[partition] = end if wanted[partition] == LATEST else min(max(wanted[partition], first), end)
         self._connection.start(starts)
@@ -122,8 +136,7 @@ class TopicReader:
         found, ever = self._connection.offsets_at(since, partitions), self._connection.offsets_at(0, partitions)
         return {partition: EARLIEST if ever[partition] == LATEST else found[partition] for partition in partitions}
 
-    def _resumed(self, partition: int, first: int, end: int) -> int:
-        position = self._selection.positions[partition]
+    def _resumed(self, partition: int, position: int, first: int, end: int) -> int:
         if position > end:
             raise BrimpyError(
                 f"partition {partition} was read up to offset {position} but now ends at {end}; "

@@ -73,7 +73,8 @@ def test_kafka_ranges(kafka, dig):
     assert dig.counts(*at, "-o", "-2", "--until=0", "--paths=p") == {"0": 3, "1": 3, "2": 3, "__invalid__": 1}
     assert "partition 3, offset 0: " in dig.errors
     assert dig.counts(*at, "-p", "0,2-3", "--offset=2", "--exit-at-end", "--paths=p;h") == {"0;1": 1, "2;1": 1}
-    assert dig.counts(*at, "--exit-at-end") == {}
+    assert dig.counts(*at, "--exit-at-end") == dig.counts(*at, "--until=0") == {"__all__": 9, "__invalid__": 1}
+    assert dig.counts(*at, "--exit-at-end", "-o=-1") == {}
     assert dig.counts(*at, "--since=1970-01-01T01:00:00+01:00", "--until=1970-01-01T00:00:01Z") == {"__invalid__": 1}
     message = json.loads(dig(*at, "--partitions=1", "-o=2", "--exit-at-end", "--raw-extended"))
     assert message | {"time": ""} == {

@@ -2,9 +2,10 @@ import socket
 import time
 
 import pytest
-from confluent_kafka import OFFSET_INVALID, Consumer, TopicPartition
+from confluent_kafka import OFFSET_INVALID, Consumer, KafkaError, Message, TopicPartition
 
 from brimpy.errors import BrimpyError
+from brimpy.kafka.connection import Connection
 from brimpy.kafka.reader import open_topic
 from brimpy.kafka.topics import LATEST, Selection, Topic, read_settings
 from tests.support.kafka import Cluster
@@ -104,6 +105,28 @@ def test_messages_that_expired_unread_and_a_lost_cluster_are_reported():
         assert len(drain(reader, enough=8 - first)) == 8 - first
         cluster.close()
         assert any(not reader.poll(0.05) and "is lost" in reports[-1] for _ in range(1000))
+
+
+def test_reading_goes_on_when_retention_overtakes_it(kafka):
+    name, reports, offsets = kafka.new_topic(), [], []
+    unhurried = Topic(kafka.address, name, {"queued.min.messages": "1"})
+    with open_topic(unhurried, Selection(partitions=[0]), reports.append) as reader:
+        for _ in range(10):
+            kafka.send(name, [b"x" * 900_000])
+        for _ in range(1000):
+            offsets += reader.poll(0.05).offsets if reader.positions[0] < 10 else []
+    lost = sorted(set(range(10)) - set(offsets))
+    assert offsets == sorted(set(offsets))
+    assert offsets[-1] == 9
+    assert reports == [f"Kafka deleted offsets {lost[0]} to {lost[-1]} of partition 0 before they were read"]
+
+
+def test_no_right_to_a_group_is_needed(topic, monkeypatch):
+    """The mock has no access lists, so the refusal is put among what it gives."""
+    refusal, fetch = Message(error=KafkaError(KafkaError.GROUP_AUTHORIZATION_FAILED)), Connection.fetch
+    monkeypatch.setattr(Connection, "fetch", lambda *arguments: [refusal, *fetch(*arguments)])
+    with open_topic(topic, Selection(follow=False), pytest.fail) as reader:
+        assert len(drain(reader)) == 8
 
 
 def test_settings_come_from_a_file_and_then_from_pairs(tmp_path):

@@ -1,4 +1,9 @@
-"""What the commands that work on a lake share: their flags, the working branch, prompts and progress."""
+"""What the commands that work on a lake share: their flags, the working branch, prompts and progress.
+
+The lake's modules are imported where they are used, so that a command can read its flags before waiting for them.
+"""
+
+from __future__ import annotations
 
 import hashlib
 import json
@@ -8,14 +13,15 @@ from argparse import Namespace
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from brimpy.cli.flags import Flags
 from brimpy.errors import BrimpyError
 from brimpy.home import home
-from brimpy.lake.lake import Lake
-from brimpy.lake.metadata import Note, Revision
-from brimpy.lake.revisions import parse_revision
-from brimpy.service import opening
+
+if TYPE_CHECKING:
+    from brimpy.lake.lake import Lake
+    from brimpy.lake.metadata import Note, Revision
 
 _PROGRESS_DELAY_SECONDS = 0.5
 
@@ -57,14 +63,20 @@ def arguments_of(options: Namespace, fewest: int, most: int | None, wanted: str)
 
 
 def open_lake(options: Namespace) -> Lake:
+    from brimpy.service import opening
+
     return opening.open_lake(options.lake)
 
 
 def note_of(options: Namespace) -> Note:
+    from brimpy.lake.metadata import Note
+
     return Note(options.message, options.user, options.meta or None)
 
 
 def optional_revision(lake: Lake, options: Namespace) -> Revision | None:
+    from brimpy.lake.revisions import parse_revision
+
     head = read_head(lake)
     return parse_revision(lake, options.use, head) if options.use else head
 
@@ -76,6 +88,9 @@ def revision_of(lake: Lake, options: Namespace) -> Revision:
 
 
 def read_head(lake: Lake) -> Revision | None:
+    from brimpy.lake.metadata import Revision
+    from brimpy.lake.revisions import parse_revision
+
     if text := os.environ.get("BRIMPY_HEAD"):
         return parse_revision(lake, text)
     try:

@@ -1,27 +1,32 @@
-"""`brimpy pcap`: import, analyze and extract from captures."""
+"""`brimpy pcap`: import, analyze and extract from captures.
 
+Each command imports its own slow modules, so that an import's workers can load theirs at the same time.
+"""
+
+from __future__ import annotations
+
+import os
 import sys
 from argparse import Namespace
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from brimpy.cli.flags import Flags
 from brimpy.cli.lake_flags import add_use_flag, arguments_of, lake_command, open_lake, revision_of, say
 from brimpy.cli.messages import warn
 from brimpy.cli.streams import add_output_flags, write_output
 from brimpy.errors import BrimpyError
-from brimpy.formats.primitives import parse_primitive
 from brimpy.formats.remote import names_behind
-from brimpy.lake.metadata import Revision, plural, valid_text
-from brimpy.lake.revisions import parse_revision
-from brimpy.model import types
-from brimpy.model.values import from_values
-from brimpy.pcap import analyzing, catalog, extraction, importing
 from brimpy.pcap.downloads import at_hand, known_as
+from brimpy.pcap.external.analyzer import BUILTIN
 from brimpy.pcap.progress import Monitor, Progress
-from brimpy.pcap.reading.capture import open_capture
-from brimpy.pcap.summary import summary
+from brimpy.pcap.workers import Workers
+
+if TYPE_CHECKING:
+    from brimpy.lake.metadata import Revision
+    from brimpy.pcap.importing import Report
 
 _END_OF_TIME = 2**63 - 1
 
@@ -35,15 +40,27 @@ def import_files(words: Sequence[str]) -> None:
     _add_analyzer_flag(flags)
     options = flags.parse(words)
     names = arguments_of(options, 1, None, "at least one capture")
+    with_builtin = not options.analyzer or BUILTIN in options.analyzer
+    with Workers(filter(os.path.isfile, names) if with_builtin else ()) as workers:
+        _import(options, names, workers)
+
+
+def _import(options: Namespace, names: list[str], workers: Workers) -> None:
+    from brimpy.lake.metadata import Revision, valid_text
+    from brimpy.lake.revisions import parse_revision
+    from brimpy.pcap.importing import import_captures
+
     lake = open_lake(options)
     with at_hand(names) as paths, _progress(options.q) as progress:
         revision = parse_revision(lake, options.use) if options.use else Revision(valid_text(paths[0].name))
-        reports = importing.import_captures(lake, revision, paths, options.analyzer or (), progress)
+        reports = import_captures(lake, revision, paths, options.analyzer or (), progress, workers=workers)
     _report(options, reports, "imported into", revision)
 
 
 def reanalyze(words: Sequence[str]) -> None:
     """analyze a pool's captures again, as with new rules"""
+    from brimpy.pcap import importing
+
     flags = lake_command("pcap reanalyze", "", "Analyze a pool's captures again, replacing each analyzer's records.")
     add_use_flag(flags)
     _add_analyzer_flag(flags)
@@ -58,6 +75,8 @@ def reanalyze(words: Sequence[str]) -> None:
 
 def analyze(words: Sequence[str]) -> None:
     """print a capture's logs, without a lake"""
+    from brimpy.pcap import analyzing
+
     flags = Flags("brimpy pcap analyze", "FILE", "Print a capture's logs, in no particular order. No lake is used.")
     _add_analyzer_flag(flags)
     add_output_flags(flags)
@@ -70,6 +89,9 @@ def analyze(words: Sequence[str]) -> None:
 
 def packets(words: Sequence[str]) -> None:
     """write the packets behind a query's records"""
+    from brimpy.lake.metadata import plural
+    from brimpy.pcap import extraction
+
     flags = lake_command("pcap packets", "[QUERY]", "Write the packets behind every record that QUERY returns.")
     add_use_flag(flags)
     flags.option("-w", help="the pcapng file to write")
@@ -95,6 +117,10 @@ def packets(words: Sequence[str]) -> None:
 
 def info(words: Sequence[str]) -> None:
     """describe a capture in one record"""
+    from brimpy.model.values import from_values
+    from brimpy.pcap.reading.capture import open_capture
+    from brimpy.pcap.summary import summary
+
     flags = Flags("brimpy pcap info", "FILE", "Print a capture's packets, bytes, first and last times, and link types.")
     add_output_flags(flags)
     options = flags.parse(words)
@@ -106,6 +132,8 @@ def info(words: Sequence[str]) -> None:
 
 def relink(words: Sequence[str]) -> None:
     """tell a pool where its captures have moved"""
+    from brimpy.pcap import catalog
+
     flags = lake_command("pcap relink", "FILE...", "Tell a pool where its captures are now. Each is known by content.")
     add_use_flag(flags)
     options = flags.parse(words)
@@ -151,13 +179,18 @@ def _add_analyzer_flag(flags: Flags) -> None:
 
 
 def _time(text: str | None, default: int) -> int:
+    from brimpy.formats.primitives import parse_primitive
+    from brimpy.model import types
+
     try:
         return parse_primitive(types.TIME, text) if text else default
     except ValueError:
         raise BrimpyError(f'"{text}" is not a time: give one like 2024-05-01T12:00:00Z') from None
 
 
-def _report(options: Namespace, reports: list[importing.Report], done: str, revision: Revision) -> None:
+def _report(options: Namespace, reports: list[Report], done: str, revision: Revision) -> None:
+    from brimpy.lake.metadata import plural
+
     for report in reports:
         if report.duplicate:
             warn(f'{report.path} is already in pool "{revision.pool}", so nothing was added')

@@ -25,6 +25,8 @@ from brimpy.pcap.scratch import scratch_folder
 from brimpy.pcap.supplement import ZEEK
 from brimpy.pcap.workers import Workers
 
+_COPIED_AT_ONCE = 4 << 20
+
 
 @dataclass(frozen=True)
 class Report:
@@ -44,15 +46,17 @@ def import_captures(
     progress: Callable[[Progress], None] | None = None,
     cancellation: Cancellation | None = None,
     watched: bool = False,
+    workers: Workers | None = None,
 ) -> list[Report]:
     """The pool is made if need be. Without `analyzers`, all that are installed and turned on are run.
 
     `watched` says that someone looks at the revisions which `progress` names, and wants records there at once.
+    `workers` are any that the caller has started ahead.
     """
     for path in paths:
         check_capture(path)
     choice, reports = chosen_analyzers(analyzers), []
-    with _undoing_new_pool(lake, revision) as commits, Workers(paths if choice.builtin else []) as workers:
+    with _undoing_new_pool(lake, revision) as commits, workers or Workers(paths if choice.builtin else []) as workers:
         for path in paths:
             monitor = Monitor(path.name, progress, cancellation or Cancellation())
             with (
@@ -140,7 +144,7 @@ def _reopened(stored: StoredCapture, monitor: Monitor) -> Iterator[Capture]:
     with scratch_folder() as folder:
         path = stored.path if stored.is_own_file else folder / "capture"
         if not stored.is_own_file:
-            with path.open("wb") as copy:
-                shutil.copyfileobj(stored.open_content(), copy, 4 << 20)
+            with stored.reading() as content, path.open("wb") as copy:
+                shutil.copyfileobj(content, copy, _COPIED_AT_ONCE)
         with open_capture(path, monitor, stored.size) as capture:
             yield capture

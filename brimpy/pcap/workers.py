@@ -2,6 +2,7 @@
 
 import gc
 import multiprocessing
+import os
 import signal
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -57,7 +58,7 @@ class _WorkerProcess(Worker):
     def __init__(self) -> None:
         context = multiprocessing.get_context("spawn")
         self._line, theirs = context.Pipe()
-        self._process = context.Process(target=_serve, args=(theirs,), name="parsers")
+        self._process = context.Process(target=_serve, args=(theirs,), name="parsers", daemon=True)
         with theirs:
             self._process.start()
         self._thread = ThreadPoolExecutor(1, "brimpy-worker")
@@ -104,10 +105,10 @@ def _serve(line: Connection) -> None:
 class Workers:
     """The processes are started when first needed, and serve any number of captures until the block is left."""
 
-    def __init__(self, expected: Iterable[Path] = ()) -> None:
+    def __init__(self, expected: Iterable[Path | str] = ()) -> None:
         """They start at once if the captures are likely to need them, to be ready when the first has been surveyed."""
         self._processes: list[_WorkerProcess] = []
-        self._start_for(sum(path.stat().st_size for path in expected) // _USUAL_PACKET_BYTES)
+        self._start_for(sum(map(os.path.getsize, expected)) // _USUAL_PACKET_BYTES)
 
     def __enter__(self) -> Self:
         return self

@@ -1,9 +1,13 @@
 import hashlib
 import json
+import multiprocessing
+import subprocess
+import sys
 
 import pytest
 
 from brimpy.cli.main import main
+from brimpy.pcap import workers
 from tests.support.captures import frames, pcap, starting, timed, web_exchange
 
 FIRST, SECOND = web_exchange(), starting(60, web_exchange(client_port=40001))
@@ -36,6 +40,28 @@ def test_import_extract_move_and_relink(pcap_command, tmp_path):
     assert frames(tmp_path / "out") == list(timed(SECOND))
     pcap_command("packets -use case.pcap -w out -to 2023-11-14T22:14:00Z")
     assert frames(tmp_path / "out") == list(timed(FIRST))
+
+
+def test_records_that_lead_to_no_packets_are_counted_in_a_warning(pcap_command, tmp_path):
+    pcap_command("import -analyzer builtin case.pcap")
+    assert not pcap_command('packets -use case.pcap -w out _path=="conn"').err
+    said = pcap_command("packets -use case.pcap -w out", '_path=="conn" | yield {uid:id.orig_p==40001 ? uid : "Cnone"}')
+    assert "1 of the 2 records leads to no packets" in said.err
+    assert said.out == "9 packets written to out\n" and frames(tmp_path / "out") == list(timed(SECOND))
+
+
+def test_an_import_can_start_its_workers_before_any_slow_module_is_loaded():
+    source = "import sys, brimpy.cli.pcap; print(*sys.modules)"
+    loaded = subprocess.run([sys.executable, "-c", source], check=True, capture_output=True, text=True).stdout.split()
+    assert not {"numpy", "pyarrow"}.intersection(loaded)
+
+
+@pytest.mark.parametrize(("line", "status"), [("case.pcap", 0), ("-use a@b@c case.pcap", 1), ("case.pcap .", 1)])
+def test_workers_that_were_started_ahead_do_not_outlive_the_command(pcap_command, monkeypatch, line, status):
+    monkeypatch.setattr(workers, "WORKERS_FROM", 0)
+    monkeypatch.setattr(workers, "THREADS", 2)
+    pcap_command(f"import -analyzer builtin {line}", status=status)
+    assert not multiprocessing.active_children()
 
 
 def test_analyze_prints_logs_and_makes_no_lake(pcap_command, private_home):

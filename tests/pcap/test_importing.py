@@ -2,6 +2,7 @@ import gzip
 import multiprocessing
 import os
 import tempfile
+import threading
 
 import psutil
 import pytest
@@ -11,7 +12,9 @@ from brimpy.errors import BrimpyError, Cancelled
 from brimpy.lake.metadata import Revision
 from brimpy.pcap import workers
 from brimpy.pcap.catalog import captures
+from brimpy.pcap.clean_stream import CleanStream
 from brimpy.pcap.importing import import_captures, reanalyze
+from brimpy.pcap.reading import capture
 from brimpy.pcap.resolving import find_flows
 from tests.support.captures import ETHERNET, dicts, logs, pcap, starting, udp, web_exchange
 from tests.support.lakes import POOL, ask, load, stored_files
@@ -73,7 +76,7 @@ def test_a_capture_and_its_start_are_logged_once(lake, saved, pack, whole_first)
     _, second = import_captures(lake, POOL, paths[::-1] if whole_first else paths, BUILTIN)
     assert second.duplicate == whole_first
     assert counts(lake) == {"conn": 2, "http": 2, "files": 2}
-    assert [capture.packets for capture in captures(lake, POOL)] == [18]
+    assert [each.packets for each in captures(lake, POOL)] == [18]
 
 
 def test_a_cut_capture_is_imported_and_says_so(lake, saved):
@@ -151,6 +154,21 @@ def test_workers_find_what_one_process_does_and_do_not_outlive_it(demo_capture, 
     monkeypatch.setattr(workers, "THREADS", 2)
     batch_bytes(50_000)
     assert logs(demo_capture) == alone and not multiprocessing.active_children()
+
+
+def test_an_analyzer_starts_before_a_new_capture_has_been_hashed(lake, saved, define, monkeypatch):
+    started, chunks, hash_file = threading.Event(), CleanStream.chunks, capture.fingerprint_of
+
+    def hash_late(*arguments):
+        assert started.wait(60)
+        return hash_file(*arguments)
+
+    define(mine=writes('{"_path": "mine"}'))
+    import_captures(lake, POOL, [saved(pcap(starting(10, web_exchange(b"of another size"))))], ["mine"])
+    monkeypatch.setattr(CleanStream, "chunks", lambda stream: started.set() or chunks(stream))
+    monkeypatch.setattr(capture, "fingerprint_of", hash_late)
+    import_captures(lake, POOL, [saved(WEB)], ["mine"])
+    assert counts(lake) == {"mine": 2}
 
 
 def test_a_failing_analyzer_is_reported_and_the_others_are_kept(lake, saved, define):

@@ -7,7 +7,7 @@ import struct
 import pytest
 import zstandard
 
-from brimpy.errors import BrimpyError
+from brimpy.errors import BrimpyError, Cancelled
 from brimpy.pcap.reading import capture
 from brimpy.pcap.reading.capture import open_capture
 from brimpy.pcap.reading.sniffing import is_capture
@@ -119,6 +119,13 @@ def test_a_capture_without_one_whole_packet(saved, tmp_path):
         frames(saved(pcap(PACKETS)[:30]))
     with pytest.raises(BrimpyError, match="is a folder"):
         frames(tmp_path)
+
+
+def test_an_interrupt_does_not_wait_for_the_hash(saved, monkeypatch):
+    monkeypatch.setattr(capture, "_HASHED_AT_ONCE", 1)
+    with pytest.raises(KeyboardInterrupt), open_capture(saved(pcap([(0, bytes(4 << 20))]))) as opened:
+        raise KeyboardInterrupt
+    assert isinstance(opened.hashing.exception(), Cancelled)
 
 
 def test_decompression_is_limited(saved, monkeypatch):

@@ -6,6 +6,7 @@ import io
 import os
 import sys
 
+from brimpy.cli.interrupts import repeat_lost_interrupt
 from brimpy.cli.main import main
 
 
@@ -27,6 +28,7 @@ bytes(31 << 20)
 atexit.register(gc.freeze)
 # Imports and records' layouts make many objects and no garbage. At the usual 700, collecting is a tenth of a start.
 gc.set_threshold(10_000)
+sys.unraisablehook = repeat_lost_interrupt
 # A name that the terminal's encoding lacks is no reason to fail a command that has done its work.
 if isinstance(sys.stdout, io.TextIOWrapper) and sys.stdout.errors == "strict":
     sys.stdout.reconfigure(errors="backslashreplace")
@@ -34,4 +36,6 @@ if isinstance(sys.stdout, io.TextIOWrapper) and sys.stdout.errors == "strict":
 __all__ = ["main"]
 
 if __name__ == "__main__":
+    # A process that multiprocessing spawns runs a script's settings again, but not those of a package's `__main__`.
+    sys.modules[__name__].__spec__ = None
     raise SystemExit(main())

@@ -1,0 +1,26 @@
+import subprocess
+import sys
+
+import pytest
+
+SOURCE = """
+import ctypes, signal, time
+import brimpy.__main__
+
+signal.signal(signal.SIGINT, signal.SIG_IGN)
+signal.signal(signal.{name}, signal.default_int_handler)
+try:
+    ctypes.CFUNCTYPE(None)(lambda: 1 / 0)()
+    ctypes.CFUNCTYPE(None)(lambda: signal.raise_signal(signal.{name}))()
+    while True:
+        time.sleep(0.01)
+except KeyboardInterrupt:
+    print("stopped")
+"""
+
+
+@pytest.mark.parametrize("name", ["SIGINT", "SIGTERM"])
+def test_an_interrupt_inside_a_callback_still_stops_the_program(name):
+    ran = subprocess.run([sys.executable, "-c", SOURCE.format(name=name)], capture_output=True, text=True, timeout=60)
+    assert ran.stdout == "stopped\n"
+    assert "ZeroDivisionError" in ran.stderr and "KeyboardInterrupt" not in ran.stderr

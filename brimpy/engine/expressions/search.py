@@ -176,9 +176,8 @@ def contains_text(strings: pa.Array, text: str) -> Mask:
 
 
 def _end_to_end(strings: pa.Array) -> pa.Array:
-    _, offsets, data = strings.buffers()
-    bounds = np.frombuffer(offsets, np.int32)[[strings.offset, strings.offset + len(strings)]]
-    return pa.Array.from_buffers(pa.string(), 1, [None, pa.py_buffer(bounds), data])
+    bounds, data = arrays.binary_parts(strings)
+    return pa.Array.from_buffers(pa.string(), 1, [None, pa.py_buffer(bounds[[0, -1]]), pa.py_buffer(data)])
 
 
 def matches_regexp(strings: pa.Array, regexp: str) -> Mask:

@@ -11,6 +11,8 @@ from brimpy.model.vectors import Records, Repeated, Vector
 Hashes = npt.NDArray[np.uint64]
 
 _MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
+_STEP_ROWS = 16_384
+"""Text takes many times its size while it is hashed."""
 
 
 def hashes(vector: Vector) -> Hashes:
@@ -28,6 +30,8 @@ def hashes(vector: Vector) -> Hashes:
 def _hash(array: pa.Array) -> Hashes:
     if array.null_count == len(array):
         return np.zeros(len(array), np.uint64)
+    if len(array) > _STEP_ROWS:
+        return np.concatenate([_hash(array[at : at + _STEP_ROWS]) for at in range(0, len(array), _STEP_ROWS)])
     if pa.types.is_struct(array.type):
         return sum(map(_hash, array.flatten()), np.zeros(len(array), np.uint64))
     if pa.types.is_list(array.type):

@@ -80,6 +80,7 @@ class LakeCatalog(Catalog):
 
     def _records(self, revision: Revision) -> Source:
         view = self._moment.view(revision)
+        view.check_kept(self._moment.stores, view.snapshot.objects)
         return PoolSource(self._moment.stores.objects, view.pool, view.snapshot.oldest_first(), self._tally)
 
 

@@ -8,7 +8,7 @@ from brimpy.lake import compaction
 from brimpy.lake.ids import parse_id
 from brimpy.lake.lineage import RecordSet
 from brimpy.lake.metadata import Commit, NothingToCommit, Snapshot, plural
-from brimpy.lake.rewriting import Progress, Rewriter
+from brimpy.lake.rewriting import Progress, Rewriter, with_attachment_changes
 from brimpy.lake.transaction import Change, Transaction
 
 FEED_PREFIX = "feed/"
@@ -35,12 +35,40 @@ class Changes:
         return Change(self._folding.fold(compaction.combined(self._rewriter, merged, groups)), message, merged=source)
 
     def _merged(self, tip: str | None, source: str | None) -> Snapshot:
-        ours, base = self._snapshot(tip), self._history.merge_base(self._pool.id, tip, source)
-        _check_reindexed_once(self._snapshot(base), ours, self._snapshot(source))
-        merged = self._rewriter.apply(ours, self._snapshot(base), self._snapshot(source))
+        ours, theirs = self._snapshot(tip), self._snapshot(source)
+        bases = self._history.merge_bases(self._pool.id, [tip], source)
+        if len(bases) <= 1:
+            base = self._snapshot(bases[0] if bases else None)
+            _check_reindexed_once(base, ours, theirs)
+            merged = self._rewriter.apply(ours, base, theirs)
+        else:
+            merged = self._merged_after_crossing(ours, bases, theirs)
         if merged == ours:
             raise NothingToCommit("difference is empty: there is nothing to merge")
         return merged
+
+    def _merged_after_crossing(self, ours: Snapshot, bases: list[str], theirs: Snapshot) -> Snapshot:
+        """Against any one base, what the others had added would pass for new, even if it has been deleted since."""
+        base, common = self._blend(bases)
+        _check_reindexed_once(base, ours, theirs)
+        our_records, their_records = (self._rewriter.records(side.objects.values()) for side in (ours, theirs))
+        lost, gained = common - their_records, their_records - common - our_records
+        merged = self._rewriter.exchange(ours, lost, gained, theirs.objects.values())
+        return with_attachment_changes(merged, base, theirs)
+
+    def _blend(self, commits: list[str]) -> tuple[Snapshot, RecordSet]:
+        """The attachments and records that a merge of the commits would have, and all of their objects.
+
+        It reads only lineage, since the objects themselves may have been vacuumed.
+        """
+        if not commits:
+            return Snapshot(), RecordSet()
+        *others, last = commits
+        (ours, our_records), theirs = self._blend(others), self._snapshot(last)
+        base, common = self._blend(self._history.merge_bases(self._pool.id, others, last))
+        their_records = self._rewriter.records(theirs.objects.values())
+        records = (our_records - (common - their_records)) | (their_records - common)
+        return with_attachment_changes(ours, base, theirs).changed(theirs.objects.values()), records
 
     def revert(self, tip: str | None, commit: Commit) -> Change:
         ours = self._snapshot(tip)

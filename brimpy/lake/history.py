@@ -4,8 +4,9 @@ import getpass
 import heapq
 import socket
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from enum import Flag, auto
 from functools import lru_cache
 from typing import Any
 
@@ -19,7 +20,12 @@ _SMALL_SNAPSHOT = 128
 """On remote storage every commit holds a snapshot of up to this many entries, which one request then reads."""
 _CACHED_COMMITS = 1024
 _CACHED_SNAPSHOTS = 64
-_OURS, _THEIRS = 1, 2
+
+
+class _Side(Flag):
+    OURS = auto()
+    THEIRS = auto()
+    BEHIND_A_BASE = auto()
 
 
 class History:
@@ -50,26 +56,35 @@ class History:
             yield commit
             commit_id = commit.parent
 
-    def merge_base(self, pool_id: str, ours: str | None, theirs: str | None) -> str | None:
-        """The latest commit that both descend from, earlier merges counted."""
-        reached: dict[str, int] = {}
+    def merge_bases(self, pool_id: str, ours: Iterable[str | None], theirs: str | None) -> list[str]:
+        """The latest commits that both descend from, earlier merges counted. Merges that crossed leave several."""
+        reached: dict[str, _Side] = {}
         waiting: list[tuple[int, str]] = []
+        bases = []
 
-        def reach(commit_id: str | None, sides: int) -> None:
-            if commit_id:
+        def reach(commit_ids: Iterable[str | None], sides: _Side) -> None:
+            for commit_id in filter(None, commit_ids):
                 if commit_id not in reached:
                     heapq.heappush(waiting, (-self.commit(pool_id, commit_id).generation, commit_id))
-                reached[commit_id] = reached.get(commit_id, 0) | sides
+                reached[commit_id] = reached.get(commit_id, sides) | sides
 
-        reach(ours, _OURS)
-        reach(theirs, _THEIRS)
-        while waiting:
+        def is_searching(side: _Side) -> bool:
+            return any(side in reached[each] and _Side.BEHIND_A_BASE not in reached[each] for _, each in waiting)
+
+        reach(ours, _Side.OURS)
+        reach([theirs], _Side.THEIRS)
+        while is_searching(_Side.OURS) and is_searching(_Side.THEIRS):
             commit = self.commit(pool_id, heapq.heappop(waiting)[1])
-            if reached[commit.id] == _OURS | _THEIRS:
-                return commit.id
-            reach(commit.parent, reached[commit.id])
-            reach(commit.merged, reached[commit.id])
-        return None
+            sides = reached[commit.id]
+            if sides == _Side.OURS | _Side.THEIRS:
+                bases.append(commit.id)
+                sides |= _Side.BEHIND_A_BASE
+            reach([commit.parent, commit.merged], sides)
+        return bases
+
+    def held_by_branches(self, pool: Pool) -> set[str]:
+        """The ids of the objects and attachments at their tips, which no vacuum removes."""
+        return {each for tip in pool.branches.values() for each in self.snapshot(pool.id, tip).ids()}
 
     def write(
         self, pool_id: str, commit_id: str, parent: str | None, merged: str | None, after: Snapshot, note: Note

@@ -100,6 +100,11 @@ class Journal:
         entries = overlapped(self._storage, self._read_entry, range(version, self.read().version))
         return (entry["commit"] for entry in entries if entry["commit"])
 
+    def steps_since(self, state: State) -> Iterator[tuple[State, str | None]]:
+        for entry in overlapped(self._storage, self._read_entry, range(state.version, self.read().version)):
+            state = state.after(_update_in(entry))
+            yield state, entry["commit"]
+
     def _entry(self, state: State, update: Update, commit: str | None) -> dict[str, Any]:
         whole = state.version % CHECKPOINT_EVERY == 0 or (self._storage.remote and len(state.pools) < _FEW_POOLS)
         pools = {**state.pools, **update} if whole else update
@@ -138,7 +143,7 @@ class Journal:
         newest = self._read_entry(last)
         state = State(last if newest.get("whole") else last - last % CHECKPOINT_EVERY)
         for entry in [*overlapped(self._storage, self._read_entry, range(state.version, last)), newest]:
-            state = state.after({key: body and Pool.from_json(body) for key, body in entry["pools"].items()})
+            state = state.after(_update_in(entry))
         return state
 
     def _last_number(self) -> int | None:
@@ -148,6 +153,10 @@ class Journal:
             if numbers := [int(found[1]) for name in names if (found := re.fullmatch(r"(\d+)\.json", name))]:
                 return max(numbers)
         return None
+
+
+def _update_in(entry: Any) -> Update:
+    return {key: body and Pool.from_json(body) for key, body in entry["pools"].items()}
 
 
 def _key(number: int) -> str:

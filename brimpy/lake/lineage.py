@@ -45,6 +45,9 @@ class RecordSet:
     def __bool__(self) -> bool:
         return bool(self.bits)
 
+    def __or__(self, other: "RecordSet") -> "RecordSet":
+        return self.union([self, other])
+
     def __and__(self, other: "RecordSet") -> "RecordSet":
         return self - (self - other)
 

@@ -9,7 +9,7 @@ import numpy as np
 from brimpy.engine.expressions.base import Expression
 from brimpy.engine.sources import ScanRequest
 from brimpy.lake.lineage import HALF, LOWER_HALF, Identities, Lineage, RecordSet
-from brimpy.lake.metadata import Attachment, DataObject, Snapshot
+from brimpy.lake.metadata import DataObject, Snapshot
 from brimpy.lake.scanning import PoolSource
 from brimpy.lake.transaction import Transaction
 from brimpy.lake.writer import Ancestry, Buffer, write_object
@@ -47,9 +47,12 @@ class Rewriter:
             # What is gained was not in `before`, so none of its objects need be opened.
             others = (entry for key, entry in ours.objects.items() if key not in before.objects)
             gained -= self.records(entry for entry in others if entry.born <= latest)
-        added = chain.from_iterable(self._keeping(entry, self.records([entry]) & gained) for entry in new)
-        attached, detached = _attachment_changes(ours, before, after)
-        return self.without(ours, gone - came).changed(added, (), attached, detached)
+        return with_attachment_changes(self.exchange(ours, gone - came, gained, new), before, after)
+
+    def exchange(self, ours: Snapshot, lost: RecordSet, gained: RecordSet, holders: Iterable[DataObject]) -> Snapshot:
+        """`ours` without the lost records, and with the gained ones, which are taken from `holders`."""
+        added = chain.from_iterable(self._keeping(entry, self.records([entry]) & gained) for entry in holders)
+        return self.without(ours, lost).changed(added)
 
     def without(self, snapshot: Snapshot, unwanted: RecordSet) -> Snapshot:
         latest = max(unwanted.bits, default="")
@@ -110,7 +113,7 @@ class Rewriter:
         return written
 
 
-def _attachment_changes(ours: Snapshot, before: Snapshot, after: Snapshot) -> tuple[list[Attachment], list[str]]:
+def with_attachment_changes(ours: Snapshot, before: Snapshot, after: Snapshot) -> Snapshot:
     """Where both sides changed a name, ours stands."""
     attached = [
         new
@@ -122,4 +125,4 @@ def _attachment_changes(ours: Snapshot, before: Snapshot, after: Snapshot) -> tu
         for name, old in before.attachments.items()
         if name not in after.attachments and ours.attachments.get(name) == old
     ]
-    return attached, detached
+    return ours.changed(attached=attached, detached=detached)

@@ -43,6 +43,9 @@ from brimpy.lake.transaction import Change, NameTaken, Transaction, check_name_i
 from brimpy.lake.views import Moment, View
 from brimpy.model.vectors import Vector
 
+_LARGEST_SIZE = 2**63 - 1
+"""Listings give a pool's sizes as int64."""
+
 
 class StoredLake(Lake):
     def __init__(self, storage: Storage) -> None:
@@ -72,13 +75,16 @@ class StoredLake(Lake):
 
     def statistics(self, revision: Revision) -> Statistics:
         view = self._view(revision)
+        view.check_kept(self._stores, view.snapshot.objects)
         return statistics(self._stores.objects, view.pool, view.snapshot.oldest_first())
 
     def attachments(self, revision: Revision) -> list[Attachment]:
         return sorted(self._view(revision).snapshot.attachments.values(), key=lambda attachment: attachment.id)
 
     def open_attachment(self, revision: Revision, attachment: Attachment) -> CheckedFile:
-        return self._stores.objects.attachment(self._view(revision).pool.id, attachment)
+        view = self._view(revision)
+        view.check_kept(self._stores, [attachment.id])
+        return self._stores.objects.attachment(view.pool.id, attachment)
 
     def query(
         self,
@@ -89,6 +95,13 @@ class StoredLake(Lake):
         debug: Callable[[Vector], None] | None = None,
     ) -> Iterator[Vector]:
         return run_query(query, self.catalog(revision, tally), cancellation, debug)
+
+    def state(self) -> State:
+        return self._journal.read()
+
+    def steps_since(self, state: State) -> Iterator[tuple[State, str | None]]:
+        """Every later state, each with the commit that it published, if any."""
+        return self._journal.steps_since(state)
 
     def catalog(self, revision: Revision | None, tally: Tally | None) -> LakeCatalog:
         return LakeCatalog(self._stores, revision, tally)
@@ -105,8 +118,8 @@ class StoredLake(Lake):
         threshold: int = DEFAULT_THRESHOLD,
         seek_stride: int = DEFAULT_SEEK_STRIDE,
     ) -> Pool:
-        if min(threshold, seek_stride) < 1:
-            raise BrimpyError("a pool's threshold and seek stride must be positive")
+        if not all(0 < size <= _LARGEST_SIZE for size in (threshold, seek_stride)):
+            raise BrimpyError(f"a pool's threshold and seek stride must be positive, and at most {_LARGEST_SIZE:,}")
         pool = replace(_new_pool(name, key), threshold=threshold, seek_stride=seek_stride)
 
         def decide(state: State) -> Update:

@@ -106,7 +106,7 @@ def check_name_is_free(state: State, name: str) -> None:
 
 
 def check_not_vacuumed(stores: Stores, pool: Pool, ids: Iterable[str]) -> None:
-    """Call this while deciding a journal entry. A vacuum condemns objects there before it touches their files."""
+    """A writer calls this while deciding a journal entry: a vacuum condemns objects there before it removes them."""
 
     def check(identifier: str) -> None:
         if identifier in pool.condemned or not stores.storage.exists(files.data_key(pool.id, identifier)):

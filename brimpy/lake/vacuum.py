@@ -32,7 +32,7 @@ def plan(stores: Stores, pool: Pool, ref: str) -> Vacuum:
     behind = _ever_held(stores, pool, [stores.history.resolve(pool, ref)])
     remembered = _ever_held(stores, pool, pool.branches.values())
     unwanted = {each for each in stored if each in behind or (each not in remembered and mark_of(each) not in busy)}
-    doomed = (unwanted - _at_tips(stores, pool)) | set(pool.condemned)
+    doomed = (unwanted - stores.history.held_by_branches(pool)) | set(pool.condemned)
     lost = [each for each in commits if not doomed.isdisjoint(stores.history.snapshot(pool.id, each.id).ids())]
     return Vacuum(pool, tuple(sorted(doomed)), tuple(sorted(lost, key=lambda commit: commit.date)))
 
@@ -44,7 +44,7 @@ def run(stores: Stores, vacuum: Vacuum) -> list[str]:
     def condemn(state: State) -> Update:
         nonlocal doomed
         pool = state.current(vacuum.pool)
-        doomed = set(vacuum.ids) - _at_tips(stores, pool)
+        doomed = set(vacuum.ids) - stores.history.held_by_branches(pool)
         return {pool.id: replace(pool, condemned=tuple(sorted(doomed.union(pool.condemned))))}
 
     def absolve(state: State) -> Update:
@@ -78,10 +78,6 @@ def _data_files(stores: Stores, pool: Pool) -> dict[str, list[str]]:
     found = files.keys_by_owner(stores.storage, files.data_folder(pool.id))
     removable = {owner: [key for key in keys if not key.endswith(files.LINEAGE)] for owner, keys in found.items()}
     return {owner: keys for owner, keys in removable.items() if keys}
-
-
-def _at_tips(stores: Stores, pool: Pool) -> set[str]:
-    return {each for tip in pool.branches.values() for each in stores.history.snapshot(pool.id, tip).ids()}
 
 
 def _ever_held(stores: Stores, pool: Pool, tips: Iterable[str | None]) -> Collection[str]:

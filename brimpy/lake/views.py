@@ -1,10 +1,12 @@
 """The lake as it was at one moment, which is all that one query sees of it."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from brimpy.lake.metadata import Pool, Revision, Snapshot
 from brimpy.lake.staging import read_staged
 from brimpy.lake.stores import Stores
+from brimpy.lake.transaction import check_not_vacuumed
 
 
 @dataclass(frozen=True)
@@ -12,6 +14,11 @@ class View:
     pool: Pool
     commit: str | None
     snapshot: Snapshot
+
+    def check_kept(self, stores: Stores, ids: Iterable[str]) -> None:
+        """Call this before reading objects or attachments, whose cached parts outlast another process's vacuum."""
+        if self.commit not in self.pool.branches.values():
+            check_not_vacuumed(stores, self.pool, set(ids) - stores.history.held_by_branches(self.pool))
 
 
 class Moment:

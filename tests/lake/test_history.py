@@ -3,11 +3,13 @@ import pytest
 from brimpy.errors import BrimpyError
 from brimpy.formats.zson import parse_values
 from brimpy.lake import compaction, history, journal
+from brimpy.lake.lake import Lake
 from brimpy.lake.location import storage_at
 from brimpy.lake.metadata import NothingToCommit, Revision
 from brimpy.lake.stored import StoredLake
 from brimpy.service.opening import open_lake
 from tests.support.lakes import POOL, ask, folder_only, load, stored_files, stored_only
+from tests.support.service import FOLDERS
 
 BRANCH = Revision("p", "b")
 
@@ -176,3 +178,66 @@ def test_branches_are_made_and_deleted_but_main_stays(lake):
     with pytest.raises(BrimpyError, match="cannot be deleted"):
         lake.delete_branch(POOL)
     assert list(lake.pool("p").branches) == ["main"]
+
+
+def test_a_commit_that_another_process_has_vacuumed_is_not_answered_from_memory(lake):
+    with lake.stage(POOL) as staging:
+        staging.add(parse_values("{k:1}"))
+        staging.attach("file", b"content")
+        doomed = Revision("p", staging.commit())
+    (attachment,) = lake.attachments(doomed)
+    reads = [
+        lambda: keys(lake, doomed),
+        lambda: lake.statistics(doomed),
+        lambda: lake.open_attachment(doomed, attachment).read(),
+    ]
+    assert all(read() for read in reads)
+    other = Lake.open(FOLDERS.get(lake.location, lake.location))
+    other.revert(POOL, doomed.ref)
+    other.vacuum(other.plan_vacuum(POOL))
+    for read in reads:
+        with pytest.raises(BrimpyError, match="vacuumed"):
+            read()
+
+
+def cross(lake):
+    """Each of `main` and `b` takes in the other as it was, as two merges do that run at the same time."""
+    main, branch = (Revision("p", lake.pool("p").tip(name)) for name in ("main", "b"))
+    lake.merge(main, "b")
+    lake.merge(branch, "main")
+
+
+@folder_only
+@pytest.mark.parametrize("deleting", [POOL, BRANCH])
+def test_merges_that_cross_bring_back_nothing_that_is_deleted_afterwards(lake, deleting):
+    lake.create_branch(POOL, "b")
+    for first in (1, 5):
+        load(lake, f"{{k:{first}}} {{k:{first + 1}}}")
+        load(lake, f"{{k:{first + 2}}} {{k:{first + 3}}}", BRANCH)
+        cross(lake)
+    lake.compact(deleting)
+    lake.delete_where(deleting, "k%2==1")
+    lake.vacuum(lake.plan_vacuum(deleting))
+    load(lake, "{k:9}", BRANCH)
+    lake.merge(BRANCH, "main")
+    assert keys(lake) == [2, 4, 6, 8, 9]
+
+
+@folder_only
+def test_merges_that_cross_do_not_set_a_feed_back(lake):
+    def follow(position):
+        with lake.stage(BRANCH) as staging:
+            staging.add(parse_values(f"{{k:{position}}}"))
+            staging.attach("feed/position", b"", {"at": position})
+            staging.commit()
+
+    lake.create_branch(POOL, "b")
+    follow(1)
+    load(lake, "{k:0}")
+    lake.merge(BRANCH, "main")
+    follow(2)
+    cross(lake)
+    follow(3)
+    lake.promote(BRANCH, "main")
+    assert keys(lake) == [0, 1, 2, 3]
+    assert [each.meta for each in lake.attachments(BRANCH)] == [{"at": 3}]

@@ -11,7 +11,7 @@ from brimpy.lake.metadata import NothingToCommit, PoolKey, Revision
 from brimpy.service.opening import open_lake
 from tests.support.lakes import ask, load
 
-STEPS = {"folder": 70, "s3": 25}
+STEPS = {"folder": 70, "s3": 25, "service": 40}
 
 
 @dataclass(frozen=True)
@@ -74,15 +74,18 @@ class Run:
 
     def merge(self, revision, records):
         source = self.chance.choice(list(self.tips))
-        theirs = self.versions[self.tips[source]]
-        common = theirs.ancestors & self.versions[self.tips[revision.ref]].ancestors
+        theirs = self.tips[source]
+        merged = self.merged(records, [self.tips[revision.ref]], theirs)
+        self.commit(revision, lambda: self.lake.merge(Revision("p", source), revision.ref), merged, theirs)
+
+    def merged(self, records, ours, theirs):
+        """As in Git, several bases are first merged into one."""
+        common = self.versions[theirs].ancestors & {each for tip in ours for each in self.versions[tip].ancestors}
         latest = [each for each in common if not any(each in self.versions[o].ancestors for o in common - {each})]
-        if len(latest) <= 1:  # After merges in both directions, several bases are equally right.
-            base = self.versions[latest[0] if latest else None].records
-            merged = (records - (base - theirs.records)) | (theirs.records - base)
-            self.commit(
-                revision, lambda: self.lake.merge(Revision("p", source), revision.ref), merged, self.tips[source]
-            )
+        base = frozenset()
+        for at, commit in enumerate(latest):
+            base = self.merged(base, latest[:at], commit)
+        return (records - (base - self.versions[theirs].records)) | (self.versions[theirs].records - base)
 
     def revert(self, revision, records):
         if commits := [commit for commit in self.versions if commit]:

@@ -113,3 +113,14 @@ def byte_size(text: str) -> int:
         raise ValueError(text)
     number, prefix, binary = match.groups()
     return int(float(number) * (1024 if binary else 1000) ** (" KMGT".index(prefix.upper()) if prefix else 0))
+
+
+def seconds(text: str) -> float:
+    """A duration such as 500ms or 2m, or a bare number of seconds."""
+    from brimpy.formats.primitives import SECOND, parse_primitive
+    from brimpy.model.types import DURATION
+
+    duration: float = parse_primitive(DURATION, f"{text}s" if text[-1:].isdigit() else text) / SECOND
+    if duration < 0:
+        raise ValueError(text)
+    return duration

@@ -9,16 +9,14 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from brimpy.cli.flags import Flags
+from brimpy.cli.flags import Flags, seconds
 from brimpy.cli.ingest_flags import absolute, archive_of, shaping_of, source_of
 from brimpy.cli.lake_flags import arguments_of, note_of, open_lake, revision_of, say
 from brimpy.cli.messages import warn
 from brimpy.errors import BrimpyError
 from brimpy.formats.input import STANDARD_INPUT
-from brimpy.formats.primitives import SECOND, parse_primitive
 from brimpy.formats.remote import is_url
 from brimpy.lake.metadata import plural
-from brimpy.model.types import DURATION
 
 if TYPE_CHECKING:
     from brimpy.ingest.feeds import Feed
@@ -32,8 +30,8 @@ _SHORTEST_INTERVAL = 0.01
 def add_flags(flags: Flags) -> None:
     flags.switch("-follow", help="keep loading what is added to a log folder, a log file or kafka://BROKERS/TOPIC")
     flags.switch("-once", help="with -follow, stop on catching up")
-    flags.option("-interval", type=_seconds, help=f"with -follow, the time between batches (default {_INTERVAL})")
-    flags.option("-merge", type=_seconds, help=f"with -follow, the time between merges (default {_MERGE_INTERVAL})")
+    flags.option("-interval", type=seconds, help=f"with -follow, the time between batches (default {_INTERVAL})")
+    flags.option("-merge", type=seconds, help=f"with -follow, the time between merges (default {_MERGE_INTERVAL})")
     flags.option("-kafka-config", help="a file of librdkafka's settings, such as those for TLS and SASL")
     flags.option("-X", repeat=True, help="one more such setting, as name=value; may be repeated")
     flags.option("-proto-descriptors", help="the descriptor set of a topic's protocol buffers")
@@ -60,8 +58,8 @@ def follow(options: Namespace) -> None:
     following = Following(
         source,
         shaping_of(options),
-        interval=max(_seconds(_INTERVAL) if options.interval is None else options.interval, _SHORTEST_INTERVAL),
-        merge_interval=_seconds(_MERGE_INTERVAL) if options.merge is None else options.merge,
+        interval=max(seconds(_INTERVAL) if options.interval is None else options.interval, _SHORTEST_INTERVAL),
+        merge_interval=seconds(_MERGE_INTERVAL) if options.merge is None else options.merge,
         archive=None if options.archive is None else archive_of(options, source, options.archive_time),
         skip_bad=options.skip_bad,
         once=options.once,
@@ -108,14 +106,6 @@ def _topic_feed(options: Namespace, url: str) -> tuple[Feed, str]:
     decoder = None if options.i == TEXT else Decoder(options.proto_descriptors, types)
     source = as_name(name) if options.source is None else source_of(options, name)
     return TopicFeed(topic, decoder, not options.once, warn), source
-
-
-def _seconds(text: str) -> float:
-    """`500ms`, `2m`, or a bare number of seconds."""
-    seconds: float = parse_primitive(DURATION, f"{text}s" if text[-1:].isdigit() else text) / SECOND
-    if seconds < 0:
-        raise ValueError(text)
-    return seconds
 
 
 @contextmanager

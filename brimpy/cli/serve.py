@@ -7,14 +7,13 @@ from collections.abc import Sequence
 from logging.handlers import RotatingFileHandler
 from pathlib import Path
 
-from brimpy.cli.flags import Flags, byte_size
+from brimpy.cli.flags import Flags, byte_size, seconds
 from brimpy.cli.lake_flags import arguments_of, lake_command
 from brimpy.errors import BrimpyError
 from brimpy.extras import needing_extra
 from brimpy.formats.output import replacing
-from brimpy.formats.primitives import parse_primitive
-from brimpy.lake.lake import Lake
-from brimpy.model import types
+from brimpy.lake.location import storage_at
+from brimpy.lake.stored import StoredLake
 from brimpy.service.opening import service_url
 from brimpy.service.server.settings import DEFAULT_ADDRESS, DEFAULT_MAX_LOAD_BYTES, Settings
 from brimpy.service.tokens import VARIABLE, server_token
@@ -46,7 +45,7 @@ def run(words: Sequence[str]) -> None:
             print(f"serving {lake.location} at {url}", flush=True)
 
     with listen(settings) as listener:
-        lake = Lake.open(options.lake)
+        lake = StoredLake(storage_at(options.lake))
         serve(lake, listener, settings, ready)
 
 
@@ -62,17 +61,13 @@ def _flags() -> Flags:
     flags.option(
         "-maxload", type=byte_size, help=f"the most data in one load (default {DEFAULT_MAX_LOAD_BYTES >> 30}GiB)"
     )
-    flags.option("-manage", type=_seconds, default=0, help="compact each pool's main branch at this interval, as in 1h")
+    flags.option("-manage", type=seconds, default=0, help="compact each pool's main branch at this interval, as in 1h")
     flags.option("-rootcontentfile", type=Path, help="a file to serve for GET /")
     flags.option("-portfile", type=Path, help="write the port to this file once it is listening")
     flags.option("-log.level", default="info", help="debug, info, warn or error")
     flags.option("-log.path", default="stderr", help="stderr, stdout or a file")
     flags.option("-log.filemode", default="append", help=f"what to do with that file: {', '.join(_FILE_MODES)}")
     return flags
-
-
-def _seconds(text: str) -> float:
-    return float(max(parse_primitive(types.DURATION, text), 0) / 10**9)
 
 
 def _settings(options: Namespace) -> Settings:

@@ -101,6 +101,14 @@ def test_values_go_in_and_come_out_in_each_format(service, lake, name):
     assert len(expected) == 2
 
 
+@pytest.mark.parametrize("name", [name for name in RESPONSE_FORMATS if name != "zeek"])
+def test_a_change_is_confirmed_in_each_format(service, name):
+    steps = [("/pool", '{name:"p"}'), (MAIN, "1"), ("/pool/p/revision/main/vacuum", "")]
+    for path, body in [*steps, ("/pool/p", f'{{name:"b",commit:"{NO_ID}"}}')]:
+        reply = service.http.post(path, content=body, headers={"Accept": MEDIA_TYPES[name]})
+        assert reply.is_success, reply.text
+
+
 def test_a_load_may_be_compressed_plain_lines_or_have_another_delimiter(service, lake):
     service.http.post(
         MAIN, content=gzip.compress(b'{"k":1}'), headers={"Content-Type": "application/x-www-form-urlencoded"}
@@ -154,6 +162,8 @@ def test_control_messages_frame_a_result(service, lake):
         ("/pool", '{name:"p"}', {}, 409, "already exists"),
         ("/pool", "{name:1}", {}, 400, "Expected `str`"),
         ("/pool", '{name:"q",thresh:-1}', {}, 400, "thresh"),
+        ("/pool", f'{{name:"q",thresh:{2**63}(uint64)}}', {}, 400, "at most"),
+        (MAIN, "1", {"Accept": "application/x-zeek"}, 400, "accept another type"),
         ("/pool", "{", {}, 400, "cut short"),
         ("/pool/p", f'{{name:"main",commit:"{NO_ID}"}}', {}, 409, "already exists"),
         ("/pool/q/branch/main", "1", {}, 404, "pool not found"),
@@ -240,3 +250,13 @@ def test_metrics_count_each_record_once_however_it_came(service, lake):
     lake.compact(pool)
     assert service.metric("brimpy_ingested_records_total", pool="counted") == 5
     assert service.metric("brimpy_query_duration_seconds_count", outcome="complete") == queries + 1
+
+
+def test_metrics_count_records_whose_branch_has_moved_on_at_once(service, lake):
+    lake.rename_pool("p", "followed")
+    direct, live = Lake.open(service.folder), Revision("followed", "live")
+    direct.create_branch(Revision("followed"), "live")
+    for k in range(5):
+        load(direct, f"{{k:{k}}}", live)
+        direct.promote(live, "main")
+    assert service.metric("brimpy_ingested_records_total", pool="followed") == 5

@@ -22,7 +22,7 @@ from brimpy.service.server.settings import MAX_REQUESTS
 from brimpy.service.server.state import Service
 from brimpy.service.server.zed import pools, queries
 from brimpy.service.server.zed.events import events
-from brimpy.service.server.zed.media import MEDIA_TYPES, formatted, response_format
+from brimpy.service.server.zed.media import MEDIA_TYPES, formatted, reply_format
 from brimpy.service.wire.frames import CALLS
 
 Handler = Callable[[Service, Exchange], None]
@@ -35,7 +35,7 @@ def _replying(endpoint: Callable[[Service, Exchange], str | None]) -> Handler:
     """For an endpoint that gives one value as ZSON, or nothing."""
 
     def handle(service: Service, exchange: Exchange) -> None:
-        name = response_format(exchange, service.settings.default_format)
+        name = reply_format(exchange, service.settings.default_format)
         reply = endpoint(service, exchange)
         service.watcher.look()
         if reply is None:

@@ -11,8 +11,8 @@ from urllib.parse import urlsplit
 import uvicorn
 
 from brimpy.errors import BrimpyError
-from brimpy.lake.lake import Lake
 from brimpy.lake.metadata import NothingToCommit, Revision
+from brimpy.lake.stored import StoredLake
 from brimpy.service.server.app import Application
 from brimpy.service.server.failures import log
 from brimpy.service.server.guards import is_loopback
@@ -54,7 +54,7 @@ def listen(settings: Settings) -> socket.socket:
     return listener
 
 
-def serve(lake: Lake, listener: socket.socket, settings: Settings, ready: Callable[[str, int], None]) -> None:
+def serve(lake: StoredLake, listener: socket.socket, settings: Settings, ready: Callable[[str, int], None]) -> None:
     """Until interrupted. `ready` is given the URL and the port once requests will be answered."""
     host, port = listener.getsockname()[:2]
     names = [urlsplit(f"//{settings.address}").hostname or host, *([] if is_loopback(host) else [socket.gethostname()])]
@@ -116,7 +116,7 @@ def _repeat(work: Callable[[], None], seconds: float, cleanup: ExitStack) -> Non
     cleanup.callback(stopped.set)
 
 
-def _compact_all(lake: Lake) -> None:
+def _compact_all(lake: StoredLake) -> None:
     for pool in lake.pools():
         try:
             log.info("compacted %r in %s", pool.name, lake.compact(Revision(pool.id)))

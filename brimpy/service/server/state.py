@@ -7,7 +7,8 @@ from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import dataclass, field
 
 from brimpy.errors import BrimpyError
-from brimpy.lake.lake import Lake, Load
+from brimpy.lake.lake import Load
+from brimpy.lake.stored import StoredLake
 from brimpy.service.server.metrics import Metrics
 from brimpy.service.server.settings import Settings
 from brimpy.service.server.watching import Event, Watcher
@@ -47,7 +48,7 @@ class HeldLoad:
 
 
 class Service:
-    def __init__(self, lake: Lake, settings: Settings) -> None:
+    def __init__(self, lake: StoredLake, settings: Settings) -> None:
         self.lake = lake
         self.settings = settings
         self.metrics = Metrics()

@@ -1,15 +1,15 @@
 """Noticing what has changed in the lake, whichever process changed it."""
 
 import threading
-import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from itertools import takewhile
 
 from brimpy.errors import BrimpyError
-from brimpy.lake.lake import Lake
+from brimpy.lake.files import MissingFile
+from brimpy.lake.journal import State
 from brimpy.lake.metadata import MAIN, Commit, NotFound, Pool, Revision
+from brimpy.lake.stored import StoredLake
 from brimpy.service.server.failures import log
 
 
@@ -27,13 +27,11 @@ Listener = Callable[[Event], None]
 
 
 class Watcher:
-    def __init__(self, lake: Lake) -> None:
+    def __init__(self, lake: StoredLake) -> None:
         self._lake = lake
         self._lock = threading.Lock()
         self._listeners: list[Listener] = []
-        self._looked = time.time_ns()
-        self._version = lake.version()
-        self._pools = {pool.id: pool for pool in lake.pools()}
+        self._state = lake.state()
 
     def subscribe(self, listener: Listener) -> None:
         """It is called on any thread, and must not block."""
@@ -53,42 +51,35 @@ class Watcher:
         """Tell the listeners what is new. A failure waits for the next look, and fails no request."""
         with self._lock:
             try:
-                events = self._news()
+                self._catch_up()
             except (BrimpyError, OSError) as error:
                 log.warning("cannot read the lake: %s", error)
-                return
-            for event in events:
+
+    def _catch_up(self) -> None:
+        """Entry by entry, since a follower's commits leave every branch's history within moments."""
+        if (latest := self._lake.state()).version <= self._state.version:
+            self._state = latest  # It is an earlier one if the lake has been restored or made anew.
+            return
+        for state, commit_id in self._lake.steps_since(self._state):
+            for event in list(self._changes(state, commit_id)):
                 for listener in self._listeners:
                     listener(event)
+            self._state = state
 
-    def _news(self) -> list[Event]:
-        now, version, events = time.time_ns(), self._lake.version(), []
-        if version != self._version:
-            pools = {pool.id: pool for pool in self._lake.pools()}
-            events = [Event("pool-delete", pool) for pool in self._pools.values() if pool.id not in pools]
-            for pool in pools.values():
-                with suppress(NotFound):  # It has been dropped since, which the next look tells.
-                    events += self._changes(self._pools.get(pool.id), pool)
-            self._pools = pools
-        self._looked, self._version = now, version
-        return events
+    def _changes(self, state: State, commit_id: str | None) -> Iterator[Event]:
+        known = self._state.pools
+        yield from (Event("pool-delete", pool) for pool in known.values() if pool.id not in state.pools)
+        for pool in state.pools.values():
+            before = known.get(pool.id)
+            if before is None or before.name != pool.name:
+                yield Event("pool-update" if before else "pool-new", pool)
+            yield from self._branch_changes(before.branches if before else {MAIN: None}, pool, commit_id)
 
-    def _changes(self, before: Pool | None, pool: Pool) -> Iterator[Event]:
-        if before is None or before.name != pool.name:
-            yield Event("pool-update" if before else "pool-new", pool)
-        tips = before.branches if before else {MAIN: None}
+    def _branch_changes(self, tips: Mapping[str, str | None], pool: Pool, commit_id: str | None) -> Iterator[Event]:
         yield from (Event("branch-delete", pool, branch) for branch in tips if branch not in pool.branches)
-        seen = set(tips.values())
         for branch, tip in pool.branches.items():
-            if branch not in tips:
+            if tip and tip == commit_id:
+                with suppress(NotFound, MissingFile):  # The pool has been dropped since, which a later entry tells.
+                    yield Event("branch-commit", pool, branch, next(self._lake.log(Revision(pool.id, tip))))
+            elif branch not in tips or tips[branch] != tip:
                 yield Event("branch-update", pool, branch)
-            # A new branch may begin at any old commit.
-            since = self._looked if branch not in tips else 0
-            for commit in self._commits(pool, tip, seen, since):
-                seen.add(commit.id)
-                yield Event("branch-commit", pool, branch, commit)
-
-    def _commits(self, pool: Pool, tip: str | None, seen: set[str | None], since: int) -> list[Commit]:
-        """Oldest first."""
-        history = self._lake.log(Revision(pool.id, tip)) if tip and tip not in seen else ()
-        return list(takewhile(lambda commit: commit.id not in seen and commit.date >= since, history))[::-1]

@@ -8,14 +8,14 @@ from brimpy.formats.primitives import quote
 from brimpy.service.server.exchange import TICK_SECONDS, Exchange
 from brimpy.service.server.state import Service
 from brimpy.service.server.watching import Event
-from brimpy.service.server.zed.media import EVENT_STREAM, formatted, hexadecimal, response_format
+from brimpy.service.server.zed.media import EVENT_STREAM, formatted, hexadecimal, reply_format
 
 _MOST_WAITING = 10_000
 _BINARY = ("arrows", "parquet", "zng")
 
 
 def events(service: Service, exchange: Exchange) -> None:
-    name = response_format(exchange, "zson", EVENT_STREAM)
+    name = reply_format(exchange, "zson", EVENT_STREAM)
     if name in _BINARY:
         raise BrimpyError(f"events are text, so they cannot be sent as {name}")
     waiting: queue.Queue[Event] = queue.Queue(_MOST_WAITING)

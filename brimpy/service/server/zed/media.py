@@ -60,6 +60,13 @@ def response_format(exchange: Exchange, default: str, *also_default: str) -> str
     raise BrimpyError("could not find supported MIME type in Accept header")
 
 
+def reply_format(exchange: Exchange, default: str, *also_default: str) -> str:
+    """For anything but a query's result. Ask before making a change, or a client would take it for failed."""
+    if (name := response_format(exchange, default, *also_default)) == "zeek":
+        raise BrimpyError("a Zeek log cannot hold the ids in this reply; accept another type")
+    return name
+
+
 def _bare(media_type: str) -> str:
     return media_type.partition(";")[0].strip().lower()
 

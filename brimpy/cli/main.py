@@ -79,14 +79,17 @@ def _leading_flags(words: list[str]) -> tuple[str | None, list[str]]:
 
 
 @contextmanager
-def _default_lake(location: str | None) -> Iterator[None]:
+def _default_lake(location: str) -> Iterator[None]:
     """Through the environment, which every command and the window consult."""
-    before = os.environ.get("BRIMPY_LAKE", "")
-    os.environ["BRIMPY_LAKE"] = location or before
+    from brimpy.service.tokens import environment_for
+
+    changes = environment_for(location)
+    before = {name: os.environ.get(name, "") for name in changes}
+    os.environ.update(changes)
     try:
         yield
     finally:
-        os.environ["BRIMPY_LAKE"] = before
+        os.environ.update(before)
 
 
 @contextmanager
@@ -118,7 +121,8 @@ def _run(words: list[str]) -> int | None:
     # -q belongs to the last word that names a command.
     named = 1 if command.has_commands else 0
     words[named:named] = quiet if command is not WINDOW else []
-    with _default_lake(lake), showing_doubts(), nullcontext() if command is WINDOW else _stopping_cleanly():
+    default_lake = _default_lake(lake) if lake else nullcontext()
+    with default_lake, showing_doubts(), nullcontext() if command is WINDOW else _stopping_cleanly():
         status: int | None = getattr(import_module(f"brimpy.cli.{command.module}"), command.function)(words)
     return status
 

@@ -8,13 +8,13 @@ from urllib.parse import urlsplit
 
 from brimpy.errors import BrimpyError
 from brimpy.lake.lake import Lake
-from brimpy.service.tokens import VARIABLE
+from brimpy.service.tokens import LAKE_VARIABLE, VARIABLE, is_service
 
 
 def service_url(location: str | Path | None) -> str | None:
     """The URL, if `location`, or else `BRIMPY_LAKE`, names a service."""
-    text = str(location or os.environ.get("BRIMPY_LAKE", ""))
-    if not text.lower().startswith(("http://", "https://")):
+    text = str(location or os.environ.get(LAKE_VARIABLE, ""))
+    if not is_service(text):
         return None
     if set(text) & set("@?#"):  # It may hold a secret, so it is not repeated.
         raise BrimpyError(f"a lake's URL cannot hold a user, password or query; give a token in {VARIABLE}")

@@ -9,6 +9,8 @@ from brimpy.errors import BrimpyError
 from brimpy.home import home
 
 VARIABLE = "BRIMPY_TOKEN"
+LAKE_VARIABLE = "BRIMPY_LAKE"
+"""A client sends the token in `VARIABLE` only to the service that this names."""
 
 
 def server_token(file: Path | None) -> str | None:
@@ -18,14 +20,30 @@ def server_token(file: Path | None) -> str | None:
 
 
 def client_token(url: str) -> str | None:
-    """The one that the user's file has for this service, else the environment's."""
+    """The one that the user's file has for this service, else the environment's if that is this service's."""
     try:
         tokens = {known.rstrip("/"): token for known, token in json.loads(tokens_file().read_bytes()).items()}
     except FileNotFoundError:
         tokens = {}
     except (ValueError, AttributeError):
         raise BrimpyError(f'{tokens_file()} must be JSON of the form {{"URL": "TOKEN"}}') from None
-    return _checked(str(tokens[url]), tokens_file()) if url in tokens else _from_environment()
+    if url in tokens:
+        return _checked(str(tokens[url]), tokens_file())
+    return _from_environment() if _is_default_lake(url) else None
+
+
+def environment_for(location: str) -> dict[str, str]:
+    """The variables that make `location` the default lake. A token that was set for another service stays behind."""
+    is_stranger = is_service(location) and not _is_default_lake(location)
+    return {LAKE_VARIABLE: location} | ({VARIABLE: ""} if is_stranger else {})
+
+
+def is_service(location: str) -> bool:
+    return location.lower().startswith(("http://", "https://"))
+
+
+def _is_default_lake(url: str) -> bool:
+    return url.lower().rstrip("/") == os.environ.get(LAKE_VARIABLE, "").lower().rstrip("/")
 
 
 def tokens_file() -> Path:

@@ -58,6 +58,7 @@ def locked_service(tmp_path_factory):
 def locked(locked_service, monkeypatch):
     """It has a token, which this process knows, speaks HTTPS, and has every other flag set too."""
     monkeypatch.setenv("SSL_CERT_FILE", str(locked_service.folder.with_name("tls.pem")))
+    monkeypatch.setenv("BRIMPY_LAKE", locked_service.url)
     monkeypatch.setenv("BRIMPY_TOKEN", TOKEN)
     yield locked_service
     assert TOKEN not in locked_service.log()
@@ -154,6 +155,17 @@ def test_a_client_takes_the_token_from_its_file_or_its_environment(locked, monke
     open_lake(locked.url)
 
 
+@pytest.mark.parametrize("default", ["", "http://127.0.0.1:1"])
+def test_the_environment_s_token_goes_only_to_the_environment_s_lake(locked, monkeypatch, capsys, default):
+    commands = [["ls", "-lake", locked.url], ["-lake", f"{locked.url}/", "ls"]]
+    assert list(map(main, commands)) == [0, 0]
+    monkeypatch.setenv("BRIMPY_LAKE", default)
+    assert list(map(main, commands)) == [1, 1]
+    assert capsys.readouterr().err.count("needs a token; set BRIMPY_LAKE") == 2
+    with pytest.raises(BrimpyError, match="needs a token"):
+        open_lake(locked.url)
+
+
 def test_a_certificate_that_is_not_trusted_is_refused(locked, monkeypatch):
     monkeypatch.delenv("SSL_CERT_FILE")
     with pytest.raises(BrimpyError, match="certificate"):
@@ -172,6 +184,7 @@ def test_the_token_follows_no_redirect_and_no_proxy(monkeypatch):
     elsewhere = []
     with serving(elsewhere.append) as other, serving(lambda _: Answer(status=307, headers={"Location": other})) as url:
         monkeypatch.setenv("BRIMPY_TOKEN", TOKEN)
+        monkeypatch.setenv("BRIMPY_LAKE", url)
         monkeypatch.setenv("http_proxy", other)
         with pytest.raises(BrimpyError, match="307"):
             open_lake(url)

@@ -20,7 +20,7 @@ from urllib.parse import urlsplit
 
 from brimpy.concurrency import Cancellation
 from brimpy.errors import BrimpyError
-from brimpy.service.tokens import VARIABLE, client_token, tokens_file
+from brimpy.service.tokens import LAKE_VARIABLE, VARIABLE, client_token, tokens_file
 from brimpy.service.wire.facts import error_from_json
 from brimpy.service.wire.frames import CALLS, MEDIA_TYPE, Frame, Garbled, Kind, json_frame, read_frames
 
@@ -129,7 +129,7 @@ class Connection:
     def _refusal(self, response: HTTPResponse) -> str:
         if response.status == HTTPStatus.UNAUTHORIZED:
             problem = "refused the token" if "Authorization" in self._headers else "needs a token"
-            return f"the service {problem}; give its token in {VARIABLE} or {tokens_file()}"
+            return f"the service {problem}; set {LAKE_VARIABLE} to its URL and {VARIABLE}, or use {tokens_file()}"
         with suppress(ValueError, LookupError, TypeError):
             return str(json.loads(response.read(_REFUSAL_BYTES))["error"])
         return f"this is not a lake that this version of `brimpy serve` shares (HTTP status {response.status})"

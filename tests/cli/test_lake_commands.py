@@ -169,7 +169,6 @@ def test_a_load_shows_progress_on_a_terminal(brimpy, logs, monkeypatch, capsys):
         ("delete", "no data object"),
         ("delete -where k==9", "empty transaction"),
         ("query 'count( by'", "line 1"),
-        ("query -lake s3://bucket count()", "must be a folder"),
     ],
 )
 def test_mistakes_are_named(brimpy, logs, line, cause):

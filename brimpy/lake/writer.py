@@ -18,7 +18,7 @@ from brimpy.model.combine import split
 from brimpy.model.values import MISSING, NULL_VALUE, to_values
 from brimpy.model.vectors import Mixed, Records, Vector
 
-OBJECT_BYTES = 128 << 20
+OBJECT_BYTES = 192 << 20
 """The most that is sorted in memory at once. Two objects may be written while the next fills."""
 OBJECT_ROWS = 2 << 20
 _BYTES_PER_CELL = 4

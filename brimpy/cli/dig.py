@@ -27,7 +27,8 @@ _RANGE = re.compile(r"([0-9]+)(?:-([0-9]+))?")
 
 def run(words: Sequence[str]) -> int:
     source, *rest = words or ["-h"]
-    if source in (*HELP_WORDS, "-q"):
+    # `brimpy -q dig` comes here as `dig -q`.
+    if source in HELP_WORDS or (source == "-q" and not rest):
         print(_USAGE)
         return 0
     if source not in _SOURCES:
@@ -53,7 +54,7 @@ def _file(words: Sequence[str]) -> Namespace:
     _add_format(flags)
     options = _parse(flags, words)
     options.names = [name for names in options.file_paths for name in names] + options.arguments
-    if late := next((word for word in options.arguments if word.startswith("--")), None):
+    if late := next((word for word in options.arguments if word.startswith("-") and word != "-"), None):
         raise BrimpyError(f"{late}: flags come before the files")
     if not options.names:
         raise BrimpyError("name the files with --file-paths")

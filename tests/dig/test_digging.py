@@ -106,6 +106,8 @@ def test_debug_shows_a_query_and_every_bad_message(dig):
         ("file -k 0 a.json", "not a valid value for -num-categories"),
         ("file --paths=a", "name the files"),
         ("file a.json --raw", "flags come before"),
+        ("file a.json -k 3", "flags come before"),
+        ("-q file a.json", "no source '-q'"),
         ("file --file-paths=a.json,b.json", "b.json: no such file"),
         ("file --plugins=x.so a.json", "Go plugins cannot be loaded"),
         ("file -i table a.json", "not a valid value for -format"),

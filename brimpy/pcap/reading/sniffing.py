@@ -54,7 +54,7 @@ def check_capture(path: Path) -> None:
     if not size:
         raise BrimpyError(f"{path} is empty")
     if start_of(path, MAGIC_SIZE) not in _CAPTURE_MAGICS:
-        raise BrimpyError(f"{path} is not a capture: it does not start as pcap or pcapng does")
+        raise BrimpyError(f"{path} is not a capture: it is not pcap or pcapng, plain or in gzip or zstd")
 
 
 def start_of(path: Path, size: int) -> bytes:

@@ -16,7 +16,9 @@ from brimpy.ui.window import MainWindow
 SWITCH_SECONDS = 0.0005
 """Each call from Qt into Python waits this long for a busy query's thread. Python's own 5 ms adds up to a stall."""
 COLLECTION_MILLISECONDS = 2000
-COLLECTIONS_PUT_OFF = 100
+COLLECTION_THRESHOLDS = (2000, 10, 1000)
+"""Young collections stay short, and a full one comes by itself only if the window is busy for very long."""
+YOUNG_COLLECTIONS_PER_FULL = 3
 
 
 def start() -> tuple[QApplication, MainWindow]:
@@ -36,11 +38,10 @@ def start() -> tuple[QApplication, MainWindow]:
 def _collect_when_quiet(window: MainWindow) -> None:
     """A full garbage collection holds every thread for tens of milliseconds, so it is kept apart from other work."""
     gc.freeze()
-    youngest, middle, oldest = gc.get_threshold()
-    gc.set_threshold(youngest, middle, oldest * COLLECTIONS_PUT_OFF)
+    gc.set_threshold(*COLLECTION_THRESHOLDS)
 
     def collect() -> None:
-        if window.workspace.requests.idle and gc.get_count()[-1] >= oldest:
+        if window.workspace.requests.idle and gc.get_count()[-1] >= YOUNG_COLLECTIONS_PER_FULL:
             gc.collect()
 
     timer = QTimer(window)

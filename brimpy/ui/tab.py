@@ -14,7 +14,7 @@ from PySide6.QtWidgets import QAbstractScrollArea, QWidget
 from brimpy.ui.search_bar import SearchBar
 from brimpy.ui.view import Area, Follows, View, ViewSpec, ViewStack
 from brimpy.ui.welcome import Welcome
-from brimpy.ui.widgets import column, panel, splitter
+from brimpy.ui.widgets import column, panel, splitter, timer
 from brimpy.ui.workspace import Workspace
 from brimpy.workbench.history import RESULTS_PAGE, Step, Trail
 from brimpy.workbench.pools import PoolFacts, facts_of
@@ -29,6 +29,8 @@ if TYPE_CHECKING:
 V = TypeVar("V", bound=View)
 
 DETAIL_WIDTH = 360
+PREPARE_MILLISECONDS = 600
+"""The detail panel is built this long after a search starts, so that the first click need not wait for it."""
 NEWS_RETRY_SECONDS = 0.1
 
 
@@ -59,6 +61,7 @@ class Tab(QWidget):
             self, [spec for spec in specs if spec.area is Area.PAGE], workspace.registry.button("view.tree")
         )
         self.detail = ViewStack(self, [spec for spec in specs if spec.area is Area.DETAIL])
+        self._preparing = timer(self, PREPARE_MILLISECONDS, self.detail.prepare)
         self.pages.chosen.connect(self.show_view)
         self.detail.chosen.connect(self.show_view)
         self._lay_out()
@@ -187,6 +190,7 @@ class Tab(QWidget):
         return (self._looks, self.facts and self.facts.stamp, beyond_pool[follows])
 
     def shut(self) -> None:
+        self._preparing.stop()
         self.closing.emit()
         for channel in self._channels:
             channel.cancel()
@@ -226,6 +230,7 @@ class Tab(QWidget):
     def _adopt(self, query: Query, facts: PoolFacts | None) -> None:
         self.query, self.facts, self.selection, self._loaded = query, facts, None, True
         self.bar.review()
+        self._preparing.start()
         self._present()
 
     def _present(self) -> None:

@@ -98,14 +98,19 @@ class ViewStack(QWidget):
         self.titles.updateGeometry()
         if not self.isVisible():
             return
-        if self.spec.id not in self.views:
-            self.views[self.spec.id] = self.spec.create(self._tab)
-            self._pages.addWidget(self.views[self.spec.id])
+        self.prepare()
         self._pages.setCurrentWidget(self.views[self.spec.id])
         state = self._tab.state(self.spec.follows)
         if self._shown_for.get(self.spec.id) != state:
             self._shown_for[self.spec.id] = state
             self.views[self.spec.id].refresh()
+
+    def prepare(self) -> None:
+        """Build the view that is in front, or will be when this is shown."""
+        if self.spec.id not in self.views:
+            self.views[self.spec.id] = self.spec.create(self._tab)
+            self._pages.addWidget(self.views[self.spec.id])
+            self.views[self.spec.id].ensurePolished()
 
     @property
     def front(self) -> View | None:

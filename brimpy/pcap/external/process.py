@@ -108,7 +108,8 @@ def _start(job: Job) -> subprocess.Popen[bytes]:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
-            start_new_session=True,
+            # Not a new session: Linux would give that its own share of the processors, whatever our niceness.
+            process_group=None if sys.platform == "win32" else 0,
             creationflags=NO_CONSOLE_WINDOW,
         )
     except (OSError, ValueError) as error:

@@ -153,8 +153,10 @@ class ResultsModel(QAbstractTableModel):
         return self.extent.columns[section].title if is_title and section < len(self.extent.columns) else None
 
     def _replace(self, results: Results | None, extent: Extent, pages: Pages) -> None:
-        self.results = results
+        retired, self.results = [self.results], results
         self._reset(extent, pages)
+        if retired[0] is not None:  # Freeing a long result's memory and file is slow, so it is done elsewhere.
+            self._requests.start(lambda _: retired.clear(), lambda _: None)
         self.started.emit()
         self.progressed.emit()
 

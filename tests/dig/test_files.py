@@ -23,7 +23,7 @@ COUNTS = {"x": 2, "y": 1}
         b"[\n" + LINES.strip().replace(b"\n", b",\n") + b"\n]",
         b"[" + LINES.strip().replace(b"\n", b",") + b"]",
         b"[" + LINES.strip().replace(b"\n", b",\n") + b"\n]",
-        gzip.compress(LINES[:15]) + gzip.compress(LINES[15:]),
+        gzip.compress(LINES[:15], mtime=0) + gzip.compress(LINES[15:], mtime=0),
         b"a,b\nx,1\ny,2\nx,3\n",
         b'{a:"x"}\n{a:"y"}\n{a:"x"}\n',
     ],

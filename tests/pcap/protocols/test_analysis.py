@@ -29,7 +29,7 @@ def test_a_protocol_is_found_by_content_on_any_port(transport, service, script):
         assert (heard.service, heard.logs["weird"]) == (service, [])
 
 
-@pytest.mark.parametrize("service", scripts.STREAMS.keys() - {"ssh"})
+@pytest.mark.parametrize("service", sorted(scripts.STREAMS.keys() - {"ssh"}))
 def test_a_server_taken_for_the_originator_is_understood(service):
     assert converse(ODD_PORT, [(not side, data) for side, data in scripts.STREAMS[service]()]).service == service
 

@@ -102,8 +102,8 @@ def test_damage_is_reported_and_invents_no_packets(saved, build, tail):
     [
         (b"", "is empty"),
         (b"ts,uid\n1,2\n", "is not a capture"),
-        (gzip.compress(b"some text"), "is not a capture"),
-        (gzip.compress(b""), "is not a capture"),
+        (gzip.compress(b"some text", mtime=0), "is not a capture"),
+        (gzip.compress(b"", mtime=0), "is not a capture"),
         (b"\x1f\x8bnot really", "cannot be decompressed"),
     ],
 )

@@ -48,13 +48,21 @@ def bucket(s3_endpoint, monkeypatch):
     return Bucket()
 
 
-@pytest.fixture
-def relay(bucket, s3_endpoint, monkeypatch):
-    """Stands between the product and the bucket's server."""
+@pytest.fixture(scope="session")
+def shared_relay(s3_endpoint):
+    """Each new address costs the product a new client, which takes longer than most tests."""
     relay = Relay(s3_endpoint)
     with serving(relay) as endpoint:
-        use_s3(monkeypatch, endpoint)
-        yield relay
+        yield relay, endpoint
+
+
+@pytest.fixture
+def relay(bucket, shared_relay, monkeypatch):
+    """Stands between the product and the bucket's server."""
+    relay, endpoint = shared_relay
+    relay.reset()
+    use_s3(monkeypatch, endpoint)
+    return relay
 
 
 @pytest.fixture(scope="session")

@@ -10,7 +10,7 @@ from brimpy.cluster.shipping import can_travel
 from brimpy.cluster.workers import Workers
 from brimpy.engine.access import field_at
 from brimpy.engine.aggregates.groups import Groups
-from brimpy.engine.expressions.base import Context
+from brimpy.engine.expressions.base import EVERYTHING, Context
 from brimpy.engine.operators.base import Operator, Plan, RowOperator, Stream
 from brimpy.engine.operators.branches import Branching
 from brimpy.engine.operators.lateral import Over
@@ -35,7 +35,8 @@ def split_plan(plan: Plan, location: str, workers: Workers) -> Plan:
     elif isinstance(first, Scan) and isinstance(first.source, PoolSource) and _is_worth_sending(first):
         steps, ending = _for_workers(rest, first.request.ordered)
         job = Job(location, first.source.pool, first.request, steps, ending)
-        rest = rest[len(steps) + isinstance(ending, Summarize) :]
+        # A sort or a `head` stays, to choose among the workers' candidates.
+        rest = rest[len(steps) + 1 :] if isinstance(ending, Summarize) else rest[len(steps) :]
         first = ClusterScan(source=first.source, request=first.request, job=job, workers=workers)
     return (first, *split_plan(rest, location, workers))
 
@@ -99,15 +100,18 @@ class ClusterScan(Scan):
     def _runs(self, context: Context) -> Iterator[tuple[bool, Iterator[Outcome]]]:
         """The outcomes in order, in runs that either overlap or do not."""
         order = self.source.pool.key if self.request.ordered else None
-        narrow = order is None and () not in self.request.fields and len(self.request.fields) <= _FEW_FIELDS
-        narrow &= isinstance(self.job.ending, Summarize)
-        shares = divide(self.source.entries, order, max(self.workers.threads(), 1), narrow)
+        shares = divide(self.source.entries, order, max(self.workers.threads(), 1), self._is_narrow())
         outcomes = map(self._counted, self.workers.outcomes(self.job, shares, context.cancellation))
         for overlap, run in groupby(shares, lambda share: share.overlap):
             yield overlap is not None, (next(outcomes) for _ in run)
 
+    def _is_narrow(self) -> bool:
+        """Whether tasks give back only partial aggregates of a few fields."""
+        fields = self.request.fields
+        reads_little = not fields >= EVERYTHING and len(fields) <= _FEW_FIELDS
+        return isinstance(self.job.ending, Summarize) and not self.request.ordered and reads_little
+
     def _counted(self, outcome: Outcome) -> Outcome:
         if self.source.tally:
-            for name, count in vars(outcome.tally).items():
-                setattr(self.source.tally, name, getattr(self.source.tally, name) + count)
+            self.source.tally.include(outcome.tally)
         return outcome

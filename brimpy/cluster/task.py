@@ -1,6 +1,7 @@
 """The function that Dask runs. The scheduler imports this module too, so the engine is imported only when it runs."""
 
 import pickle
+import sys
 from importlib.metadata import version
 
 from distributed import get_worker
@@ -8,7 +9,8 @@ from distributed import get_worker
 from brimpy.concurrency import Cancellation
 from brimpy.errors import BrimpyError, Cancelled
 
-VERSION = version("brimpy")
+VERSION = f"brimpy {version('brimpy')} on Python {sys.version_info.major}.{sys.version_info.minor}"
+"""A job holds bytecode, which another Python would misread."""
 
 
 class _Unwanted(Cancellation):
@@ -27,7 +29,7 @@ def scan(client_version: str, job: bytes, share: bytes) -> bytes | str | None:
     """A pickled `Outcome`, a message for the user, or None if it was given up."""
     try:
         if client_version != VERSION:
-            raise BrimpyError(f"it has brimpy {VERSION}, and this is {client_version}; they must be the same")
+            raise BrimpyError(f"it has {VERSION}, and this is {client_version}; they must be the same")
         return pickle.dumps(pickle.loads(job).run(pickle.loads(share), _Unwanted()), pickle.HIGHEST_PROTOCOL)
     except Cancelled:
         return None

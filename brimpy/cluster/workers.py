@@ -3,6 +3,7 @@
 import pickle
 import threading
 import time
+import warnings
 import weakref
 from collections import deque
 from collections.abc import Iterable, Iterator
@@ -12,6 +13,7 @@ from itertools import islice
 from queue import Empty, SimpleQueue
 
 from distributed import Client, Future, KilledWorker
+from distributed.versions import VersionMismatchWarning
 
 from brimpy.cluster import task
 from brimpy.cluster.job import Job, Outcome
@@ -27,6 +29,8 @@ _POLL_SECONDS = 0.25
 _TRANSFER_SECONDS = 300.0
 _TASKS_PER_THREAD = 4
 """Submitted ahead. What they give stays on the workers until it is its turn."""
+_ONLY_PANDAS_DIFFERS = r"[^|]*\| Package .*\n.*\n\| pandas .*\n[-+]+$"
+"""Dask's table of versions that differ, with that one row. No task uses pandas, and a client need not have it."""
 
 
 class Workers:
@@ -65,7 +69,8 @@ class Workers:
             while submitted:
                 with _explained():
                     result = self._await(submitted[0][1], cancellation)
-                    share = submitted.popleft()[0]
+                    share, future = submitted.popleft()
+                    future.release()  # Or its result could stay on the worker until Python next collects garbage.
                     if result is None:
                         # Dask took the task from its worker, and gave it back after the worker had noticed.
                         submitted.appendleft(submit(share))
@@ -96,6 +101,7 @@ class Workers:
 def _connect(address: str) -> Client:
     if not address:  # Dask would start a cluster of its own.
         raise BrimpyError("give the address of a Dask scheduler, such as tcp://HOST:8786")
+    warnings.filterwarnings("ignore", _ONLY_PANDAS_DIFFERS, VersionMismatchWarning)
     attempt: SimpleQueue[Client | Exception] = SimpleQueue()
 
     def connect() -> None:

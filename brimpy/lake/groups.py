@@ -65,6 +65,11 @@ class Tally:
             self.records_read += rows
             self.records_matched += matched
 
+    def include(self, other: "Tally") -> None:
+        with _tally_lock:
+            for name, count in vars(other).items():
+                setattr(self, name, getattr(self, name) + count)
+
 
 class GroupScan:
     """One row group of a file, or several as one. Rows are counted among those that match. Call `match` first."""

@@ -7,6 +7,7 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from distributed import versions
 
 import brimpy
 from brimpy.cli.main import main
@@ -17,24 +18,47 @@ from brimpy.errors import BrimpyError, Cancelled
 from brimpy.lake.groups import Tally
 from brimpy.lake.lake import Lake
 from brimpy.lake.metadata import PoolKey, Revision
-from tests.support.cluster import running_cluster, wait_until
+from tests.support.cluster import running_cluster
 from tests.support.lakes import POOL, ask, lines, load
 from tests.support.s3 import s3_settings
+from tests.support.service import eventually
 
 FIBONACCI = "func f(n): (n < 2 ? n : f(n-1) + f(n-2))"
 ENDLESS = f"{FIBONACCI} from p | sum(f(n%2+60))"
+QUICK_START = "import sys, brimpy.__main__"
+"""As the command starts, without pandas."""
+WITHOUT_MONITORING = {
+    "DASK_DISTRIBUTED__ADMIN__TICK__INTERVAL": "10s",
+    "DASK_DISTRIBUTED__ADMIN__TICK__LIMIT": "1h",
+    "DASK_DISTRIBUTED__ADMIN__SYSTEM_MONITOR__INTERVAL": "1h",
+    "DASK_DISTRIBUTED__SCHEDULER__HTTP__ROUTES": "[]",
+    "DASK_DISTRIBUTED__WORKER__HTTP__ROUTES": "[]",
+    "DASK_DISTRIBUTED__WORKER__MEMORY__MONITOR_INTERVAL": "1h",
+    "DASK_DISTRIBUTED__WORKER__PROFILE__ENABLED": "False",
+}
 
 
 @pytest.fixture(scope="module")
 def started(tmp_path_factory, s3_endpoint):
-    with running_cluster(tmp_path_factory.mktemp("cluster"), 2, s3_settings(s3_endpoint)) as cluster:
+    settings = s3_settings(s3_endpoint) | WITHOUT_MONITORING
+    with running_cluster(tmp_path_factory.mktemp("cluster"), 2, settings) as cluster:
         yield cluster
 
 
 @pytest.fixture
 def cluster(started):
+    """With both workers, and none of an earlier test's tasks still running."""
     started.grow_to(2)
+    eventually(lambda: not any(started.client.run(lambda dask_worker: len(dask_worker.state.tasks)).values()))
     return started
+
+
+@pytest.fixture
+def received(monkeypatch):
+    """The outcomes that workers have sent."""
+    seen, outcomes = [], workers.Workers.outcomes
+    monkeypatch.setattr(workers.Workers, "outcomes", lambda *given: (seen.append(x) or x for x in outcomes(*given)))
+    return seen
 
 
 def fill(lake, spans):
@@ -65,10 +89,6 @@ def lake(tmp_path_factory):
 
 def ask_cluster(cluster, lake, text, **options):
     return lines(query_on_cluster(cluster.client, lake, text, POOL, **options))
-
-
-def tasks_run(cluster):
-    return sum(cluster.client.run(lambda dask_worker: dask_worker.state.executed_count).values())
 
 
 def running(cluster):
@@ -105,27 +125,23 @@ SHARED_OUT = [
 
 
 @pytest.mark.parametrize("text", SHARED_OUT)
-def test_workers_give_the_answer_of_one_process(cluster, lake, text):
-    before = tasks_run(cluster)
+def test_workers_give_the_answer_of_one_process(cluster, lake, received, text):
     assert ask_cluster(cluster, lake, text) == ask(lake, text)
-    assert tasks_run(cluster) > before
+    assert received
 
 
 @pytest.mark.parametrize("text", ["head 3", "from :pools | yield name", "time(n) < now() | count()"])
-def test_what_cannot_be_shared_out_runs_here(cluster, lake, text):
-    before = tasks_run(cluster)
+def test_what_cannot_be_shared_out_runs_here(cluster, lake, received, text):
     assert ask_cluster(cluster, lake, text) == ask(lake, text) != []
-    assert tasks_run(cluster) == before
+    assert not received
 
 
-def test_only_partial_aggregates_come_back_and_what_was_read_is_counted(cluster, lake, monkeypatch):
-    seen, outcomes = [], workers.Workers.outcomes
-    monkeypatch.setattr(workers.Workers, "outcomes", lambda *given: (seen.append(x) or x for x in outcomes(*given)))
+def test_only_partial_aggregates_come_back_and_what_was_read_is_counted(cluster, lake, received):
     here, there, text = Tally(), Tally(), "n%2==0 | put m:=n+1 | sum(m) by g"
     assert ask_cluster(cluster, lake, text, tally=there) == ask(lake, text, tally=here)
     assert here == there
-    assert len(seen) > 2
-    assert all(not outcome.batches and sum(map(len, outcome.partials)) <= 3 for outcome in seen)
+    assert len(received) > 2
+    assert all(not outcome.batches and sum(map(len, outcome.partials)) <= 3 for outcome in received)
 
 
 def test_debug_and_load_happen_here_and_a_later_commit_is_not_seen(cluster, tmp_path):
@@ -137,18 +153,95 @@ def test_debug_and_load_happen_here_and_a_later_commit_is_not_seen(cluster, tmp_
     assert (len(lines(shown)), ask(lake, "from copy | count()")) == (120, ["120(uint64)"])
 
 
-def test_a_lake_on_s3_from_the_command_line_and_python(cluster, bucket, capsys):
+def test_a_lake_on_s3_from_the_command_line_and_python(cluster, bucket, received, capsys):
     lake = fill(Lake.open(bucket.url), [(1, 5), (3, 9)])
-    text, before = "from p | sum(f), count() by g", tasks_run(cluster)
+    text = "from p | sum(f), count() by g"
     assert main(["query", "-lake", bucket.url, "-cluster", cluster.address, "-z", text]) == 0
     assert capsys.readouterr().out.splitlines() == ask(lake, text)
     opened = brimpy.open(bucket.url)
     assert list(opened.query(text, cluster=cluster.address)) == list(opened.query(text))
-    assert tasks_run(cluster) == before + 4
+    assert len(received) == 4
+
+
+@pytest.mark.parametrize(("lacking", "warnings"), [(["pandas"], 0), (["numpy", "pandas"], 1), (["pandas", "toolz"], 1)])
+def test_dask_warns_of_other_versions_but_not_of_pandas(cluster, lake, monkeypatch, recwarn, lacking, warnings):
+    installed = versions.get_package_info
+    monkeypatch.setattr(versions, "get_package_info", lambda names: installed(names) | dict.fromkeys(lacking))
+    assert lines(query_on_cluster(cluster.address, lake, "head 1 | count()", POOL)) == ["1(uint64)"]
+    assert [each.category for each in recwarn].count(versions.VersionMismatchWarning) == warnings
+
+
+@pytest.mark.skipif(os.name == "nt", reason="needs signals")
+def test_ctrl_c_stops_the_workers_too(cluster, lake):
+    command = [sys.executable, "-m", "brimpy", "query", "-lake", lake.location, "-cluster", cluster.address, ENDLESS]
+    with subprocess.Popen(command, stderr=subprocess.PIPE) as process:
+        try:
+            eventually(lambda: running(cluster))
+            process.send_signal(signal.SIGINT)
+            assert (process.communicate(timeout=60)[1], process.returncode) == (b"", 130)
+        finally:
+            process.kill()
+    eventually(lambda: not running(cluster))
+
+
+def test_a_script_may_end_without_reading_all_of_a_result(cluster, lake):
+    script = f"{QUICK_START}; result = brimpy.open(sys.argv[1]).query('from p', cluster=sys.argv[2])"
+    ended = subprocess.run([sys.executable, "-c", script, lake.location, cluster.address], capture_output=True)
+    assert (ended.returncode, ended.stderr) == (0, b"")
+
+
+def test_cancelling_leaves_a_shared_client_free(cluster, lake):
+    cancellation = Cancellation()
+    with ThreadPoolExecutor(1) as pool:
+        answer = pool.submit(ask_cluster, cluster, lake, ENDLESS, cancellation=cancellation)
+        eventually(lambda: running(cluster))
+        cancellation.set()
+        with pytest.raises(Cancelled):
+            answer.result()
+    eventually(lambda: not running(cluster))
+    assert ask_cluster(cluster, lake, "count()") == ask(lake, "count()")
+
+
+def test_what_a_worker_cannot_do_is_named(cluster, tmp_path, monkeypatch):
+    lake = fill(Lake.open(tmp_path / "lake"), [(1, 5)])
+    pending = query_on_cluster(cluster.client, lake, "count()", POOL)
+    with monkeypatch.context() as patch, pytest.raises(BrimpyError, match=r"worker tcp.*this is 0\.0"):
+        patch.setattr(task, "VERSION", "0.0")
+        ask_cluster(cluster, lake, "count()")
+    (tmp_path / "lake").rename(tmp_path / "elsewhere")
+    with pytest.raises(BrimpyError, match=r"worker tcp.*there is no lake at"):
+        next(pending)
+
+
+def test_an_address_without_a_scheduler_is_an_error(lake):
+    script = f"{QUICK_START}, brimpy.cluster.workers as w; w.CONNECT_SECONDS = 0.1; brimpy.__main__.main()"
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        words = ["query", "-lake", lake.location, "-cluster", f"127.0.0.1:{silent.getsockname()[1]}", "from p"]
+        errors = subprocess.run([sys.executable, "-c", script, *words], capture_output=True, timeout=60).stderr
+    (line,) = errors.splitlines()
+    assert b"no Dask scheduler answers" in line
+    with pytest.raises(BrimpyError, match="give the address"):
+        next(query_on_cluster("", lake, "count()", POOL))
+
+
+def test_a_cluster_that_has_no_workers_or_loses_its_scheduler_is_an_error(lake, tmp_path, monkeypatch):
+    with running_cluster(tmp_path, 0, WITHOUT_MONITORING) as cluster, ThreadPoolExecutor(1) as pool:
+        with monkeypatch.context() as patch, pytest.raises(BrimpyError, match="no workers"):
+            patch.setattr(workers, "NO_WORKERS_SECONDS", 0)
+            ask_cluster(cluster, lake, "count()")
+        answer = pool.submit(lines, query_on_cluster(cluster.address, lake, "count()", POOL))
+        eventually(lambda: cluster.client.run_on_scheduler(lambda dask_scheduler: len(dask_scheduler.clients) > 2))
+        cluster.client.close()
+        cluster.scheduler.kill()
+        with pytest.raises(BrimpyError, match=r"was lost|no Dask scheduler"):
+            answer.result()
 
 
 def test_a_worker_killed_midway_changes_nothing(cluster, lake, tmp_path):
-    """Each task waits at a gate, so the victim is killed with one under way and another's outcome in its memory."""
+    """Each task waits at a gate, so the victim is killed with one under way and another's outcome in its memory.
+
+    It comes last, so that no worker has to be started again.
+    """
     gate = tmp_path / "gate"
 
     def install_gate():
@@ -173,74 +266,8 @@ def test_a_worker_killed_midway_changes_nothing(cluster, lake, tmp_path):
     with ThreadPoolExecutor(1) as pool:
         try:
             answer = pool.submit(ask_cluster, cluster, lake, text)
-            wait_until((tmp_path / str(process_id)).exists)
+            eventually((tmp_path / str(process_id)).exists)
             cluster.kill(victim)
         finally:
             gate.touch()
         assert answer.result() == ask(lake, text)
-
-
-@pytest.mark.skipif(os.name == "nt", reason="needs signals")
-def test_ctrl_c_stops_the_workers_too(cluster, lake):
-    command = [sys.executable, "-m", "brimpy", "query", "-lake", lake.location, "-cluster", cluster.address, ENDLESS]
-    with subprocess.Popen(command, stderr=subprocess.PIPE) as process:
-        try:
-            wait_until(lambda: running(cluster))
-            process.send_signal(signal.SIGINT)
-            assert (process.communicate(timeout=60)[1], process.returncode) == (b"", 130)
-        finally:
-            process.kill()
-    wait_until(lambda: not running(cluster))
-
-
-def test_a_script_may_end_without_reading_all_of_a_result(cluster, lake):
-    script = "import sys, brimpy; result = brimpy.open(sys.argv[1]).query('from p', cluster=sys.argv[2])"
-    ended = subprocess.run([sys.executable, "-c", script, lake.location, cluster.address], capture_output=True)
-    assert (ended.returncode, ended.stderr) == (0, b"")
-
-
-def test_cancelling_leaves_a_shared_client_free(cluster, lake):
-    cancellation = Cancellation()
-    with ThreadPoolExecutor(1) as pool:
-        answer = pool.submit(ask_cluster, cluster, lake, ENDLESS, cancellation=cancellation)
-        wait_until(lambda: running(cluster))
-        cancellation.set()
-        with pytest.raises(Cancelled):
-            answer.result()
-    wait_until(lambda: not running(cluster))
-    assert ask_cluster(cluster, lake, "count()") == ask(lake, "count()")
-
-
-def test_what_a_worker_cannot_do_is_named(cluster, tmp_path, monkeypatch):
-    lake = fill(Lake.open(tmp_path / "lake"), [(1, 5)])
-    pending = query_on_cluster(cluster.client, lake, "count()", POOL)
-    with monkeypatch.context() as patch, pytest.raises(BrimpyError, match=r"worker tcp.*this is 0\.0"):
-        patch.setattr(task, "VERSION", "0.0")
-        ask_cluster(cluster, lake, "count()")
-    (tmp_path / "lake").rename(tmp_path / "elsewhere")
-    with pytest.raises(BrimpyError, match=r"worker tcp.*there is no lake at"):
-        next(pending)
-
-
-def test_an_address_without_a_scheduler_is_an_error(lake):
-    script = "import sys, brimpy.cluster.workers as w, brimpy.cli.main as m; w.CONNECT_SECONDS = 0.1; m.main()"
-    with socket.create_server(("127.0.0.1", 0)) as silent:
-        words = ["query", "-lake", lake.location, "-cluster", f"127.0.0.1:{silent.getsockname()[1]}", "from p"]
-        errors = subprocess.run([sys.executable, "-c", script, *words], capture_output=True, timeout=60).stderr
-    (line,) = errors.splitlines()
-    assert b"no Dask scheduler answers" in line
-    with pytest.raises(BrimpyError, match="give the address"):
-        next(query_on_cluster("", lake, "count()", POOL))
-
-
-def test_a_cluster_that_has_no_workers_or_loses_its_scheduler_is_an_error(lake, tmp_path, monkeypatch):
-    with running_cluster(tmp_path, 0) as cluster, ThreadPoolExecutor(1) as pool:
-        with monkeypatch.context() as patch, pytest.raises(BrimpyError, match="no workers"):
-            patch.setattr(workers, "NO_WORKERS_SECONDS", 0)
-            ask_cluster(cluster, lake, "count()")
-        answer = pool.submit(lines, query_on_cluster(cluster.address, lake, "count()", POOL))
-        wait_until(lambda: cluster.client.run_on_scheduler(lambda dask_scheduler: len(dask_scheduler.clients) > 2))
-        cluster.client.close()
-        cluster.scheduler.kill()
-        with pytest.raises(BrimpyError, match=r"was lost|no Dask scheduler"):
-            answer.result()

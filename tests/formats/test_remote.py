@@ -5,6 +5,7 @@ import threading
 from dataclasses import replace
 
 import pytest
+import urllib3
 
 import brimpy
 from brimpy.cli.main import main
@@ -135,6 +136,20 @@ def test_an_s3_download_resumes(bucket, relay):
     with open_url(bucket.put("a", LARGE)) as file:
         assert file.read() == LARGE
     assert len(relay.requests) > 1
+
+
+def test_an_s3_download_resumes_after_an_error_of_tls(bucket, monkeypatch):
+    url, read, calls = bucket.put("a", LARGE), urllib3.HTTPResponse.read, []
+
+    def failing_once(*arguments):
+        calls.append(None)
+        if len(calls) == 2:
+            raise urllib3.exceptions.SSLError("bad record mac")
+        return read(*arguments)
+
+    monkeypatch.setattr(urllib3.HTTPResponse, "read", failing_once)
+    with open_url(url) as file:
+        assert file.read() == LARGE
 
 
 def test_an_s3_download_does_not_join_two_versions(bucket, relay):

@@ -5,7 +5,6 @@ import subprocess
 import sys
 from collections import Counter
 from dataclasses import replace
-from pathlib import Path
 
 import pytest
 
@@ -18,8 +17,8 @@ from brimpy.lake.location import storage_at
 from brimpy.lake.metadata import PoolKey, Revision
 from brimpy.lake.s3 import blocks, holds, writing
 from brimpy.lake.storage import OutcomeUnknown
-from tests.support.cluster import wait_until
 from tests.support.lakes import POOL, ask, load, stored_files
+from tests.support.service import eventually
 from tests.support.web import s3_refusal
 
 WRITERS, COMMITS_EACH = 3, 3
@@ -53,25 +52,26 @@ def unanswered(relay):
 
 def test_writer_processes_that_race_lose_no_commit(bucket):
     script = f"""
-import sys
-from tests.support.lakes import load
-from brimpy.lake.lake import Lake
-from brimpy.lake.metadata import PoolKey
+import brimpy.__main__  # Starts as the command does, without pandas.
+from brimpy.formats.remote.s3 import client
 from brimpy.formats.zson import parse_values
-parse_values("1")
+from brimpy.lake.lake import Lake
+from brimpy.lake.metadata import PoolKey, Revision
+client()
 print(flush=True)
 writer = input()
 lake = Lake.open("{bucket.url}")
 for number in range({COMMITS_EACH}):
-    print(load(lake, f"{{{{k:{{number}},writer:{{writer}}}}}}", create=PoolKey.parse("k")))
+    print(lake.load(Revision("p"), [parse_values("{{k:%d,writer:%s}}" % (number, writer))], create=PoolKey.parse("k")))
 """
-    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True, "cwd": Path(__file__).parents[2]}
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
     writers = [subprocess.Popen([sys.executable, "-c", script], **pipes) for _ in range(WRITERS)]
     for writer in writers:
         writer.stdout.readline()
     for number, writer in enumerate(writers):
         print(number, file=writer.stdin, flush=True)
     reported = {commit for writer in writers for commit in writer.communicate()[0].split()}
+    assert [writer.returncode for writer in writers] == [0] * WRITERS
     lake = Lake.open(bucket.url)
     assert {commit.id for commit in lake.log(POOL)} == reported
     expected = [f"{{k:{number},writer:{writer}}}" for number in range(COMMITS_EACH) for writer in range(WRITERS)]
@@ -150,7 +150,7 @@ def test_a_hold_is_renewed_until_it_is_released(lake, relay, monkeypatch):
     monkeypatch.setattr(holds, "RENEW_SECONDS", 0.01)
     storage = storage_at(lake.location)
     hold = storage.try_hold("held")
-    wait_until(lambda: sum("held" in each.path and "If-Match" in each.headers for each in list(relay.requests)) > 1)
+    eventually(lambda: sum("held" in each.path and "If-Match" in each.headers for each in list(relay.requests)) > 1)
     assert (hold.is_held(), storage.try_hold("held")) == (True, None)
     hold.release()
     storage.try_hold("held").release()

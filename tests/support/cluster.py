@@ -4,19 +4,11 @@ import json
 import os
 import subprocess
 import sys
-import time
 from contextlib import ExitStack, contextmanager
 
-_PATIENCE_SECONDS = 120
+from tests.support.service import eventually
+
 _IF_ORPHANED = ("--idle-timeout", "900")
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + _PATIENCE_SECONDS
-    while not (found := condition()):
-        assert time.monotonic() < deadline, "the condition never held"
-        time.sleep(0.01)
-    return found
 
 
 class Cluster:
@@ -29,8 +21,8 @@ class Cluster:
         self.workers = {}
         contact = folder / "scheduler.json"
         self.scheduler = self._start("scheduler", "--port", "0", "--scheduler-file", str(contact), *_IF_ORPHANED)
-        text = wait_until(lambda: contact.exists() and contact.read_text().endswith("}") and contact.read_text())
-        self.address = json.loads(text)["address"]
+        eventually(lambda: contact.exists() and contact.read_text().endswith("}"))
+        self.address = json.loads(contact.read_text())["address"]
         self.client = cleanup.enter_context(Client(self.address, set_as_default=False))
 
     def grow_to(self, count):
@@ -38,7 +30,7 @@ class Cluster:
             name = f"worker-{len(self.workers)}"
             self.workers[name] = self._start("worker", self.address, "--name", name, "--nthreads", "1", "--no-nanny")
         living = {name for name, worker in self.workers.items() if worker.poll() is None}
-        wait_until(lambda: set(self.names().values()) == living)
+        eventually(lambda: set(self.names().values()) == living)
 
     def names(self):
         """Of the workers, by address."""

@@ -45,7 +45,7 @@ def serving(respond):
         do_GET = do_HEAD = do_PUT = do_POST = do_DELETE = handle_any
 
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        thread = threading.Thread(target=server.serve_forever, args=(0.01,))
+        thread = threading.Thread(target=server.serve_forever, args=(0.05,))
         thread.start()
         try:
             yield f"http://127.0.0.1:{server.server_port}"
@@ -59,6 +59,9 @@ class Relay:
 
     def __init__(self, endpoint):
         self._host = endpoint.removeprefix("http://")
+        self.reset()
+
+    def reset(self):
         self.requests = []
         self.respond = self.forward
 

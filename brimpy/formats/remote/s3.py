@@ -18,6 +18,7 @@ with needing_extra("s3", "an s3:// address"):
     from botocore import UNSIGNED
     from botocore.config import Config
     from botocore.exceptions import BotoCoreError, ClientError
+    from urllib3.exceptions import SSLError
 
 _CONNECTIONS = 64
 _CONNECT_SECONDS = 10
@@ -104,7 +105,7 @@ def explained(about: object = None) -> Iterator[None]:
 
 
 def listing(store: Any, prefix: Address, delimiter: str = "") -> Iterator[dict[str, Any]]:
-    """The pages of ListObjectsV2, whose keys come in order."""
+    """The pages of ListObjectsV2, whose keys come in order except in a directory bucket."""
     options = {"Delimiter": delimiter} if delimiter else {}
     with explained(prefix):
         yield from store.get_paginator("list_objects_v2").paginate(Bucket=prefix.bucket, Prefix=prefix.key, **options)
@@ -131,7 +132,7 @@ def files_at(url: str) -> list[RemoteFile]:
         address = Address(address.bucket, f"{address.key}/")
     start = len(str(address)) - 1
     if visible := [file for file in objects_under(address) if "/." not in file.url[start:]]:
-        return visible
+        return sorted(visible, key=lambda file: file.url)
     raise BrimpyError(f"{url}: no such object, and none under it")
 
 
@@ -153,7 +154,7 @@ def fetch(store: Any, address: Address, offset: int = 0, length: int | None = No
                     offset += len(chunk)
                     yield chunk
             return
-        except BotoCoreError as error:
+        except (BotoCoreError, SSLError) as error:  # botocore lets a body's TLS errors through.
             fruitless = fruitless + 1 if offset == before else 0
             # After the last byte, the fault is a checksum's.
             if fruitless == _FRUITLESS_RESUMPTIONS or offset - before == response["ContentLength"]:

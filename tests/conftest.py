@@ -1,4 +1,5 @@
 import os
+import socket
 from pathlib import Path
 
 import pytest
@@ -25,9 +26,19 @@ def shared():
     return SHARED
 
 
+@pytest.fixture(scope="session")
+def closed_endpoint():
+    """A port of our own on which nothing listens."""
+    with socket.socket() as reserved:
+        reserved.bind(("127.0.0.1", 0))
+        yield f"http://127.0.0.1:{reserved.getsockname()[1]}"
+
+
 @pytest.fixture(autouse=True)
-def private_home(tmp_path_factory, monkeypatch):
-    """Keep every test away from the user's own lake and settings."""
+def private_home(tmp_path_factory, monkeypatch, closed_endpoint):
+    """Keep every test away from the user's own lake, settings and credentials, and from the real S3."""
+    use_s3(monkeypatch, closed_endpoint)
+    monkeypatch.delenv("BRIMPY_TOKEN", raising=False)
     home = tmp_path_factory.mktemp("home")
     monkeypatch.setenv("BRIMPY_HOME", str(home))
     monkeypatch.delenv("BRIMPY_LAKE", raising=False)

@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import signal
 from argparse import Namespace
-from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -13,6 +11,7 @@ from brimpy.cli.flags import Flags, seconds
 from brimpy.cli.ingest_flags import absolute, archive_of, shaping_of, source_of
 from brimpy.cli.lake_flags import arguments_of, note_of, open_lake, revision_of, say
 from brimpy.cli.messages import warn
+from brimpy.cli.stopping import stop_requests
 from brimpy.errors import BrimpyError
 from brimpy.formats.input import STANDARD_INPUT
 from brimpy.formats.remote import is_url
@@ -57,7 +56,7 @@ def follow(options: Namespace) -> None:
         feed, source = _folder_feed(options, argument, lake.location), source_of(options, argument)
     following = Following(
         source,
-        shaping_of(options),
+        shaping_of(options, typed=True),
         interval=max(seconds(_INTERVAL) if options.interval is None else options.interval, _SHORTEST_INTERVAL),
         merge_interval=seconds(_MERGE_INTERVAL) if options.merge is None else options.merge,
         archive=None if options.archive is None else archive_of(options, source, options.archive_time),
@@ -67,10 +66,10 @@ def follow(options: Namespace) -> None:
     )
     with closing(feed):
         follower = Follower(lake, revision, feed, following, warn)
-        with _asked_to_stop() as stopped:
+        with stop_requests() as stop:
             if not options.q and not options.once:
                 print(f'following {source} on branch "{follower.live.ref}"; Ctrl-C stops', flush=True)
-            follower.run(stopped)
+            follower.run(lambda: stop.requested)
     say(options, f'{plural(follower.count, "record")} of {source} loaded and merged into "{follower.target}"')
 
 
@@ -106,25 +105,3 @@ def _topic_feed(options: Namespace, url: str) -> tuple[Feed, str]:
     decoder = None if options.i == TEXT else Decoder(options.proto_descriptors, types)
     source = as_name(name) if options.source is None else source_of(options, name)
     return TopicFeed(topic, decoder, not options.once, warn), source
-
-
-@contextmanager
-def _asked_to_stop() -> Iterator[Callable[[], bool]]:
-    """The first signal lets the batch end and be merged. A second interrupts, which loses nothing either."""
-    received: list[int] = []
-    numbers = [number for number in signal.valid_signals() if signal.getsignal(number) is signal.default_int_handler]
-
-    def restore() -> None:
-        for number in numbers:
-            signal.signal(number, signal.default_int_handler)
-
-    def note(number: int, _: object) -> None:
-        received.append(number)
-        restore()
-
-    for number in numbers:
-        signal.signal(number, note)
-    try:
-        yield lambda: bool(received)
-    finally:
-        restore()

@@ -20,15 +20,17 @@ if TYPE_CHECKING:
 
 
 def add_ingest_flags(flags: Flags) -> None:
-    flags.switch("-typed", help="give Zeek's and Suricata's JSON their times, addresses and ports, as the window does")
+    typed = "give Zeek's and Suricata's JSON their types (default: with -follow, and re-indexing what had them)"
+    flags.switch("-typed", help=typed, default=None)
     flags.option("-shaper", default="", help="a query that the records pass through")
     add_query_flags(flags)
     flags.option("-archive", help="the folder or s3:// prefix that keeps the raw input, under SOURCE/DAY/HOUR")
     flags.option("-source", help="the name of a feed, and of its part of the archive (default: its folder or topic)")
 
 
-def shaping_of(options: Namespace) -> Shaping:
-    return Shaping(query_text(options, options.shaper), options.typed)
+def shaping_of(options: Namespace, typed: bool | None) -> Shaping:
+    """`typed` holds unless the flag is given."""
+    return Shaping(query_text(options, options.shaper), typed if options.typed is None else options.typed)
 
 
 def source_of(options: Namespace, argument: str) -> str:

@@ -39,7 +39,7 @@ def _load_once(options: Namespace) -> None:
     if options.source and options.archive is None:
         raise BrimpyError("-source goes with -archive or -follow")
     use_one_heap()
-    names, shaping = expand(arguments), shaping_of(options)
+    names, shaping = expand(arguments), shaping_of(options, typed=False)
     lake = open_lake(options)
     revision, note = revision_of(lake, options), note_of(options)
     total = sum(Path(name).stat().st_size for name in names) if all(Path(name).is_file() for name in names) else None
@@ -73,7 +73,7 @@ def reindex(words: Sequence[str]) -> None:
     hours = range(_hour(vars(options)["from"], every.start), _hour(options.to, every.stop))
     if not hours:
         raise BrimpyError("-from must be before -to")
-    shaping, lake = shaping_of(options), open_lake(options)
+    shaping, lake = shaping_of(options, typed=None), open_lake(options)
     revision = revision_of(lake, options)
     sources = [options.source] if options.source else reindexing.archived_sources(lake, revision)
     if len(sources) > 1:

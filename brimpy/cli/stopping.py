@@ -10,6 +10,7 @@ T = TypeVar("T")
 _GRACE_SECONDS = 1
 """A pipe's writer usually gets the same Ctrl-C and closes it, so that its last lines can still be read."""
 _ALARM = getattr(signal, "SIGALRM", None)
+_HANGUP = getattr(signal, "SIGHUP", None)
 
 
 class _Stalled(BaseException):
@@ -51,9 +52,11 @@ class Stop:
 
 @contextmanager
 def stop_requests() -> Iterator[Stop]:
-    """Being terminated is a request too. A second one ends the command at once."""
+    """Being terminated or losing the terminal is a request too. A second one ends the command at once."""
     stop = Stop()
     handlers = {signal.SIGINT: stop.request, signal.SIGTERM: stop.request, _ALARM: stop.abandon_read}
+    if _HANGUP and signal.getsignal(_HANGUP) is not signal.SIG_IGN:  # As it is under nohup.
+        handlers[_HANGUP] = stop.request
     before = {number: signal.signal(number, handler) for number, handler in handlers.items() if number}
     try:
         yield stop

@@ -49,6 +49,7 @@ class ArchivedFile:
     format: str
     log: str
     skip_bad: bool
+    typed: bool = False
     whole: Whole | None = None
     name: str = ""
     size: int = 0
@@ -131,10 +132,10 @@ class Parcel:
         self._waiting: dict[tuple[ArchivedFile, bytes], list[bytes]] = defaultdict(list)
         self._waiting_bytes = 0
 
-    def add_lines(self, hour: int, lines: Lines, skip_bad: bool) -> None:
+    def add_lines(self, hour: int, lines: Lines, skip_bad: bool, typed: bool) -> None:
         # Zeek's header says which log it is, so one file serves for all.
         log = ZEEK if lines.format == ZEEK else lines.log
-        self._waiting[ArchivedFile(hour, lines.format, log, skip_bad), lines.header].append(lines.body)
+        self._waiting[ArchivedFile(hour, lines.format, log, skip_bad, typed), lines.header].append(lines.body)
         self._waiting_bytes += len(lines.body)
         if self._waiting_bytes > _BUFFER_BYTES:
             self._compress_waiting()

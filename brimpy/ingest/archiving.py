@@ -33,7 +33,7 @@ def load_archived(
 ) -> str:
     """Nothing reaches the archive until all of the input has been read and shaped."""
     check_note(note)
-    reader = _Reader(archive, Intake(shaping, archive.source))
+    reader = _Reader(archive, shaping)
     with lake.stage(revision) as load:
         for name in names:
             with open_input(name, options) as opened:
@@ -45,10 +45,11 @@ def load_archived(
 
 
 class _Reader:
-    def __init__(self, archive: Archive, intake: Intake) -> None:
-        self.intake = intake
+    def __init__(self, archive: Archive, shaping: Shaping) -> None:
+        self.intake = Intake(shaping, archive.source)
         self.parcel = Parcel(archive, new_id())
         self._archive = archive
+        self._typed = bool(shaping.typed)
         self._arrival = this_hour()
 
     def read(self, opened: Input, log: str) -> None:
@@ -64,7 +65,7 @@ class _Reader:
                 opened.reject(line, cause)
             for hour, lines, records in dealt:
                 self.intake.add(self._archive.tag(hour), records, log)
-                self.parcel.add_lines(hour, lines, skip_bad=True)
+                self.parcel.add_lines(hour, lines, skip_bad=True, typed=self._typed)
 
     def _deal(self, run: tuple[int, Lines]) -> tuple[dict[int, str], list[Portion]]:
         first, lines = run
@@ -93,4 +94,5 @@ class _Reader:
             )
             content.seek(0)
             blocks = iter(partial(content.read, BLOCK_BYTES), b"")
-            self.parcel.add_whole(ArchivedFile(max(hours), format_name, log, True, whole), blocks)
+            file = ArchivedFile(max(hours), format_name, log, skip_bad=True, typed=self._typed, whole=whole)
+            self.parcel.add_whole(file, blocks)

@@ -168,7 +168,7 @@ class Follower:
                 continue
             for hour, part, records in portions(archive, lines, parsed, now // HOUR):
                 intake.add(archive.tag(hour), records, lines.log)
-                waiting.append(outbox.Waiting(hour, part, following.skip_bad))
+                waiting.append(outbox.Waiting(hour, part, following.skip_bad, bool(following.shaping.typed)))
         return intake, waiting
 
     def _report_faults(self, batch: list[tuple[Lines, Parsed]]) -> None:

@@ -27,9 +27,9 @@ class Intake:
         self._records: dict[str | None, list[int]] = defaultdict(list)
         self._unreadable: dict[str | None, list[int]] = defaultdict(list)
 
-    def add(self, tag: str | None, records: Vector, log: str) -> None:
+    def add(self, tag: str | None, records: Vector, log: str, was_typed: bool = False) -> None:
         if len(records):
-            self._keep(self._records[tag], self._shaping.with_types(records, log))
+            self._keep(self._records[tag], self._shaping.with_types(records, log, was_typed))
 
     def add_faults(self, tag: str | None, lines: Lines, parsed: Parsed, time: int) -> None:
         """These bypass the query, which could drop them."""

@@ -5,6 +5,7 @@ gets few files, and only lines that were committed.
 """
 
 import secrets
+import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
@@ -28,6 +29,7 @@ class Waiting:
     hour: int
     lines: Lines
     skip_bad: bool
+    typed: bool = False
 
 
 def post(load: Load, source: str, waiting: Sequence[Waiting]) -> None:
@@ -53,11 +55,12 @@ def deliver(lake: Lake, revision: Revision, archive: Archive, note: Note) -> Non
     if not (batches := posted(archive.source, attachments)):
         return
     # Every attempt that begins with the same batch shares this part of its files' names, and only one can succeed.
-    rivals = f".{batches[0].id}-"
+    # Another branch may have inherited that batch, and its files are no rivals.
+    rivals = f".{batches[0].id}-{zlib.crc32(revision.ref.encode()):08x}-"
     parcel = Parcel(archive, rivals[1:] + secrets.token_hex(4))
     try:
         for each in read_posted(lake, revision, batches):
-            parcel.add_lines(each.hour, each.lines, each.skip_bad)
+            parcel.add_lines(each.hour, each.lines, each.skip_bad, each.typed)
         files = parcel.store()
         with lake.stage(revision) as load:
             for batch in batches:

@@ -95,7 +95,7 @@ def reindex(
             for file in _distinct(plan.files.get(hour, []) for hour in hours):
                 reader.read_file(file, hours)
             for each in (each for hour in hours for each in plan.waiting.get(hour, [])):
-                reader.read_lines(each.hour, [each.lines], each.skip_bad)
+                reader.read_lines(each.hour, [each.lines], each.skip_bad, each.typed)
             count += reader.intake.stage(load)
         load.supersede(plan.commit, [archive.tag(hour) for hour in plan.hours])
         # Two at once would each remove the old records and add their own.
@@ -141,12 +141,12 @@ class _Reader:
             return
         with self._archive.open(file) as stored, open_input(stored, self._options) as opened:
             runs = (lines for _, lines in numbered_lines(opened, file.format, file.log))
-            self.read_lines(file.hour, runs, file.skip_bad)
+            self.read_lines(file.hour, runs, file.skip_bad, file.typed)
 
-    def read_lines(self, hour: int, runs: Iterable[Lines], skip_bad: bool) -> None:
+    def read_lines(self, hour: int, runs: Iterable[Lines], skip_bad: bool, was_typed: bool) -> None:
         tag = self._archive.tag(hour)
         for lines, parsed in ordered_map(lambda lines: (lines, lines.parse()), runs):
-            self.intake.add(tag, parsed.records, lines.log)
+            self.intake.add(tag, parsed.records, lines.log, was_typed)
             if not skip_bad:
                 self.intake.add_faults(tag, lines, parsed, hour * HOUR)
 
@@ -160,4 +160,4 @@ class _Reader:
             for batch in registry.read(stored, options):
                 for hour, rows in by_hour(hours_of(batch, whole.time_fields, whole.arrival)):
                     if hour in hours:
-                        self.intake.add(self._archive.tag(hour), batch.select(rows), file.log)
+                        self.intake.add(self._archive.tag(hour), batch.select(rows), file.log, file.typed)

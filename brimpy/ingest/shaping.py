@@ -18,16 +18,20 @@ _AFTER_THE_NAME = re.compile(r"\.|[-_]+(?:\d{2,4}-\d\d|\d{8})")
 
 @dataclass(frozen=True)
 class Shaping:
-    """With `typed`, Zeek's and Suricata's JSON get their types before the query sees them."""
+    """With `typed`, Zeek's and Suricata's JSON get their types before the query sees them.
+
+    None, for a re-index, leaves that to how each file was first loaded.
+    """
 
     query: str = ""
-    typed: bool = False
+    typed: bool | None = False
 
     def __post_init__(self) -> None:
         self.applied([])  # A mistake in the query is reported before anything is read.
 
-    def with_types(self, batch: Vector, log: str) -> Vector:
-        return shape_logs(batch, log) if self.typed else batch
+    def with_types(self, batch: Vector, log: str, was_typed: bool = False) -> Vector:
+        typed = was_typed if self.typed is None else self.typed
+        return shape_logs(batch, log) if typed else batch
 
     def applied(self, batches: Iterable[Vector]) -> Iterator[Vector]:
         return shaped(batches, self.query)

@@ -117,17 +117,34 @@ def test_a_lake_elsewhere_with_an_archive_on_s3(brimpy, bucket, tmp_path, kind, 
 
 @needs_suricata
 def test_what_suricata_writes_is_followed_as_it_is_loaded(lake, brimpy, demo_capture, tmp_path):
-    flags = "-typed -shaper seen:=true"
+    flags = "-shaper seen:=true"
     (tmp_path / "logs").mkdir()
     outputs = "outputs:\n- eve-log:\n    enabled: yes\n    filename: eve-%Y-%m-%d.json\n    types: [flow, dns, http]\n"
     append(tmp_path / "settings.yaml", f"%YAML 1.1\n---\n{outputs}")
     command = ["suricata", "-c", "settings.yaml", "-l", "logs", "-k", "none", "--disable-detection", "-r", demo_capture]
     subprocess.run(command, check=True, capture_output=True)
     brimpy("create q")
-    brimpy(f"load -use q {flags} logs")
+    brimpy(f"load -use q -typed {flags} logs")
     brimpy(f"load -follow -once {flags} logs")
     assert sorted(ask(lake, "from p")) == sorted(ask(lake, "from q"))
     assert ask(lake, "by ts:=typeof(ts),ip:=typeof(src_ip),seen") == ["{ts:<time>,ip:<ip>,seen:true}"]
+
+
+@pytest.mark.parametrize(
+    ("flags", "kind"),
+    [("-follow -once", "<ip>"), ("-follow -once -typed=false", "<string>"), ("-typed", "<ip>"), ("", "<string>")],
+)
+def test_a_follower_gives_types_unasked_and_a_reindex_does_as_the_load_did(lake, brimpy, tmp_path, flags, kind):
+    event = '{"timestamp":"2024-05-01T09:00:00.000000+0000","event_type":"flow","src_ip":"10.0.0.1"}\n'
+    append(tmp_path / "logs" / "eve.json", event)
+    for line, expected in [
+        (f"load -archive raw {flags} logs", kind),
+        ("reindex -archive raw -typed", "<ip>"),
+        ("reindex -archive raw -typed=false", "<string>"),
+        ("reindex -archive raw", kind),
+    ]:
+        brimpy(line)
+        assert ask(lake, "yield typeof(src_ip)") == [expected], line
 
 
 def test_a_load_takes_a_query_from_flags_and_files(lake, brimpy, tmp_path):

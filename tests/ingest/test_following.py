@@ -90,6 +90,16 @@ def test_what_a_deleted_live_branch_held_is_read_again(lake, logs):
     assert numbers_in(lake) == [0, 1, 2]
 
 
+def test_a_branch_that_inherits_unarchived_lines_removes_no_file_of_another(lake, logs, archive, tmp_path):
+    with following(lake, logs, archive=archive) as follower:
+        feed_batches(follower, logs, [0])
+        lake.create_branch(POOL, "trial")
+        follower.run(lambda: False)
+    (ours,) = (tmp_path / "archive").rglob("*.gz")
+    catch_up(lake, logs, archive=archive, revision=Revision("p", "trial"))
+    assert ours.exists()
+
+
 def test_reverted_and_deleted_records_stay_gone(lake, logs):
     with following(lake, logs, merge_interval=0) as follower:
         feed_batches(follower, logs, range(3))

@@ -121,7 +121,8 @@ class Listing:
 
     def _is_log(self, name: str) -> bool:
         if self._only is not None:
-            return name == self._named or (log_name(name) == self._only and not _is_passing(name))
+            is_kin = log_name(name) == self._only and Path(self._named).suffix in name
+            return name == self._named or (is_kin and not _is_passing(name))
         return bool(_LOG_FILE.search(name)) and not _is_passing(name)
 
 

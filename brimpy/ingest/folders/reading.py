@@ -38,7 +38,7 @@ class Reader:
         """Up to a block. With `final`, nothing more will be written to it."""
         head = content.head()
         first, is_whole = first_record(head)
-        if not is_whole and not self._is_complete(first, final):
+        if not is_whole and not self._is_complete(first, final and not content.fault):
             return Taken(half_written=bool(first))
         fingerprint = Fingerprint.of(head)
         cursor = self._cursor_for(content, head, fingerprint, log)
@@ -51,7 +51,9 @@ class Reader:
         if not content.head().startswith(head):
             return Taken(more=True)  # It was truncated just now.
         end = max(data.rfind(b"\n") + 1, before)
-        if (more and end == before) or (not more and self._is_complete(data[end:], final)):
+        # Where a compressed stream breaks off, its line does not end: the rest may yet come, or be in the original.
+        has_ended = not more and not content.fault
+        if (more and end == before) or (has_ended and self._is_complete(data[end:], final)):
             end = len(data)
         if end == before:
             return Taken(cursor=cursor if cursor.offset else None, half_written=end < len(data))

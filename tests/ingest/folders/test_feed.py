@@ -243,7 +243,9 @@ def test_current_is_followed_into_the_dated_folders_beside_it_but_not_into_their
 
 
 def test_a_file_is_followed_with_its_dated_and_numbered_kin_only(tail_of, logs):
-    for n, name in enumerate(["eve.json", "eve.json.1", "eve-2024-05-01-09.json", "eve.2.json", "events.json"]):
+    for n, name in enumerate(
+        ["eve.json", "eve.json.1", "eve-2024-05-01-09.json", "eve.2.json", "events.json", "eve.md"]
+    ):
         append(logs / name, json_lines([n]))
     assert tail_of(logs / "eve.json").read() == [0, 1, 2, 3]
 
@@ -284,6 +286,14 @@ def test_a_copy_that_is_still_being_compressed_repeats_nothing_and_a_damaged_one
     assert "conn.log.1.gz is damaged or cut short" in tail.reports[0]
     age(append(copy, whole[len(whole) // 2 :]), 1)
     assert tail.read() == [-1]
+
+
+def test_a_compressed_file_that_stalls_splits_no_line(tail, logs):
+    whole = gzip.compress(json_lines(range(20_000)).encode())
+    copy = age(append(logs / "conn.log.gz", whole[: len(whole) // 2]), LONG_AGO)
+    found = tail.read()
+    age(append(copy, whole[len(whole) // 2 :]), 1)
+    assert (found + tail.read(), tail.bad) == (list(range(20_000)), [])
 
 
 def test_bad_lines_cost_only_themselves(tail, logs):

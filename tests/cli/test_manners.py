@@ -22,7 +22,7 @@ from tests.support.captures import pcap, web_exchange
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="it has neither EPIPE nor SIGINT for a child")
 
 NAMES = [
-    *(name for name, command in COMMANDS.items() if not command.has_commands),
+    *(name for name in COMMANDS if name != "pcap"),
     *(f"pcap {name}" for name in SUBCOMMANDS),
 ]
 USES = {

@@ -40,6 +40,7 @@ class Changes:
         if len(bases) <= 1:
             base = self._snapshot(bases[0] if bases else None)
             _check_reindexed_once(base, ours, theirs)
+            _check_followed_once(base, ours, theirs)
             merged = self._rewriter.apply(ours, base, theirs)
         else:
             merged = self._merged_after_crossing(ours, bases, theirs)
@@ -114,13 +115,26 @@ class Changes:
 
 def _check_reindexed_once(base: Snapshot, ours: Snapshot, theirs: Snapshot) -> None:
     """Each side's records would be new to the other, so a merge would hold both."""
-    markers = (name for name in ours.attachments if name.startswith(REINDEX_PREFIX))
-    if any(len({side.attachments.get(name) for side in (base, ours, theirs)}) == 3 for name in markers):
+    if _changed_on_both(REINDEX_PREFIX, base, ours, theirs):
         tags = [{each.tag for each in side.objects.values() if each.id not in base.objects} for side in (ours, theirs)]
         if shared := sorted(filter(None, tags[0] & tags[1])):
             raise BrimpyError(
                 f"both branches have re-indexed {shared[0]}; revert one of those commits, and merge again"
             )
+
+
+def _check_followed_once(base: Snapshot, ours: Snapshot, theirs: Snapshot) -> None:
+    if names := _changed_on_both(FEED_PREFIX, base, ours, theirs):
+        source = names[0].removeprefix(FEED_PREFIX).partition("/")[0]
+        raise BrimpyError(
+            f"both branches have followed {source}, so a merge would repeat its records; keep one of them"
+        )
+
+
+def _changed_on_both(prefix: str, base: Snapshot, ours: Snapshot, theirs: Snapshot) -> list[str]:
+    """The attachments that each side has replaced in its own way."""
+    names = sorted(name for name in ours.attachments.keys() & theirs.attachments.keys() if name.startswith(prefix))
+    return [name for name in names if len({side.attachments.get(name) for side in (base, ours, theirs)}) == 3]
 
 
 def _without_feeds(snapshot: Snapshot) -> Snapshot:

@@ -100,6 +100,17 @@ def test_a_branch_that_inherits_unarchived_lines_removes_no_file_of_another(lake
     assert ours.exists()
 
 
+def test_branches_that_each_followed_a_source_are_not_merged(lake, logs):
+    trial = Revision("p", "trial")
+    lake.create_branch(POOL, "trial")
+    append(logs / "a.log", json_lines([1]))
+    for revision in (POOL, trial):
+        catch_up(lake, logs, revision=revision)
+    with pytest.raises(BrimpyError, match="both branches have followed"):
+        lake.merge(trial, "main")
+    assert numbers_in(lake) == [1]
+
+
 def test_reverted_and_deleted_records_stay_gone(lake, logs):
     with following(lake, logs, merge_interval=0) as follower:
         feed_batches(follower, logs, range(3))

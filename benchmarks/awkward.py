@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from benchmarks import calls, queries, synthetic
-from benchmarks.captures import import_capture
+from benchmarks.captures import beside_tcpdump, import_capture
 from benchmarks.files import compare
 from benchmarks.inputs import CAPTURE_MEGABYTES, Inputs
 from benchmarks.lakes import empty_lake, empty_zed_lake
@@ -41,7 +41,7 @@ def captures(inputs: Inputs) -> Iterator[Row]:
     }
     for what, (capture, connections) in cases.items():
         lake = empty_lake(inputs)
-        row = import_capture(inputs, lake, what, capture, {})
+        row = import_capture(inputs, lake, what, capture, beside_tcpdump(capture))
         yield replace(row, checks={**row.checks, "the flows written": lake.count('_path=="conn"') == connections})
 
 

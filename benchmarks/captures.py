@@ -25,7 +25,7 @@ def built_in(inputs: Inputs) -> Iterator[Row]:
     peers = {name: _run_apart(inputs, command) for name, command in _analyzers(capture).items()}
     if installed("brimcap"):
         peers["brimcap index"] = run(["brimcap", "index", "-root", inputs.scratch, "-r", capture])
-    yield import_capture(inputs, lake, "the capture", capture, peers)
+    yield import_capture(inputs, lake, "the capture", capture, {**beside_tcpdump(capture), **peers})
     with RunningProcess() as process:
         for name, order in FLOWS.items():
             yield from _extract(inputs, process, lake, name, f"{TCP_CONNECTIONS} | {order} | head 1")
@@ -48,10 +48,13 @@ def external(inputs: Inputs) -> Iterator[Row]:
 
 
 def import_capture(inputs: Inputs, lake: Lake, what: str, capture: Path, peers: dict[str, Cost]) -> Row:
-    tcpdump = run(["tcpdump", "-nr", capture])
     cost, checks = _import(inputs, lake, capture, ["-analyzer", "builtin"])
     work = f"Import {what}, {megabytes(capture.stat().st_size)}"
-    return Row(work, "command", cost, {"tcpdump": tcpdump, **peers}, checks)
+    return Row(work, "command", cost, peers, checks)
+
+
+def beside_tcpdump(capture: Path) -> dict[str, Cost]:
+    return {"tcpdump": run(["tcpdump", "-nr", capture])}
 
 
 def _import(inputs: Inputs, lake: Lake, capture: Path, flags: list[str]) -> tuple[Cost, dict[str, bool]]:

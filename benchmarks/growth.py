@@ -30,4 +30,5 @@ def _rows(inputs: Inputs) -> Iterator[Row]:
         cost = run(lake.command("query", "-f", "text", text), output)
         checks = {"the input's count": int(output.read_bytes()) == records}
         yield Row(f"`{text}` on {records:,} records", "command", cost, checks=checks)
+    # Without tcpdump, whose time grows much faster than the capture.
     yield import_capture(inputs, empty_lake(inputs), "the capture", inputs.capture(), {})

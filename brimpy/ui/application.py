@@ -1,6 +1,5 @@
 """Starting Qt, and running the window until it closes."""
 
-import gc
 import os
 import signal
 import sys
@@ -11,14 +10,11 @@ from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QApplication
 
 from brimpy.errors import BrimpyError
+from brimpy.ui.garbage import collect_from_event_loop
 from brimpy.ui.window import MainWindow
 
 SWITCH_SECONDS = 0.0005
 """Each call from Qt into Python waits this long for a busy query's thread. Python's own 5 ms adds up to a stall."""
-COLLECTION_MILLISECONDS = 2000
-COLLECTION_THRESHOLDS = (2000, 10, 1000)
-"""Young collections stay short, and a full one comes by itself only if the window is busy for very long."""
-YOUNG_COLLECTIONS_PER_FULL = 3
 
 
 def start() -> tuple[QApplication, MainWindow]:
@@ -31,22 +27,8 @@ def start() -> tuple[QApplication, MainWindow]:
     window = MainWindow()
     window.show()
     sys.setswitchinterval(SWITCH_SECONDS)
-    _collect_when_quiet(window)
+    collect_from_event_loop(window, lambda: window.workspace.requests.idle)
     return application, window
-
-
-def _collect_when_quiet(window: MainWindow) -> None:
-    """A full garbage collection holds every thread for tens of milliseconds, so it is kept apart from other work."""
-    gc.freeze()
-    gc.set_threshold(*COLLECTION_THRESHOLDS)
-
-    def collect() -> None:
-        if window.workspace.requests.idle and gc.get_count()[-1] >= YOUNG_COLLECTIONS_PER_FULL:
-            gc.collect()
-
-    timer = QTimer(window)
-    timer.timeout.connect(collect)
-    timer.start(COLLECTION_MILLISECONDS)
 
 
 def run(paths: Sequence[Path]) -> int:

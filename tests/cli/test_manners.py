@@ -185,7 +185,7 @@ def test_a_process_that_waits_for_input_stops_and_leaves_nothing(line, number, w
 
 
 def test_the_service_stops(words_for):
-    with started("serve -l localhost:0", stdout=subprocess.PIPE) as process:
+    with started("serve -l 127.0.0.1:0", stdout=subprocess.PIPE) as process:
         assert process.stdout.readline()
         os.killpg(process.pid, signal.SIGINT)
         assert process.wait(timeout=60) in (0, 130)

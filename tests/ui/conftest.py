@@ -1,3 +1,4 @@
+import gc
 import json
 import shutil
 from dataclasses import replace
@@ -10,6 +11,15 @@ from brimpy.pcap.external.settings import settings_store
 from brimpy.pcap.importing import import_captures
 from tests.support.programs import needs_suricata, script
 from tests.support.window import Driver
+
+
+@pytest.fixture(autouse=True)
+def collected_on_the_main_thread():
+    """As in the program, no background thread may be the one to destroy a Qt object."""
+    gc.disable()
+    yield
+    gc.collect(1)
+    gc.enable()
 
 
 @pytest.fixture

@@ -1,0 +1,31 @@
+"""Collecting garbage on the window's thread alone.
+
+Python collects on whichever thread happens to allocate, and a Qt object that is destroyed on another thread than its own
+can crash the event loop. A full collection also holds every thread for tens of milliseconds, so it waits for quiet.
+"""
+
+import gc
+from collections.abc import Callable
+
+from PySide6.QtCore import QObject, QTimer
+
+LOOK_MILLISECONDS = 100
+YOUNG_OBJECTS = 2000
+YOUNG_PER_MIDDLE = 5
+MIDDLE_PER_FULL = 3
+MIDDLE_PER_FULL_IF_BUSY = 200
+
+
+def collect_from_event_loop(parent: QObject, is_quiet: Callable[[], bool]) -> None:
+    def look() -> None:
+        objects, young_collections, middle_collections = gc.get_count()
+        if middle_collections >= (MIDDLE_PER_FULL if is_quiet() else MIDDLE_PER_FULL_IF_BUSY):
+            gc.collect()
+        elif objects >= YOUNG_OBJECTS:
+            gc.collect(1 if young_collections >= YOUNG_PER_MIDDLE else 0)
+
+    gc.freeze()  # What the imports made is there to stay.
+    gc.disable()
+    timer = QTimer(parent)
+    timer.timeout.connect(look)
+    timer.start(LOOK_MILLISECONDS)

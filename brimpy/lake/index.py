@@ -124,9 +124,7 @@ def _worth_opening(zed_type: types.Type) -> bool:
 
 
 def _end_to_end(strings: pa.Array) -> bytes:
-    _, offsets, data = strings.buffers()
-    start, stop = np.frombuffer(offsets, np.int32)[[strings.offset, strings.offset + len(strings)]].tolist()
-    return bytes(memoryview(data)[start:stop]) if stop > start else b""
+    return arrays.binary_parts(strings)[1].tobytes()
 
 
 def _folded(text: bytes) -> bytes:

@@ -1,15 +1,13 @@
 """What is installed and configured, and how to get what is not."""
 
-import re
 import shutil
 from collections.abc import Iterator
 from dataclasses import dataclass
-from pathlib import Path
 
 from brimpy.errors import BrimpyError
 from brimpy.pcap.external.analyzer import BUILTIN
 from brimpy.pcap.external.custom import CustomAnalyzer, custom_analyzers
-from brimpy.pcap.external.process import ask
+from brimpy.pcap.external.process import version_of
 from brimpy.pcap.external.programs import SURICATA, SURICATA_UPDATE, WIRESHARK, ZEEK, Program
 from brimpy.pcap.external.rules import RuleSet, rule_sets, system_configuration
 from brimpy.pcap.external.settings import AnalyzerSettings
@@ -52,18 +50,11 @@ def examine_rules(settings: AnalyzerSettings) -> list[Finding]:
 def _program(program: Program, setting: str, settings: AnalyzerSettings, version_flag: str = "") -> Finding:
     try:
         path = program.require(setting)
-        detail = f"{_version(path, version_flag)} at {path}" if version_flag else str(path)
+        detail = f"{version_of(path, version_flag)} at {path}" if version_flag else str(path)
     except BrimpyError as error:
         return Finding(program.title, False, str(error))
     off = ", turned off in the settings" if program.command in settings.disabled else ""
     return Finding(program.title, True, detail + off)
-
-
-def _version(path: Path, flag: str) -> str:
-    match = re.search(r"version (\d\S*)", ask(path, flag))
-    if not match:
-        raise BrimpyError(f"{path} does not say which version it is. It may be another program.")
-    return match[1]
 
 
 def _rule_set(rules: RuleSet) -> Finding:

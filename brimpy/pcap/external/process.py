@@ -1,6 +1,7 @@
 """Running a program that may fail, hang, talk without end or start others."""
 
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -89,6 +90,13 @@ def ask(program: Path, *arguments: str) -> str:
     if answer.returncode:
         raise failure(f"{program} {_describe_exit(answer.returncode)}", answer.stderr.strip())
     return answer.stdout
+
+
+def version_of(program: Path, flag: str) -> str:
+    match = re.search(r"version (\d\S*)", ask(program, flag))
+    if not match:
+        raise BrimpyError(f"{program} does not say which version it is. It may be another program.")
+    return match[1]
 
 
 def failure(summary: str, console: str) -> BrimpyError:

@@ -1,6 +1,7 @@
 """Which rules Suricata runs with, and fetching newer ones."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,6 +14,7 @@ from brimpy.pcap.external.programs import SURICATA, SURICATA_UPDATE
 from brimpy.pcap.external.settings import AnalyzerSettings
 
 STARTER_RULES = RESOURCES / "suricata" / "starter.rules"
+STARTER_CLASSES = RESOURCES / "suricata" / "classification.config"
 # What suricata-update calls its output, for the system as for us.
 MERGED_RULES = "suricata.rules"
 
@@ -56,6 +58,15 @@ def rule_sets(settings: AnalyzerSettings, system: Mapping[str, str]) -> list[Rul
         RuleSet("downloaded", downloaded, downloaded_files),
         RuleSet("own", own, _files(own, "**/*.rules")),
     ]
+
+
+def rule_classes(system: Mapping[str, str]) -> bytes:
+    """The category and severity of each `classtype`. Of a class that is defined twice, Suricata keeps the first."""
+    definitions = []
+    for path in (system.get("classification-file", ""), _update_folder() / "rules" / STARTER_CLASSES.name):
+        with suppress(OSError):
+            definitions.append(Path(path).read_bytes())
+    return b"\n".join([*definitions, STARTER_CLASSES.read_bytes()])
 
 
 def update_rules(settings: AnalyzerSettings, cancellation: Cancellation) -> str:

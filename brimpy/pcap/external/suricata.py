@@ -3,6 +3,8 @@
 import codecs
 import glob
 import os
+import re
+import sys
 from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import accumulate
@@ -13,17 +15,21 @@ import orjson
 import yaml
 
 from brimpy.concurrency import Cancellation
+from brimpy.errors import BrimpyError
 from brimpy.pcap.external.analyzer import RESOURCES, PacketStream, Results, check_packet_count
-from brimpy.pcap.external.process import Job, Outcome, in_its_own_words, run_job
-from brimpy.pcap.external.rules import rule_sets, system_configuration
+from brimpy.pcap.external.process import Job, Outcome, in_its_own_words, run_job, version_of
+from brimpy.pcap.external.rules import rule_classes, rule_sets, system_configuration
 from brimpy.pcap.external.settings import AnalyzerSettings
 
 CONFIGURATION = RESOURCES / "suricata" / "suricata.yaml"
 # Named in the configuration.
 ALERTS_FILE = "alerts.json"
 STATISTICS_FILE = "statistics.json"
+CLASSES_FILE = "classification.config"
 PCAP_HEADER_SIZE = 24
 SLOWEST_BYTES_PER_SECOND = 1_000_000
+# On Linux these replace their input's buffer after the header has been read, which loses what a pipe had put in it.
+CANNOT_READ_A_PIPE = re.compile(r"8\.0\.[0-5]\b")
 
 
 @dataclass(frozen=True)
@@ -31,13 +37,12 @@ class Suricata:
     program: Path
     settings: AnalyzerSettings
     name: str = "suricata"
-    reads_a_pipe: bool = os.name != "nt"
 
     def run(self, stream: PacketStream, folder: Path, cancellation: Cancellation) -> Results:
         if _is_empty(stream):
             return Results(())
         self._configure(folder)
-        if self.reads_a_pipe:
+        if self._reads_a_pipe():
             job = self._job(folder, "/dev/stdin", self.settings.stall_seconds)
             outcome = run_job(job, cancellation, stream.chunks())
         else:
@@ -50,6 +55,11 @@ class Suricata:
         check_packet_count(job, outcome, statistics.get("decoder", {}).get("pkts", 0), stream)
         return Results((folder / ALERTS_FILE,), self._warnings(statistics, outcome))
 
+    def _reads_a_pipe(self) -> bool:
+        if sys.platform == "linux":
+            return not CANNOT_READ_A_PIPE.match(version_of(self.program, "-V"))
+        return sys.platform != "win32"
+
     def _job(self, folder: Path, capture: str, stall_seconds: float) -> Job:
         command = [str(self.program), "-c", CONFIGURATION.name, "-l", ".", "-k", "none", "-r", capture]
         return Job("Suricata", command, folder, stall_seconds)
@@ -59,11 +69,13 @@ class Suricata:
         configuration = yaml.safe_load(CONFIGURATION.read_bytes())
         _set_variables(configuration["vars"], system, self.settings)
         files = [path for rules in rule_sets(self.settings, system) for path in rules.files]
-        # Suricata takes each of these for a pattern.
         configuration["rule-files"] = [
-            glob.escape(str(_without_byte_order_mark(path, folder / f"{number}-{path.name}")))
+            _as_pattern(_without_byte_order_mark(path, folder / f"{number}-{path.name}"))
             for number, path in enumerate(dict.fromkeys(files))
         ]
+        # Left unset, these would be files in the system's folder, which on some systems only root may read.
+        configuration |= {name: system.get(name, os.devnull) for name in ("reference-config-file", "threshold-file")}
+        (folder / CLASSES_FILE).write_bytes(rule_classes(system))
         text = yaml.safe_dump(configuration, version=(1, 1), explicit_start=True, encoding="utf-8")
         (folder / CONFIGURATION.name).write_bytes(text)
 
@@ -99,6 +111,11 @@ def _set_variables(variables: dict[str, dict[str, str]], system: Mapping[str, st
         addresses["EXTERNAL_NET"] = "any"
 
 
+def _as_pattern(rules: Path) -> str:
+    """Suricata takes the name of a rule file for a pattern, except on Windows."""
+    return str(rules) if sys.platform == "win32" else glob.escape(str(rules))
+
+
 def _without_byte_order_mark(rules: Path, spare: Path) -> Path:
     """Suricata takes the mark that Windows editors write for part of the first rule."""
     try:
@@ -113,10 +130,13 @@ def _without_byte_order_mark(rules: Path, spare: Path) -> Path:
 
 def _write_copy(stream: PacketStream, folder: Path, cancellation: Cancellation) -> Path:
     copy = folder / "capture.pcap"
-    with copy.open("wb") as file:
-        for chunk in stream.chunks():
-            cancellation.check()
-            file.write(chunk)
+    try:
+        with copy.open("wb") as file:
+            for chunk in stream.chunks():
+                cancellation.check()
+                file.write(chunk)
+    except OSError as error:
+        raise BrimpyError(f"This Suricata needs a copy of the capture in {folder.parent}: {error.strerror}.") from error
     return copy
 
 

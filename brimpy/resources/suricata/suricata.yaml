@@ -1,6 +1,6 @@
 %YAML 1.1
 ---
-# Suricata's settings for reading one capture. brimpy adds HOME_NET, the system's other variables and the rule files.
+# Suricata's settings for reading one capture. brimpy adds HOME_NET, the rules and what they need from the system.
 
 vars:
   address-groups:
@@ -22,11 +22,17 @@ vars:
     DNP3_PORTS: "20000"
     FILE_DATA_PORTS: "[$HTTP_PORTS,110,143]"
     FTP_PORTS: "21"
+    GENEVE_PORTS: "6081"
     HTTP_PORTS: "80"
     MODBUS_PORTS: "502"
     ORACLE_PORTS: "1521"
     SHELLCODE_PORTS: "!80"
+    SIP_PORTS: "[5060,5061]"
     SSH_PORTS: "22"
+    TEREDO_PORTS: "3544"
+    VXLAN_PORTS: "4789"
+
+classification-file: classification.config
 
 # With several threads, time-outs and thresholds depend on which thread runs first, and so do the alerts.
 runmode: single

@@ -1,4 +1,5 @@
 import gzip
+import sys
 
 import pytest
 from scapy.utils import RawPcapWriter
@@ -12,7 +13,7 @@ from brimpy.pcap.external.programs import SURICATA, SURICATA_UPDATE
 from brimpy.pcap.external.rules import rule_sets, system_configuration, update_rules
 from brimpy.pcap.external.settings import AnalyzerSettings
 from brimpy.pcap.external.suricata import Suricata
-from tests.support.programs import analyze, needs_suricata, run_analyzer, script
+from tests.support.programs import analyze, needs_suricata, script
 from tests.support.queries import run_on
 
 pytestmark = [needs_suricata, pytest.mark.usefixtures("no_system_rules")]
@@ -77,10 +78,44 @@ def test_a_capture_that_suricata_cannot_read_itself(visit, tmp_path, private_hom
     assert signatures(analyze("suricata", tmp_path / "cut.pcap.gz", tmp_path)) == ["mine"]
 
 
-def test_it_can_be_given_a_file_instead_of_a_pipe(visit, tmp_path, private_home):
+@pytest.mark.skipif(sys.platform != "linux", reason="the fault is in Suricata's code for Linux")
+@pytest.mark.parametrize(("version", "piped"), [("7.0.5", True), ("8.0.0", False), ("8.0.5", False), ("8.0.10", True)])
+def test_a_version_that_cannot_read_a_pipe_is_given_a_file(visit, tmp_path, private_home, version, piped):
     write(private_home / "rules" / "mine.rules", rule("mine"))
-    analyzer = Suricata(SURICATA.require(), AnalyzerSettings(), reads_a_pipe=False)
-    assert signatures(run_analyzer(analyzer, visit, tmp_path)) == ["mine"]
+    real = str(SURICATA.require())
+    source = f"""
+    if sys.argv[1] == "-V":
+        sys.exit(print("This is Suricata version {version} RELEASE"))
+    assert os.path.isfile(sys.argv[-1]) != {piped}
+    os.execv({real!r}, [{real!r}, *sys.argv[1:]])
+    """
+    results = analyze("suricata", visit, tmp_path, suricata_path=str(script(tmp_path / "suricata", source)))
+    assert signatures(results) == ["mine"]
+
+
+def test_classes_come_from_the_system_then_the_download_then_brimpy(visit, tmp_path, private_home, monkeypatch):
+    define = "config classification: {},{},1\n".format
+    system = {"classification-file": str(write(tmp_path / "classes", define("one", "system's").strip()))}
+    monkeypatch.setattr(suricata, "system_configuration", lambda program: system)
+    downloaded = private_home / "suricata-update" / "rules" / "classification.config"
+    write(downloaded, define("one", "downloaded") + define("two", "downloaded"))
+    for sid, name in enumerate(["one", "two", "network-scan"], 1):
+        text = rule(name, sid).replace("sid:", f"classtype:{name}; reference:url,example.com; sid:")
+        write(private_home / "rules" / f"{name}.rules", text)
+    results = analyze("suricata", visit, tmp_path)
+    assert run_on("sort alert.signature_id | yield alert.category", list(results.batches())) == [
+        '"system\'s"',
+        '"downloaded"',
+        '"Network scan"',
+    ]
+    assert results.warnings == ()
+
+
+def test_rules_for_fingerprints_and_stock_variables_load_without_the_system_s_settings(visit, tmp_path, private_home):
+    lines = [f'tls any any -> any any ({name}.hash; content:"{"a" * 32}";' for name in ("ja3", "ja3s")]
+    lines += [f"udp any any -> any ${name}_PORTS (" for name in ("GENEVE", "SIP", "TEREDO", "VXLAN")]
+    write(private_home / "rules" / "a.rules", "".join(f"alert {line} sid:{n};)\n" for n, line in enumerate(lines, 1)))
+    assert analyze("suricata", visit, tmp_path).warnings == ()
 
 
 def test_rule_files_as_people_save_them(visit, tmp_path):

@@ -51,7 +51,6 @@ def exercise_formats(folder: Path) -> None:
 
 
 if __name__ == "__main__":
-    print("Compiling the loops that read large files; this is needed once", file=sys.stderr)
     with TemporaryDirectory() as scratch:
         os.environ["BRIMPY_LAKE"] = os.environ["BRIMPY_HOME"] = str(Path(scratch) / "lake")
         exercise_captures(Path(scratch))

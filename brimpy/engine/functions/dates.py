@@ -7,6 +7,7 @@ from datetime import UTC, datetime, timedelta
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from brimpy.errors import doubt
 from brimpy.formats.columns import strings
 from brimpy.formats.primitives import SECOND, parse_column
 from brimpy.model import arrays, types
@@ -24,7 +25,10 @@ _COMPACT_DATES = {4: "%Y", 8: "%Y%m%d", 14: "%Y%m%d%H%M%S"}
 _WITHOUT_ZONE = r"^([0-9]{4}-[0-9]{2}-[0-9]{2})[T ]([0-9]{2}:[0-9]{2}:[0-9]{2}(?:\.[0-9]+)?)$"
 _FRACTION = re.compile(r"(?<=:\d\d)[.,](\d+)")
 _NUMBER = re.compile(r"[-+]?\d*\.?\d*(?:[eE][-+]?\d+)?")
-_NUMERIC_DATE = re.compile(r"(\d{1,2})[/.-]\d{1,2}[/.-]\d")
+_NUMERIC_DATE = re.compile(r"(\d{1,2})([/.-])(\d{1,2})[/.-]\d")
+_MONTHS = 12
+_EITHER_ORDER = r"(?:0?[1-9]|1[0-2])[/-](?:0?[1-9]|1[0-2])[/-]\d.*"
+_MONTH_FIRST = r"\d\d?[/-](?:1[3-9]|[23]\d)[/-]\d.*"
 # dateutil stumbles on Apache's colon before the hour, and on a zone's name beside an offset.
 _MISREAD = re.compile(r"(?<=/\d{4}):|(?<=\s)[A-Z]{3,4}(?=[-+]\d)|(?<=[-+]\d{4}) [A-Z]{3,4}$|\(.*\)$")
 
@@ -34,7 +38,10 @@ def parse_times(texts: pa.Array) -> pa.Array:
     times = parse_column(types.TIME, texts)
     if times.null_count > texts.null_count:
         times = parse_column(types.TIME, pc.replace_substring_regex(texts, _WITHOUT_ZONE, r"\1T\2Z"))
-    return strings.patched(times, arrays.null_mask(times) & ~arrays.null_mask(texts), _parse_time, texts)
+    unread = arrays.null_mask(times) & ~arrays.null_mask(texts)
+    if unread.any() and strings.matches(texts, _EITHER_ORDER).any() and not strings.matches(texts, _MONTH_FIRST).any():
+        doubt('time() reads 01/03/2024 as January 3; if the day comes first, give it dots: replace(date, "/", ".")')
+    return strings.patched(times, unread, _parse_time, texts)
 
 
 def _parse_time(text: str) -> int | None:
@@ -58,12 +65,13 @@ def _from_date(text: str) -> int:
     from dateutil import parser
 
     numeric = _NUMERIC_DATE.match(text)
+    day_first = numeric is not None and numeric[2] == "."
     # dateutil would take 13/1 as day and month, and so silently disagree with its reading of 12/1.
-    if len(text) > _LONGEST_DATE or (numeric and int(numeric[1]) > 12):
+    if len(text) > _LONGEST_DATE or (numeric and int(numeric[3 if day_first else 1]) > _MONTHS):
         raise ValueError(text)
     fraction = _FRACTION.search(text)
     spelling = _MISREAD.sub(" ", _FRACTION.sub("", text))
-    moment = parser.parse(spelling, default=_NO_YEAR, tzinfos=lambda _name, offset: offset or 0)
+    moment = parser.parse(spelling, default=_NO_YEAR, dayfirst=day_first, tzinfos=lambda _name, offset: offset or 0)
     if moment.year != _NO_YEAR.year and str(moment.year) not in text:
         moment = moment.replace(year=_FIRST_SHORT_YEAR + (moment.year - _FIRST_SHORT_YEAR) % 100)
     return _since_epoch(moment) + (int(fraction[1][:9].ljust(9, "0")) if fraction else 0)

@@ -15,12 +15,11 @@ from brimpy.formats.zst.manifest import Encoding, StoredColumn, Summary
 from brimpy.formats.zst.shredding import Shred
 from brimpy.model import arrays, types
 from brimpy.model.arrays import Rows
+from brimpy.model.codes import mostly_distinct
 from brimpy.model.combine import concat
 from brimpy.model.values import Value
 from brimpy.model.vectors import Column, Repeated, Vector, indexed
 
-_SAMPLE_ROWS = 4096
-_MOSTLY_DISTINCT = 0.8
 _LONGEST_BOUND = 64
 _TIMESTAMP = pa.timestamp("ns", "UTC")
 _REPEATABLE = {types.STRING, types.BYTES, types.TYPE, types.IP, types.NET}
@@ -127,11 +126,9 @@ def only_value(column: StoredColumn, summary: Summary, rows: int) -> Value | Non
 def _repeats(vectors: Sequence[Vector]) -> bool:
     """Whether a dictionary would pay, judged by rows from all over the longest part."""
     longest = max(vectors, key=len)
-    if isinstance(longest, Repeated) and len(longest.values) < _MOSTLY_DISTINCT * len(longest):
-        return True
-    sample = longest.take(np.arange(0, len(longest), max(len(longest) // _SAMPLE_ROWS, 1)))
-    assert isinstance(sample, Column)
-    return len(sample.array.unique()) < _MOSTLY_DISTINCT * len(sample)
+    assert isinstance(longest, Column)
+    already_does = isinstance(longest, Repeated) and 2 * len(longest.values) <= len(longest)
+    return already_does or not mostly_distinct(longest.array)
 
 
 def _unify(vectors: Sequence[Vector]) -> tuple[pa.Array, Rows]:

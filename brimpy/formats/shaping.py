@@ -103,16 +103,22 @@ def _zeek(family: Records, log: str | None) -> Vector:
 def _zeek_log(family: Records, log: str) -> Vector:
     if all(isinstance(piece, Column) and piece.type is types.TIME for _, piece in family.fields["ts"].pieces()):
         return family
-    schema = _zeek_schema(log if log in LOG_FIELDS else "")
-    fields = {
-        name: _converted(values, schema.get(name, types.UINT64), guess=name not in schema)
-        for name, values in family.fields.items()
-    }
+    fields = dict(_zeek_fields(_zeek_schema(log if log in LOG_FIELDS else ""), "", family).fields)
     layouts = list(family.layouts)
     if log and "_path" not in fields:
         fields["_path"] = constant(Value(types.STRING, log), len(family))
         layouts = [("_path", *layout) for layout in layouts]
     return assembly.nested(Records(layouts, family.layout_ids, fields))
+
+
+def _zeek_fields(schema: dict[str, Type], prefix: str, family: Records) -> Records:
+    """Zeek writes `id.orig_h` as one key, but zq and log shippers nest it."""
+    fields = {}
+    for name, values in family.fields.items():
+        path = prefix + name
+        inside = _each_family(values, partial(_zeek_fields, schema, f"{path}."))
+        fields[name] = _converted(inside, schema.get(path, types.UINT64), guess=path not in schema)
+    return Records(family.layouts, family.layout_ids, fields)
 
 
 @cache
@@ -201,10 +207,10 @@ def _array_as(column: Column, target: Type) -> pa.Array | None:
         return _lists_as(column, under)
     if source is types.STRING and under in (types.TIME, types.IP, types.NET):
         return primitives.parse_column(under, column.array)
-    if source is types.INT64 and under in types.UNSIGNED:
-        numbers = arrays.to_numpy(column.array)
-        fits = (numbers >= 0) & (numbers <= np.iinfo(under.arrow.to_pandas_dtype()).max)
-        return strings.with_nulls(column.array, ~fits).cast(under.arrow)
+    if source in (types.INT64, types.FLOAT64) and under in types.UNSIGNED:
+        numbers, beyond = arrays.to_numpy(column.array), 2**under.arrow.bit_width
+        fits = (numbers >= 0) & (numbers < beyond) & (numbers == np.trunc(numbers))
+        return strings.with_nulls(column.array, ~fits).cast(under.arrow, safe=False)
     if source in (types.INT64, types.FLOAT64) and under in (types.FLOAT64, types.TIME, types.DURATION):
         floats = pc.cast(column.array, pa.float64(), safe=False)
         return floats if under is types.FLOAT64 else _from_seconds(arrays.to_numpy(floats, null=np.nan), under)

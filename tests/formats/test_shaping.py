@@ -20,6 +20,12 @@ def test_zeek(time, path):
     assert shaped(f'{{{path}"ts":{time},{fields},"tunnel_parents":["b","a"]}}') == [CONN]
 
 
+@pytest.mark.parametrize("port", ["80", "80.0"])
+def test_zeek_after_another_program_nested_its_fields(port):
+    text = write(read(CONN), "json").decode().replace('"250ms"', "0.25").replace(":80", f":{port}")
+    assert shaped(text) == [CONN]
+
+
 def test_a_field_is_typed_by_its_log():
     text = '{"_path":"http","ts":0,"host":"10.0.0.1"} {"ts":0,"host":"10.0.0.1"}'
     assert shaped(text, "known_hosts") == [
@@ -29,9 +35,9 @@ def test_a_field_is_typed_by_its_log():
 
 
 def test_a_value_that_does_not_fit_stays():
-    text = '{"ts":"soon","id.orig_h":"gateway","id.orig_p":70000,"n":-1} {"ts":1,"id.orig_h":"::1","id.orig_p":1,"n":1}'
+    text = '{"ts":"soon","id.orig_h":"gateway","id.orig_p":70000,"id.resp_p":0.5,"n":-1} {"ts":1,"id.orig_h":"::1","id.orig_p":1,"n":1}'
     assert shaped(text) == [
-        '{ts:"soon",id:{orig_h:"gateway",orig_p:70000},n:-1}',
+        '{ts:"soon",id:{orig_h:"gateway",orig_p:70000,resp_p:0.5},n:-1}',
         "{ts:1970-01-01T00:00:01Z,id:{orig_h:::1,orig_p:1(port=uint16)},n:1(uint64)}",
     ]
 

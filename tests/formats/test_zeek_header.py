@@ -12,6 +12,7 @@ from tests.support.formats import lines
         ("#separator |\n#fields|a|b\n#types|count|string\n1|x\n", '{a:1(uint64),b:"x"}'),
         ("#separator \\x09\n#unset_field\t\n#fields\ta\tb\n#types\tint\tstring\n\t-\n", '{a:null(int64),b:"-"}'),
         ("#fields\ta\tb\tc\n#types\tfunc\tfile\ttable[string]\nf\tg\th\n", '{a:"f",b:"g",c:|["h"]|}'),
+        ("#fields\tindicator\tindicator_type\n::1\t-\n", '{indicator:"::1",indicator_type:null(string)}'),
     ],
 )
 def test_other_separators_markers_and_types(log, value):

@@ -70,7 +70,10 @@ class Header:
                     raise BrimpyError("the tabs have become spaces, as when text is copied from a terminal")
                 if len(set(words)) < len(words):
                     raise BrimpyError("#fields names a field twice")
-                return replace(self, fields=tuple(words))
+                is_intelligence = {"indicator", "indicator_type"} <= set(words)  # Such a list has no #types.
+                return replace(
+                    self, fields=tuple(words), types=(types.STRING,) * len(words) if is_intelligence else self.types
+                )
             case "types", _:
                 return replace(self, types=tuple(map(parse_type, words)))
         return self

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from brimpy.cli.flags import Flags
 from brimpy.cli.messages import HELP_WORDS
+from brimpy.cli.streams import add_csv_flags
 from brimpy.errors import BrimpyError
 from brimpy.formats import registry
 from brimpy.kafka.topics import EARLIEST, LATEST
@@ -100,6 +101,7 @@ def _add_format(flags: Flags) -> None:
     flags.option(
         "-format", short="-i", type=_format, default="auto", help=f"the input's format: {', '.join(registry.READABLE)}"
     )
+    add_csv_flags(flags)
 
 
 def _parse(flags: Flags, words: Sequence[str]) -> Namespace:

@@ -14,6 +14,7 @@ from brimpy.dig.inputs import File, local_files, s3_files
 from brimpy.dig.queries import Question
 from brimpy.dig.topics import read_topic
 from brimpy.errors import BrimpyError
+from brimpy.formats.options import ReadOptions
 from brimpy.formats.primitives import parse_primitive
 from brimpy.kafka.decoding import Decoder
 from brimpy.kafka.topics import EARLIEST, LATEST, Selection, Topic, read_settings
@@ -42,7 +43,8 @@ def _dig_files(files: Iterable[File], options: Namespace, workers: int) -> int:
         failures += 1
         complain(error)
 
-    batches = read_files(files, dig, options.format, workers, failed)
+    reading = ReadOptions(options.format, delimiter=options.csv_delim, decimal_mark=options.csv_decimal)
+    batches = read_files(files, dig, reading, workers, failed)
     stopped = Report(dig, options).run(batches, ordered_map)
     return EXIT_INTERRUPTED if stopped else EXIT_FAILED if failures else 0
 

@@ -45,13 +45,17 @@ def query_text(options: Namespace, query: str) -> str:
 
 def add_input_flags(flags: Flags) -> None:
     flags.option("-i", default="auto", help=f"the input's format: {', '.join(registry.READABLE)}")
-    flags.option("-csv.delim", type=_delimiter, help="the one character between CSV cells; by default it is detected")
-    flags.option("-csv.decimal", type=_decimal_mark, help="the mark in CSV numbers, . or , (by default it is detected)")
+    add_csv_flags(flags)
     flags.switch("-json.elements", help="read each element of an outermost JSON array as a value, whatever its size")
     flags.switch("-skip-bad", help="skip records that cannot be read, and say how many there were")
     flags.switch("-zng.validate", help=_IGNORED)
     for name in ("-zng.threads", "-zng.readmax", "-zng.readsize"):
         flags.option(name, type=byte_size, help=_IGNORED)
+
+
+def add_csv_flags(flags: Flags) -> None:
+    flags.option("-csv.delim", type=_delimiter, help="the one character between CSV cells; by default it is detected")
+    flags.option("-csv.decimal", type=_decimal_mark, help="the mark in CSV numbers, . or , (by default it is detected)")
 
 
 def _delimiter(text: str) -> str:

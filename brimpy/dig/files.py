@@ -1,6 +1,5 @@
 """Reading files as messages: JSON lines as they stand, and any other format through its reader."""
 
-import codecs
 import re
 from collections import deque
 from collections.abc import Callable, Collection, Generator, Iterable, Iterator
@@ -38,11 +37,11 @@ _Part = _Lines | Batch | BrimpyError
 
 
 def read_files(
-    files: Iterable[File], dig: Dig, format_name: str, workers: int, failed: Callable[[BrimpyError], None]
+    files: Iterable[File], dig: Dig, options: ReadOptions, workers: int, failed: Callable[[BrimpyError], None]
 ) -> Generator[Pending, None, None]:
     """`workers` files are read at a time. `failed` is told of one that cannot be read, and the rest go on."""
     # Of other formats, the text is made from the value, and so needs all of it.
-    options = ReadOptions(format_name, None if dig.needs_text else dig.fields, json_arrays="elements")
+    options = replace(options, fields=None if dig.needs_text else dig.fields, json_arrays="elements")
     readers = (_parts(file, number, options) for number, file in enumerate(files))
     held: list[_Lines] = []
     size = 0
@@ -125,7 +124,7 @@ def _parsed(parts: list[_Lines], fields: Collection[Path] | None) -> Batch:
 
 def _holds_json_lines(opened: Input) -> bool:
     """As opposed to indented JSON, one long array, or another format. The first lines may be bad ones."""
-    head = opened.head.removeprefix(codecs.BOM_UTF8).strip()
+    head = opened.head.strip()
     if opened.options.format not in ("auto", "json") or re.match(registry.FORMATS["zjson"].magic or b"", head):
         return False
     lines = head.split(b"\n")

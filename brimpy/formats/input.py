@@ -13,7 +13,7 @@ from typing import Any, BinaryIO, NamedTuple, TypeVar
 import numpy as np
 
 from brimpy.concurrency import ordered_map
-from brimpy.errors import BrimpyError
+from brimpy.errors import BrimpyError, doubt
 from brimpy.formats.compression import decompressed, is_compressed
 from brimpy.formats.options import BadRecord, ReadOptions
 from brimpy.formats.remote import is_url, open_url
@@ -75,7 +75,7 @@ class _Resumed(io.RawIOBase):
 
 
 class Input:
-    """`stream` is the decompressed content, and `head` a look at its start that does not advance it."""
+    """`stream` is the content, decompressed and without a byte-order mark. `head` is a look at its start."""
 
     def __init__(self, name: str, file: BinaryIO, options: ReadOptions, cleanup: ExitStack) -> None:
         self.name = name
@@ -90,6 +90,8 @@ class Input:
             self._file = None
             self.head = content.read(HEAD_BYTES)
             self.stream = io.BufferedReader(_Resumed(self.head, content, None), HEAD_BYTES)
+        if self.head.startswith(codecs.BOM_UTF8):
+            self.head = self.head.removeprefix(self.stream.read(len(codecs.BOM_UTF8)))
 
     def seekable(self) -> BinaryIO:
         """The whole content with random access. A pipe or a compressed file is copied to a temporary one."""
@@ -109,8 +111,6 @@ class Input:
 
         The first block is small, so that the first results come at once.
         """
-        if self.head.startswith(codecs.BOM_UTF8):
-            self.stream.read(len(codecs.BOM_UTF8))
         size = FIRST_BLOCK_BYTES
         limit = MAX_LINE_BYTES if whole_lines else LINE_SEARCH_BYTES
         while block := self.stream.read(1 if self.options.live else size):
@@ -134,6 +134,9 @@ class Input:
         if self.options.on_bad is None or not skippable:
             raise bad
         self.options.on_bad(bad)
+
+    def doubt(self, line: int, cause: str) -> None:
+        doubt(f"{self.name}: line {line}: {cause}")
 
     def deliver(self, blocks: Iterable[Parsed]) -> Iterator[Vector]:
         first_line = 1

@@ -9,7 +9,6 @@ A format is a line in `FORMATS` and a module, imported on first use, with some o
 
 from __future__ import annotations
 
-import codecs
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -110,7 +109,7 @@ def format_of(source: Input) -> str:
     for magic, message in _NOT_READ.items():
         if re.match(magic, source.head):
             raise BrimpyError(message)
-    head = source.head.removeprefix(codecs.BOM_UTF8)
+    head = source.head
     for name, entry in FORMATS.items():
         if re.match(entry.magic, head) if entry.magic else (detect := entry.function("detect")) and detect(head):
             return name

@@ -1,6 +1,5 @@
 """Dealing input out to the hours of an archive."""
 
-import codecs
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -34,7 +33,7 @@ def portions(archive: Archive, lines: Lines, parsed: Parsed, arrival: int) -> It
 def is_cut_at_lines(opened: Input) -> bool:
     """Whether the file has a record on each line, which means the same whatever lines are around it."""
     format_name = registry.format_of(opened)
-    first = opened.head.removeprefix(codecs.BOM_UTF8).lstrip().partition(b"\n")[0]
+    first = opened.head.lstrip().partition(b"\n")[0]
     return format_name == ZEEK or (format_name == JSON and first.startswith(b"{") and not syntax_fault(first))
 
 

@@ -67,6 +67,11 @@ def test_bad_rows_of_other_formats_are_counted(dig):
     assert "a.csv: line 5" in dig.errors
 
 
+def test_the_delimiter_and_the_decimal_mark_can_be_named(dig):
+    dig.write("a.csv", b"host:load", b"x:1,250", b"y:1,250")
+    assert dig.counts("file", "--csv.delim=:", "--csv.decimal=,", "--paths=load", "a.csv") == {"1.25": 2}
+
+
 @pytest.mark.parametrize("name", ["zeek", "zng", "zjson"])
 def test_typed_values_are_seen_as_in_json(dig, name):
     record = (

@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from brimpy.errors import BrimpyError, Doubt
@@ -45,6 +47,12 @@ def with_delimiter(delimiter):
         with_delimiter(";").replace("1.5", "1,5"),
         CLEAN.replace('""hi""', r"\"hi\""),
         CLEAN.replace("db,", "\ufeffhost,bytes,note\ndb,"),
+        "####\n# A feed\n#\n# " + CLEAN + "# END 2 entries",
+        '# A feed\n# "host","bytes","note"\n' + CLEAN.partition("\n")[2],
+        CLEAN.replace("host,", "host ,").replace("web,", "web  ,").replace("db,", "db   ,"),
+        *(CLEAN.replace("db,,", f"db,{nothing},") for nothing in ("-", "N/A", "#N/A", "NULL", "nan")),
+        CLEAN.replace("1.5", "$1.50"),
+        with_delimiter(";").replace("1.5", "1,50\u00a0€"),
         "sep=;\n" + with_delimiter(";"),
         "Traffic, by host\n" + with_delimiter(";"),
         CLEAN.replace("host,bytes,note", '"host","bytes","note"'),
@@ -89,6 +97,10 @@ def column(text, **options):
         ("host;load\n192.168.100.200;0,5\n", ["192.168.100.200 0.5"]),
         ("dst ports;load\n80,443;0,5\n", ["80,443 0.5"]),
         ("version,b\n1.250.100,x\n", ["1.250.100 x"]),
+        ("a,b\nx,(3.75)\ny,3.75-\nz,1\n", ["x -3.75", "y -3.75", "z 1"]),
+        ('a,b\nx,"($1,200.50)"\ny,$ 3\nz,$ -\n', ["x -1200.5", "y 3", "z -"]),
+        ("a;b\nx;1.200,5-\ny;3\n", ["x -1200.5", "y 3"]),
+        ("a,b\nx,N/A\ny,(3)\nz,$1\nv,word\nw,more\n", ["x N/A", "y (3)", "z $1", "v word", "w more"]),
         ('a,b\nx,"1,2,3"\ny,"1,000"\n', ["x 1,2,3", "y 1,000"]),
     ],
 )
@@ -104,6 +116,36 @@ def test_what_may_be_a_list_stays_text_until_the_mark_is_named(mark, value):
     assert lines(text, decimal_mark=mark)[1] == f'{{at:"y",ttl:{value}}}'
 
 
+@pytest.mark.parametrize(
+    ("cells", "kept"),
+    [
+        (["n", "1", "2", "#DIV/0!", "3", "about 4"], "#DIV/0!"),
+        (["n", "45%", "50%"], "45%"),
+        (["n", "$1", "€2"], "$1"),
+        (["n", "-1", "2", "(3)"], "(3)"),
+        (["n", "(1)", "(2)"], "(1)"),
+        (["port", "80", "1024-"], "1024-"),
+        (["action", "deny", "allow ", "drop "], "allow "),
+    ],
+)
+def test_a_cell_that_a_query_would_miss_is_kept_and_pointed_out_once(cells, kept):
+    with pytest.warns(Doubt) as doubts:
+        values = lines("\n".join(cells), format="csv")
+    (message,) = [str(each.message) for each in doubts]
+    assert f'line {cells.index(kept) + 1}: {cells[0]}: "{kept}"' in message
+    assert values[cells.index(kept) - 1] == f'{{{cells[0]}:"{kept}"}}'
+
+
+def test_columns_of_one_name_are_numbered():
+    with pytest.warns(Doubt, match='line 1: several columns are named "a".*"a_3"'):
+        assert lines("a,a,a_2,a\n1,2,3,4\n") == ["{a:1.,a_3:2.,a_2:3.,a_4:4.}"]
+
+
+@pytest.mark.parametrize("name", ["#", "# of hits"])
+def test_a_name_may_start_like_a_comment(name):
+    assert lines(f"{name},b\n1,x\n") == [f'{{"{name}":1.,b:"x"}}']
+
+
 def test_numbers_do_not_depend_on_the_columns_that_are_asked_for():
     assert lines("a;b\n1.024;3,5\n", fields=[("a",)]) == ["{a:1024.}"]
 
@@ -112,17 +154,20 @@ def test_numbers_do_not_depend_on_the_columns_that_are_asked_for():
     ("text", "message"),
     [
         ("1,2\n3,4\n", "line 1: .*looks like a record"),
+        ("C8T,http,80\nC8U,ssl,443\n", "line 1: .*looks like a record"),
+        ("a,b,c\n,-,-\nx,1,2\ny,3,4\n", "line 2: .*units"),
         ("a,b\nx,1\nTotal,1\n", "line 3: this row of totals"),
         ("a,b\nname,MB\nx,1\ny,2\n", "line 2: .*second header"),
     ],
 )
 def test_a_row_that_may_be_no_record_is_kept_and_pointed_out(text, message):
-    with pytest.warns(Doubt, match=message):
+    with pytest.warns(Doubt) as doubts:
         assert len(lines(text)) == text.count("\n") - 1
+    assert re.search(message, str(doubts[0].message))
 
 
 @pytest.mark.parametrize(
-    "text", ["a,b\nx,n/a\ny,1\nz,2\n", ",a,b\nx,y,z\np,q,r\n", "a,2024\nx,1\ny,2\n", "#a,b\nx,y\nz,w\n"]
+    "text", ["a,b\nx,n/a\ny,1\nz,2\n", ",a,b\nx,y,z\np,q,r\n", "a,2024,all\nx,1,1\ny,2,2\n", "#a,b\nx,y\nz,w\n"]
 )
 def test_no_record_is_taken_for_the_header(text):
     assert len(lines(text)) == text.count("\n") - 1
@@ -145,6 +190,7 @@ def test_text_is_composed_as_in_the_other_formats():
     assert lines("Gru\u0308n,b\nZu\u0308rich,1\n") == ['{Gr\u00fcn:"Z\u00fcrich",b:1.}']
 
 
+@pytest.mark.filterwarnings("ignore::brimpy.errors.Doubt")
 def test_each_cell_has_its_own_type():
     cells = {
         "0": "0.",
@@ -166,7 +212,8 @@ def test_each_cell_has_its_own_type():
         (b"10.0.0.1,bad\n10.0.0.2,worse\n", 'line 1: "10.0.0.1" is no name for a column'),
         (b"a,b\nx,y,z\np,q,r\n", "line 2: the line has 3 cells but the header has 2"),
         (b'Report\n{"a":1,"b":2}\n{"a":1,"b":2}\n', "not recognised"),
-        (b"a,a\n1,2\n", 'line 1: the header has two columns named "a"'),
+        (b"fe80::1,bad\nfe80::2,worse\n", "is no name for a column"),
+        (b"http://a.example/,bad\nhttp://b.example/,worse\n", "is no name for a column"),
         ("a,b\n1,2\n".encode("utf-16"), "UTF-16"),
     ],
 )

@@ -93,5 +93,5 @@ def test_ordinary_blocks_are_arrows_and_keep_the_count_of_lines(row):
         f'{OPENINGS["plain"]}{many}5,"two\nlines",y\n{many}6\n{many}Total,7,8\n', 40, watched
     )
     assert records[3:53] == ['{a:4.,b:"x",c:"y"}'] * 50 and len(records) == 155
-    assert "line 107: the line has 1 cells" in bad[0] and "line 158: this row of totals" in doubts[0]
+    assert "line 107: the line has 1 cells" in bad[0] and "line 158: this row of totals" in doubts[-1]
     assert outcomes.count(None) <= 3 < len(outcomes)

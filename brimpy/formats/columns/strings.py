@@ -89,12 +89,8 @@ def composed(text: str) -> str:
 
 def as_utf8(array: pa.Array) -> pa.Array:
     """Bytes as strings, with `\\xNN` for each byte that is not UTF-8."""
-    if content(array)[1].max(initial=0) < _ASCII_END:
-        return array.view(pa.string())
-    try:
-        return array.cast(pa.string())
-    except pa.ArrowInvalid:
-        return per_distinct(array, lambda raw: raw.decode(errors="backslashreplace"), pa.string())
+    foreign = rows_holding(array, non_ascii)
+    return patched(array.view(pa.string()), foreign, lambda raw: raw.decode(errors="backslashreplace"), array)
 
 
 def matches(array: pa.Array, pattern: str) -> Mask:

@@ -15,8 +15,10 @@ if TYPE_CHECKING:
 
 _DELIMITERS = "\t;,|"
 _SAMPLE_ROWS = 40
-_ADDRESS_OR_TIME = re.compile(r"\d+\.\d+\.\d+\.\d+|\d{4}-\d\d-\d\d[T ]\d\d:\d\d\S*")
-_VALUE = re.compile(rf"[-+]?[.,]?\d[-\d.,:/]*(?:[eE][-+]?\d+)?|{_ADDRESS_OR_TIME.pattern}")
+_ADDRESS = r"\d+\.\d+\.\d+\.\d+|(?:[0-9a-f]{0,4}:){7}[0-9a-f]*|[0-9a-f:]{0,37}::[0-9a-f:]*|[a-z]+://\S+"
+_DATUM = re.compile(rf"{_ADDRESS}|\d{{4}}-\d\d-\d\d[T ]\d\d:\d\d\S*|[0-9a-fA-F]{{32,}}")
+"""An address, a URL, a time or a hash."""
+_VALUE = re.compile(rf"[-+]?[.,]?\d[-\d.,:/]*(?:[eE][-+]?\d+)?|{_DATUM.pattern}")
 _JSON = re.compile(r'[\s\[]*\{\s*"')
 _NO_VALUE = re.compile(r"\W*(?:n/?a|nan|none|null|unknown)?\W*", re.IGNORECASE)
 
@@ -33,6 +35,8 @@ class Layout:
     """How many lines come before the header."""
     fit: tuple[int, int] = (0, 0)
     """How many of the first rows have the header's width, and that width. Both are 0 if this is no table."""
+    header_is_comment: bool = False
+    """It is the last of several lines that start with `#`, as in many threat feeds."""
 
 
 @dataclass(frozen=True)
@@ -71,7 +75,7 @@ def _quoting(lines: list[str], delimiter: str) -> Quoting:
 
 def find_layout(head: bytes, delimiter: str | None = None) -> Layout:
     """The delimiter that fits best, or else a comma."""
-    lines = io.StringIO(head.decode("utf-8-sig", errors="replace"), newline="").readlines()
+    lines = io.StringIO(head.decode(errors="replace"), newline="").readlines()
     best = max((_layout(lines, each) for each in delimiter or _DELIMITERS), key=lambda layout: layout.fit)
     return best if any(best.fit) else Layout(delimiter or ",")
 
@@ -85,7 +89,10 @@ def _layout(lines: list[str], delimiter: str) -> Layout:
     widths = [len(row.cells) for row in rows[start:]]
     fitting = widths.count(widths[0])
     is_table = widths[0] > 1 and (not start or fitting > 1) and not _JSON.match(lines[rows[start].number])
-    return Layout(delimiter, quoting, rows[start].number, (fitting, widths[0]) if is_table else (0, 0))
+    is_comment = (
+        start > 0 and all(row.cells[0].startswith("#") for row in rows[: start + 1]) and rows[start].cells[0] != "#"
+    )
+    return Layout(delimiter, quoting, rows[start].number, (fitting, widths[0]) if is_table else (0, 0), is_comment)
 
 
 def _filled_rows(lines: list[str], delimiter: str, quoting: Quoting) -> Iterator[_Line]:
@@ -111,7 +118,7 @@ def _header_index(rows: list[_Line]) -> int:
         if apart and row.after_gap and not below[0].after_gap:
             return index
         titled = row.after_gap or all(_is_title(title, row) for title in above)
-        if titled and heads_values(row.cells, [each.cells for each in below]):
+        if titled and _heads_values(row.cells, [each.cells for each in below]):
             return index
     # Above a table of text, or names that are years, a title is told by having one cell.
     first = next((index for index, row in enumerate(rows) if any(row.cells[1:])), 0)
@@ -138,20 +145,37 @@ def _are_names(cells: Row) -> bool:
     return distinct and not any(_VALUE.fullmatch(name) or _NO_VALUE.fullmatch(name) for name in names)
 
 
-def heads_values(cells: Row, below: list[Row]) -> bool:
+def _heads_values(cells: Row, below: list[Row]) -> bool:
     """Whether the cells are all words, although one of their columns holds only numbers, addresses or times."""
+    return _are_names(cells) and bool(_above_values(cells, below))
+
+
+def _above_values(cells: Row, below: list[Row]) -> Row:
     columns = zip(*(row for row in below[:_SAMPLE_ROWS] if len(row) == len(cells)), strict=True)
     filled = ([cell for cell in column if not _NO_VALUE.fullmatch(cell)] for column in columns)
-    return _are_names(cells) and any(column and are_values(column) for column in filled)
+    return [cell for cell, column in zip(cells, filled, strict=False) if column and _are_values(column)]
+
+
+def is_like_a_record(header: Row, below: list[Row]) -> bool:
+    """Whether every column of values has one more for its name."""
+    return _are_values(_above_values(header, below) or header)
+
+
+def is_like_a_header(cells: Row, below: list[Row]) -> bool:
+    """Whether a row has names, or has something above the values, such as their unit, and gaps where no other does."""
+    units = _above_values(cells, below) if len(below) > 1 else []
+    if not any(units) or any(map(_VALUE.fullmatch, cells)) or any(re.match(r"\W*\d", unit) for unit in units):
+        return False
+    return _are_names(cells) or all(row.count("") < cells.count("") for row in below[:_SAMPLE_ROWS])
 
 
 def datum_in(header: Row, first_row: Row) -> str | None:
-    """A cell that shows the header to be a record like the next: an address or a time above another."""
+    """A cell that shows the header to be a record like the next: one such as an address, above another."""
     pairs = zip(header, first_row, strict=False)
-    return next((name for name, cell in pairs if all(map(_ADDRESS_OR_TIME.fullmatch, (name, cell)))), None)
+    return next((name for name, cell in pairs if all(map(_DATUM.fullmatch, (name, cell)))), None)
 
 
-def are_values(cells: Row) -> bool:
+def _are_values(cells: Row) -> bool:
     return all(map(_VALUE.fullmatch, cells))
 
 

@@ -44,6 +44,18 @@ class Spelling:
 POINT = Spelling(".", ",", rf"-.*|.*[.{_GAPS}].*|.*,0.*|[1-9],.*")
 COMMA = Spelling(",", ".", rf"-.*|.*[.{_GAPS}].*|.*,0[0-9].*|0,.*")
 SPELLINGS = {spelling.mark: spelling for spelling in (POINT, COMMA)}
+_EITHER_SPELLING = re.compile(f"{POINT.pattern}|{COMMA.pattern}")
+
+
+def names_ports(name: str) -> bool:
+    return bool(_PORTS.search(name))
+
+
+def looks_like_one(name: str, cell: str) -> bool:
+    """Several dots and no comma are rather an address or a version."""
+    if names_ports(name):
+        return cell.isdecimal()
+    return bool(_EITHER_SPELLING.fullmatch(cell)) and (cell.count(".") <= 1 or "," in cell)
 
 
 def may_be_grouped(cells: pa.Array) -> bool:
@@ -54,21 +66,16 @@ def may_be_grouped(cells: pa.Array) -> bool:
 
 def marked(name: str, cells: pa.Array) -> pa.Array:
     """The cells of a column that may be numbers, and have more than digits."""
-    if _PORTS.search(name):
+    if names_ports(name):
         return cells.slice(0, 0)
     cells = cells.filter(pc.invert(pc.ascii_is_decimal(cells)))
     cells = cells.filter(strings.matches(cells, _DIGITS_AND_MARKS))
     return cells.filter(~strings.matches(cells, f"{_ADDRESS}|-[0-9]+"))
 
 
-def fitting(cells: pa.Array) -> list[Spelling]:
-    """The spellings that all of a column's `marked` cells fit."""
-    return [spelling for spelling in SPELLINGS.values() if strings.matches(cells, spelling.pattern).all()]
-
-
 def spelling_of(cells: pa.Array, usual: Spelling | None) -> Spelling | None:
     """That of a column's `marked` cells, in a file whose other numbers are `usual`. None if there is no telling."""
-    candidates = fitting(cells)
+    candidates = [spelling for spelling in SPELLINGS.values() if strings.matches(cells, spelling.pattern).all()]
     found = candidates[0] if len(candidates) == 1 else usual if usual in candidates else None
     if found is COMMA and usual is COMMA:
         return found

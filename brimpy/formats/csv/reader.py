@@ -1,31 +1,35 @@
 """Reading CSV as spreadsheets and people save it."""
 
 import re
-from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
-from functools import partial
+from collections.abc import Callable, Iterator
 from itertools import chain
 from operator import call
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from brimpy.errors import BrimpyError, doubt
-from brimpy.formats.columns import assembly, strings
-from brimpy.formats.csv import layout, numbers
+from brimpy.errors import BrimpyError
+from brimpy.formats.columns import assembly
+from brimpy.formats.csv import figures, layout, numbers
 from brimpy.formats.csv.blocks import Grid
-from brimpy.formats.csv.cells import Cells, ColumnReader
+from brimpy.formats.csv.cells import Cells, ColumnReader, Habits
+from brimpy.formats.csv.header import column_names
 from brimpy.formats.csv.layout import Row
 from brimpy.formats.csv.splitting import Rows, Splitter
 from brimpy.formats.input import Input
 from brimpy.formats.options import ReadOptions
-from brimpy.formats.primitives import excerpt
-from brimpy.formats.registry import NOT_RECOGNISED, format_by_name
 from brimpy.model.vectors import Records, Vector
 
-MAX_COLUMNS = 100_000
 _SAMPLE_ROWS = 1000
 _TOTAL = re.compile(r"(?:grand )?totals?:?", re.IGNORECASE)
+
+
+class _Doubt(NamedTuple):
+    line: int
+    column: str
+    cause: str
 
 
 def detect(head: bytes) -> bool:
@@ -40,78 +44,62 @@ def read(source: Input, options: ReadOptions) -> Iterator[Vector]:
     if heading is None:
         raise BrimpyError("the CSV file is empty")
     first = next(batches, Rows())
-    names = _names(source, heading, first)
+    names = column_names(source, found, heading, first)
     if not first.cells:
         return
-    table = _Table(source, names, first, found.delimiter)
-    yield from source.map(call, map(table.prepare, chain([first], batches, splitter.rest(table.wanted))))
+    asked = numbers.SPELLINGS.get(options.decimal_mark or "")
+    padded = any(name.endswith(" ") for name in heading.cells[0])
+    table = _Table(source, names, Habits(_usual_spelling(names, first, found.delimiter), asked, padded))
+    doubted: set[str] = set()
+    prepared = map(table.prepare, chain([first], batches, splitter.rest(table.wanted)))
+    for records, doubts in source.map(call, prepared):
+        for line, column, cause in sorted(doubts):
+            if column not in doubted:
+                doubted.add(column)
+                source.doubt(line, cause)
+        yield records
     table.finish()
 
 
-def _doubt(source: Input, line: int, cause: str) -> None:
-    doubt(f"{source.name}: line {line}: {cause}")
-
-
-def _names(source: Input, heading: Rows, first: Rows) -> Row:
-    """Without the nameless, empty columns that a delimiter at the end of each line makes."""
-    (header,), (line,) = heading.cells, heading.lines
-    refuse = partial(source.reject, line, skippable=False)
-    if len(header) > MAX_COLUMNS:
-        refuse(f"the header has more than {MAX_COLUMNS:,} columns")
-    width = len(header)
-    while width > 1 and not header[width - 1] and not any(row[width - 1] for row in first.cells):
-        width -= 1
-    names = [strings.composed(name.strip()) for name in header[:width]]
-    if first.cells and (datum := layout.datum_in(names, first.cells[0])):
-        refuse(f"{excerpt(datum)} is no name for a column; add a header, or read the lines with `-i line`")
-    if repeated := [name for name, count in Counter(names).items() if count > 1]:
-        refuse(f"the header has two columns {f'named {excerpt(repeated[0])}' if repeated[0] else 'without a name'}")
-    if not first.cells:
-        declared = source.options.format != "auto" or format_by_name(source.name)
-        if not declared and not layout.is_bare_header(names, source.head):
-            raise BrimpyError(NOT_RECOGNISED)
-    elif layout.are_values(names):
-        _doubt(source, line, "this is read as the header, but looks like a record")
-    elif len(first.cells) > 2 and layout.heads_values(first.cells[0], first.cells[1:]):
-        _doubt(source, first.lines[0], "this is read as a record, but looks like a second header")
-    return names
+def _usual_spelling(names: Row, first: Rows, delimiter: str) -> numbers.Spelling | None:
+    sample = _Flat(first.cells[:_SAMPLE_ROWS])
+    if delimiter == ";" or numbers.may_be_grouped(sample.cells):
+        columns = (pc.utf8_trim(sample.column(number), figures.DRESSING) for number in range(len(names)))
+        return numbers.usual_spelling(map(numbers.marked, names, columns), delimiter)
+    return numbers.POINT if delimiter == "," else None
 
 
 class _Table:
-    def __init__(self, source: Input, names: Row, first: Rows, delimiter: str) -> None:
+    def __init__(self, source: Input, names: Row, habits: Habits) -> None:
         self._source = source
         self._width = len(names)
-        self._lines: Sequence[int] = ()
-        self._last_label = ""
-        sample = _Flat(first.cells[:_SAMPLE_ROWS])
-        usual = None
-        if delimiter == ";" or numbers.may_be_grouped(sample.cells):
-            usual = numbers.usual_spelling(map(numbers.marked, names, map(sample.column, range(len(names)))), delimiter)
-        elif delimiter == ",":
-            usual = numbers.POINT
-        asked = numbers.SPELLINGS.get(source.options.decimal_mark or "")
+        self._last_total: int | None = None
         wanted = assembly.wanted_of(source.options.fields)
         self._columns = {
-            name: (number, ColumnReader(name, usual, asked, self._doubt))
+            name: (number, ColumnReader(name, habits))
             for number, name in enumerate(names)
             if wanted is None or name in wanted
         }
-
         self.wanted = [number for number, _ in self._columns.values()]
 
-    def _doubt(self, row: int, cause: str) -> None:
-        _doubt(self._source, self._lines[row], cause)
-
-    def prepare(self, rows: Rows | Grid) -> Callable[[], Vector]:
+    def prepare(self, rows: Rows | Grid) -> Callable[[], tuple[Vector, list[_Doubt]]]:
         """Does what depends on the rows before. What is left to make the records, any thread may do."""
         grid = rows if isinstance(rows, Grid) else self._grid(rows)
-        self._lines, self._last_label = grid.lines, grid.last_label
+        self._last_total = grid.lines[-1] if grid.lines and _TOTAL.fullmatch(grid.last_label) else None
         typing = {name: reader.prepare(grid.columns[number]) for name, (number, reader) in self._columns.items()}
-        return lambda: Records.uniform({name: typed() for name, typed in typing.items()}, len(grid.lines))
+
+        def records() -> tuple[Vector, list[_Doubt]]:
+            fields, doubts = {}, []
+            for name, typed in typing.items():
+                fields[name], causes = typed()
+                doubts += [_Doubt(grid.lines[row], name, cause) for row, cause in causes.items()]
+            return Records.uniform(fields, len(grid.lines)), doubts
+
+        return records
 
     def finish(self) -> None:
-        if self._width > 1 and self._lines and _TOTAL.fullmatch(self._last_label):
-            self._doubt(-1, "this row of totals is read as a record; leave it out of sums")
+        if self._width > 1 and self._last_total:
+            self._source.doubt(self._last_total, "this row of totals is read as a record; leave it out of sums")
 
     def _grid(self, rows: Rows) -> Grid:
         kept = self._without_strays(rows) if len(rows.cells[0]) > self._width else rows

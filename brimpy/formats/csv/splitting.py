@@ -111,12 +111,17 @@ class Splitter:
             self._source.reject(line, "a quoted cell has no closing quote", skippable=end == line and bool(header))
         elif self._has_bad_bytes and any(map(_UNDECODED.search, row)):
             self._source.reject(line, strings.NOT_UTF8, skippable=bool(header))
-        elif any(map(str.strip, row)) and not _repeats(row, header):
+        elif any(map(str.strip, row)) and not _repeats(row, header) and not _is_comment(row, header):
             if not header or not (any(header[len(row) :]) or any(row[len(header) :])):
                 row[:] = (row + header[len(row) :])[: len(header or row)]
                 return True
             self._source.reject(line, f"the line has {len(row)} cells but the header has {len(header)}")
         return False
+
+
+def _is_comment(row: Row, header: Row) -> bool:
+    """A line that has the header's width is a record, whatever it starts with."""
+    return len(row) == 1 < len(header) and row[0].startswith("#")
 
 
 def _repeats(row: Row, header: Row) -> bool:

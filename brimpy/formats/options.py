@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from typing import Literal
 
-from brimpy.errors import BrimpyError
+from brimpy.errors import BrimpyError, doubt
 
 
 class BadRecord(BrimpyError):
@@ -27,6 +27,8 @@ class ReadOptions:
     """The paths that the caller will look at. A reader may leave other fields out, unparsed and so unchecked."""
     on_bad: Callable[[BadRecord], None] | None = None
     """Is told of each bad record, which is then skipped. Without it the first one is raised."""
+    on_doubt: Callable[[str], None] = doubt
+    """Is told of input that was read, but may mean something else. By default that is a warning."""
     progress: Callable[[int], None] | None = None
     """Is told of each further count of bytes taken from the file."""
     json_arrays: Literal["whole", "elements", "parts"] = "whole"

@@ -13,7 +13,7 @@ from typing import Any, BinaryIO, NamedTuple, TypeVar
 import numpy as np
 
 from brimpy.concurrency import ordered_map
-from brimpy.errors import BrimpyError, doubt
+from brimpy.errors import BrimpyError
 from brimpy.formats.compression import decompressed, is_compressed
 from brimpy.formats.options import BadRecord, ReadOptions
 from brimpy.formats.remote import is_url, open_url
@@ -136,7 +136,7 @@ class Input:
         self.options.on_bad(bad)
 
     def doubt(self, line: int, cause: str) -> None:
-        doubt(f"{self.name}: line {line}: {cause}")
+        self.options.on_doubt(f"{self.name}: line {line}: {cause}")
 
     def deliver(self, blocks: Iterable[Parsed]) -> Iterator[Vector]:
         first_line = 1

@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from typing import Literal
 
-from brimpy.errors import BrimpyError, doubt
+from brimpy.errors import BrimpyError, doubt, doubt
 
 
 class BadRecord(BrimpyError):
@@ -29,6 +29,8 @@ class ReadOptions:
     """Is told of each bad record, which is then skipped. Without it the first one is raised."""
     on_doubt: Callable[[str], None] = doubt
     """Is told of input that was read, but may mean something else. By default that is a warning."""
+    on_doubt: Callable[[str], None] = doubt
+    """Is told of input that is kept as it stands, but may not mean what it is read as."""
     progress: Callable[[int], None] | None = None
     """Is told of each further count of bytes taken from the file."""
     json_arrays: Literal["whole", "elements", "parts"] = "whole"

@@ -95,6 +95,8 @@ def as_utf8(array: pa.Array) -> pa.Array:
 
 def matches(array: pa.Array, pattern: str) -> Mask:
     """Which strings the regular expression matches as a whole."""
+    if not len(array):  # Arrow would compile the expression all the same.
+        return np.zeros(0, bool)
     return arrays.to_numpy(pc.match_substring_regex(array, f"^(?:{pattern})$"), null=False)
 
 

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from brimpy.errors import BrimpyError, doubt
+from brimpy.errors import BrimpyError
 from brimpy.formats import primitives
 from brimpy.formats.columns import assembly, strings
 from brimpy.formats.input import Input, Parsed, Problem, newlines, salvage
@@ -67,7 +67,9 @@ def _blocks(source: Input) -> Iterator[_Block]:
                 break
             start = stop
         if block.unended:
-            doubt(f"{source.name}: the last line has no line break, so its last field may be cut short")
+            source.options.on_doubt(
+                f"{source.name}: the last line has no line break, so its last field may be cut short"
+            )
         yield block
 
 

@@ -32,8 +32,15 @@ def built_in(inputs: Inputs) -> Iterator[Row]:
 
 
 def external(inputs: Inputs) -> Iterator[Row]:
-    capture = inputs.capture()
-    analyzers, started = _analyzers(capture), time.perf_counter()
+    """Suricata, and then Zeek with it if that is installed."""
+    capture, chosen = inputs.capture(), {}
+    for name, command in _analyzers(capture).items():
+        chosen[name] = command
+        yield from _beside_running_alone(inputs, capture, chosen)
+
+
+def _beside_running_alone(inputs: Inputs, capture: Path, analyzers: dict[str, Command]) -> Iterator[Row]:
+    started = time.perf_counter()
     with ThreadPoolExecutor() as threads:
         costs = list(threads.map(lambda command: _run_apart(inputs, command), analyzers.values()))
     alone = Cost(time.perf_counter() - started, sum(cost.peak_bytes for cost in costs))

@@ -38,7 +38,7 @@ def write(batches: Iterable[Vector], sink: BinaryIO, options: WriteOptions) -> N
 
 
 def _values(vector: Vector, tab: int, level: int) -> Text:
-    return spelling.woven(((rows, _piece(piece, tab, level)) for rows, piece in vector.pieces()), len(vector))
+    return spelling.by_piece(vector, lambda piece: _piece(piece, tab, level))
 
 
 def _piece(piece: Piece, tab: int, level: int) -> Text:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from typing import Literal
 
-from brimpy.errors import BrimpyError, doubt, doubt
+from brimpy.errors import BrimpyError, doubt
 
 
 class BadRecord(BrimpyError):
@@ -27,8 +27,6 @@ class ReadOptions:
     """The paths that the caller will look at. A reader may leave other fields out, unparsed and so unchecked."""
     on_bad: Callable[[BadRecord], None] | None = None
     """Is told of each bad record, which is then skipped. Without it the first one is raised."""
-    on_doubt: Callable[[str], None] = doubt
-    """Is told of input that was read, but may mean something else. By default that is a warning."""
     on_doubt: Callable[[str], None] = doubt
     """Is told of input that is kept as it stands, but may not mean what it is read as."""
     progress: Callable[[int], None] | None = None

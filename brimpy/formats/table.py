@@ -4,12 +4,10 @@ from collections.abc import Iterable, Iterator
 from itertools import groupby, islice, zip_longest
 from typing import BinaryIO
 
-from brimpy.errors import BrimpyError
 from brimpy.formats.columns import spelling
-from brimpy.formats.columns.tables import Leaves, tables
+from brimpy.formats.columns.tables import Leaves, headings, names_of
 from brimpy.formats.options import WriteOptions
 from brimpy.formats.text import tab_separated
-from brimpy.formats.zson import describe
 from brimpy.model.vectors import Vector
 
 _ROWS_PER_HEADING = 1000
@@ -17,7 +15,7 @@ _ROWS_PER_HEADING = 1000
 
 def write(batches: Iterable[Vector], sink: BinaryIO, options: WriteOptions) -> None:
     for leaves, run in groupby(_lines(batches), key=lambda line: line[0]):
-        heading = [".".join(path) for path, _ in leaves]
+        heading = names_of(leaves)
         cells = (line.split("\t") for _, line in run)
         while page := list(islice(cells, _ROWS_PER_HEADING)):
             sink.write(_aligned([heading, *page]).encode())
@@ -25,13 +23,9 @@ def write(batches: Iterable[Vector], sink: BinaryIO, options: WriteOptions) -> N
 
 def _lines(batches: Iterable[Vector]) -> Iterator[tuple[Leaves, str]]:
     for batch in batches:
-        found, ids = tables(batch, typed=True)
-        text = spelling.woven(((table.rows, tab_separated(table, null_time="")) for table in found), len(batch))
-        for number, line in zip(ids.tolist(), spelling.joined(text, len(batch)).to_pylist(), strict=True):
-            table = found[number]
-            if table.leaves is None:
-                raise BrimpyError(f"a table holds only records, not {describe(table.values)}")
-            yield table.leaves, line
+        found, ids = headings(batch, "a table")
+        lines = spelling.joined(tab_separated(batch, null_time=""), len(batch)).to_pylist()
+        yield from zip(map(found.__getitem__, ids.tolist()), lines, strict=True)
 
 
 def _aligned(rows: list[list[str]]) -> str:

@@ -1,48 +1,41 @@
 """Records as the rows of tables, for the formats that have one cell per field."""
 
-from collections.abc import Hashable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
-from brimpy.model import arrays
+from brimpy.errors import BrimpyError
+from brimpy.formats.columns import spelling
+from brimpy.formats.columns.spelling import Punctuation, Text
+from brimpy.formats.zson import describe
 from brimpy.model.arrays import Rows
-from brimpy.model.combine import interleave
 from brimpy.model.containers import as_records
 from brimpy.model.shapes import row_types
 from brimpy.model.types import RecordType, Type
-from brimpy.model.vectors import Path, Vector
+from brimpy.model.vectors import Column, Path, Piece, Records, Vector
 
 Leaves = tuple[tuple[Path, Type], ...]
+"""A record's fields, with nested records flattened."""
+
+_BARE = Punctuation("", "", "", "")
 
 
-@dataclass(frozen=True)
-class Table:
-    rows: Rows
-    values: Vector
-    leaves: Leaves | None
-    """The first row's fields, with nested records flattened. None for values that are not records."""
-
-    @property
-    def names(self) -> list[str]:
-        return [".".join(path) for path, _ in self.leaves or ()]
-
-    def columns(self) -> list[Vector]:
-        return [field_at(self.values, path) for path, _ in self.leaves or ()]
-
-
-def tables(vector: Vector, typed: bool) -> tuple[list[Table], Rows]:
-    """The rows grouped by their leaves' paths and, if `typed`, by their types; and each row's table."""
+def headings(vector: Vector, holder: str) -> tuple[list[Leaves], Rows]:
+    """The distinct leaves of the rows, and an index into them for each. `holder` names the format in an error."""
     found, ids = row_types(vector)
-    keys: dict[Hashable, tuple[int, Leaves | None]] = {}
-    numbers = []
-    for zed_type in found:
-        leaves = tuple(_leaves(zed_type, ())) if isinstance(zed_type.under, RecordType) else None
-        key = leaves if typed or leaves is None else tuple(path for path, _ in leaves)
-        numbers.append(keys.setdefault(key, (len(keys), leaves))[0])
-    table_ids = np.array(numbers)[ids]
-    groups = zip(arrays.group_rows(table_ids, len(keys)), keys.values(), strict=True)
-    return [Table(rows, vector.select(rows), leaves) for rows, (_, leaves) in groups], table_ids
+    numbers: dict[Leaves, int] = {}
+    renumbered = []
+    for number, zed_type in enumerate(found):
+        if not isinstance(zed_type.under, RecordType):
+            raise BrimpyError(f"{holder} holds only records, not {describe(vector.filter(ids == number))}")
+        renumbered.append(numbers.setdefault(tuple(_leaves(zed_type, ())), len(numbers)))
+    return list(numbers), np.array(renumbered)[ids]
+
+
+def names_of(leaves: Leaves) -> list[str]:
+    return [".".join(path) for path, _ in leaves]
 
 
 def _leaves(zed_type: Type, path: Path) -> Iterator[tuple[Path, Type]]:
@@ -53,9 +46,24 @@ def _leaves(zed_type: Type, path: Path) -> Iterator[tuple[Path, Type]]:
         yield path, zed_type
 
 
-def field_at(vector: Vector, path: Path) -> Vector:
-    """A field that every row has."""
-    for name in path:
-        families = [(rows, as_records(piece)) for rows, piece in vector.pieces()]
-        vector = interleave([(rows, family.fields[name]) for rows, family in families if family], len(vector))
-    return vector
+def families(vector: Vector) -> list[tuple[Rows, Records]]:
+    """Of a vector that holds only records."""
+    return [(rows, family) for rows, piece in vector.pieces() if (family := as_records(piece)) is not None]
+
+
+def line_of(family: Records, cell: Callable[[Column], Text], delimiter: str) -> Text:
+    """The cells of each record's leaves, with one ASCII character between. It takes no step for each shape."""
+
+    def each_after_delimiter(piece: Piece) -> Text:
+        if (inner := as_records(piece)) is not None:
+            return spelling.records(
+                inner, lambda _: "", lambda values, _: spelling.by_piece(values, each_after_delimiter), _BARE
+            )
+        assert isinstance(piece, Column)
+        return [delimiter, *cell(piece)]
+
+    text: Text = [piece for piece in each_after_delimiter(family) if not isinstance(piece, str) or piece]
+    if text and isinstance(text[0], str):
+        return [text[0][1:], *text[1:]]
+    lines = spelling.joined(text, len(family)).view(pa.binary())
+    return [pc.binary_replace_slice(lines, 0, 1, b"").view(pa.string())]

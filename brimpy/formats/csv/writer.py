@@ -13,10 +13,10 @@ from brimpy.errors import BrimpyError, doubt
 from brimpy.formats import primitives
 from brimpy.formats.columns import spelling, strings
 from brimpy.formats.columns.spelling import Text
-from brimpy.formats.columns.tables import tables
+from brimpy.formats.columns.tables import families, headings, line_of, names_of
 from brimpy.formats.lines import as_bytes
 from brimpy.formats.options import WriteOptions
-from brimpy.formats.zson import describe, format_vector
+from brimpy.formats.zson import format_vector
 from brimpy.model import types
 from brimpy.model.arrays import Mask
 from brimpy.model.containers import without_unions
@@ -84,11 +84,8 @@ class _Cells:
 
 
 def _lines(cells: _Cells, batch: Vector) -> tuple[list[str], memoryview]:
-    found, _ = tables(batch, typed=False)
-    for table in found:
-        if table.leaves is None:
-            raise BrimpyError(f"CSV holds only records, not {describe(table.values)}")
-        if table.names != found[0].names:
-            raise BrimpyError(_NOT_UNIFORM)
-    placed = ((table.rows, spelling.delimited(map(cells.of, table.columns()), cells.delimiter)) for table in found)
-    return found[0].names, as_bytes(spelling.joined([*spelling.woven(placed, len(batch)), "\n"], len(batch)))
+    names, *others = map(names_of, headings(batch, "CSV")[0])
+    if any(other != names for other in others):
+        raise BrimpyError(_NOT_UNIFORM)
+    placed = ((rows, line_of(family, cells.of, cells.delimiter)) for rows, family in families(batch))
+    return names, as_bytes(spelling.joined([*spelling.woven(placed, len(batch)), "\n"], len(batch)))

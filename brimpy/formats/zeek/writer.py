@@ -10,17 +10,16 @@ import pyarrow.compute as pc
 from brimpy.concurrency import ordered_map
 from brimpy.errors import BrimpyError
 from brimpy.formats.columns import spelling, strings
-from brimpy.formats.columns.tables import Leaves, Table, field_at, tables
+from brimpy.formats.columns.tables import Leaves, families, headings, line_of
 from brimpy.formats.lines import as_bytes
 from brimpy.formats.options import WriteOptions
 from brimpy.formats.zeek.cells import EMPTY, UNSET, cells
 from brimpy.formats.zeek.header import format_type
-from brimpy.formats.zson import describe
 from brimpy.model import arrays, types
-from brimpy.model.vectors import Vector
+from brimpy.model.vectors import Column, Records, Vector
 
 _PREAMBLE = f"#separator \\x09\n#set_separator\t,\n#empty_field\t{EMPTY}\n#unset_field\t{UNSET}\n"
-_PATH = ("_path",)
+_PATH = "_path"
 
 
 class _Kind(NamedTuple):
@@ -49,7 +48,9 @@ def write(batches: Iterable[Vector], sink: BinaryIO, options: WriteOptions) -> N
 
 
 def _field_lines(leaves: Leaves | None) -> str:
-    written = [(".".join(path), format_type(zed_type)) for path, zed_type in leaves or () if path != _PATH]
+    written = [(".".join(path), format_type(zed_type)) for path, zed_type in leaves or () if path != (_PATH,)]
+    if any(name.startswith(f"{_PATH}.") for name, _ in written):
+        raise BrimpyError(f"a Zeek log cannot hold fields inside {_PATH}")
     if any(separator in name for name, _ in written for separator in "\t\r\n"):
         raise BrimpyError("a Zeek log cannot hold a field whose name has a tab or a line break")
     names, kinds = ("".join(f"\t{pair[side]}" for pair in written) for side in (0, 1))
@@ -57,36 +58,34 @@ def _field_lines(leaves: Leaves | None) -> str:
 
 
 def _spelt(batch: Vector) -> _Spelt:
-    (found, ids), length = tables(batch, typed=True), len(batch)
-    lines = spelling.woven(((table.rows, _lines(table)) for table in found), length)
-    paths = spelling.joined(spelling.woven(((table.rows, _paths(table)) for table in found), length), length)
+    (found, ids), length, parts = headings(batch, "a Zeek log"), len(batch), families(batch)
+    field_lines = pa.array(map(_field_lines, found))
+    lines = spelling.woven(((rows, _lines(family)) for rows, family in parts), length)
+    paths = spelling.joined(spelling.woven(((rows, _paths(family)) for rows, family in parts), length), length)
     new_path = np.append(False, arrays.to_numpy(pc.not_equal(paths[1:], paths[:-1])))
     new_fields = np.append(False, ids[1:] != ids[:-1])
     headers = [
         *spelling.only(["#path\t", paths, "\n"], new_path),
-        *spelling.only([spelling.Pick(pa.array([_field_lines(table.leaves) for table in found]), ids)], new_fields),
+        *spelling.only([spelling.Pick(field_lines, ids)], new_fields),
     ]
-    first, last = (_Kind(paths[row].as_py(), found[ids[row]].leaves) for row in (0, -1))
+    first, last = (_Kind(paths[row].as_py(), found[ids[row]]) for row in (0, -1))
     return _Spelt(as_bytes(spelling.joined([*headers, *lines], length)), first, last)
 
 
-def _lines(table: Table) -> spelling.Text:
-    if table.leaves is None:
-        raise BrimpyError(f"a Zeek log holds only records, not {describe(table.values)}")
-    texts = [cells(field_at(table.values, path)) for path, _ in table.leaves if path != _PATH]
-    if texts:
-        texts[0] = [_not_a_directive(spelling.joined(texts[0], len(table.rows)))]
-    return [*spelling.delimited(texts, "\t"), "\n"]
+def _lines(family: Records) -> spelling.Text:
+    fields = {name: values for name, values in family.fields.items() if name != _PATH}
+    text = line_of(Records(family.layouts.keeping(fields), family.layout_ids, fields), cells, "\t")
+    lines = spelling.joined([*text, "\n"], len(family))
+    like_directives = arrays.to_numpy(pc.starts_with(lines, "#"))
+    return [strings.patched(lines, like_directives, lambda line: "\\x23" + line[1:])]
 
 
-def _not_a_directive(first_cells: pa.Array) -> pa.Array:
-    suspects = strings.rows_holding(first_cells, lambda data: data == ord("#"))
-    return strings.patched(first_cells, suspects, lambda text: "\\x23" + text[1:] if text[0] == "#" else text)
-
-
-def _paths(table: Table) -> spelling.Text:
-    has_path = dict(table.leaves or ()).get(_PATH, types.NULL).under is types.STRING
-    if not has_path:
+def _paths(family: Records) -> spelling.Text:
+    if _PATH not in family.fields:
         return [UNSET]
-    paths = spelling.joined(cells(field_at(table.values, _PATH)), len(table.rows))
-    return spelling.replaced([paths], strings.equals(paths, ""), UNSET)
+    paths = spelling.joined(spelling.by_column(family.fields[_PATH], _path, UNSET), len(family))
+    return spelling.replaced([paths], strings.equals(paths, "") | ~family.has(_PATH), UNSET)
+
+
+def _path(column: Column) -> spelling.Text:
+    return cells(column) if column.type.under is types.STRING else [UNSET]

@@ -1,12 +1,13 @@
 """The limits that the manual states for captures, at their real sizes."""
 
+import random
 import struct
 
 import pytest
 from scapy.layers.inet import fragment
 
-from tests.support.caps import MEBIBYTE
-from tests.support.captures import ETHERNET, enhanced, interface, logs, pcap, pcapng, udp
+from tests.support.caps import MEBIBYTE, capped, needs_caps
+from tests.support.captures import ETHERNET, Talk, enhanced, interface, logs, pcap, pcapng, udp
 
 PACKET = bytes(ETHERNET / udp())
 
@@ -42,3 +43,43 @@ def test_one_kind_of_malformed_packet_is_logged_only_so_often(saved):
     messages = []
     assert len(logs(saved(pcap([PACKET[:20]] * 1100)), "weird", messages)) == 1000
     assert "1,100" in messages[0]
+
+
+@pytest.mark.parametrize(("repeats", "datagrams"), [(3, 1), (4, 0)])
+def test_a_datagram_has_only_so_many_fragments(saved, repeats, datagrams):
+    whole = bytes(udp(bytes(8 * 8188)))
+    header, payload = whole[:20], whole[20:]
+
+    def piece(number, more=0x2000):
+        return header[:2] + struct.pack("!3H", 28, 1, number | more) + header[8:] + payload[8 * number :][:8]
+
+    pieces = [piece(0)] * repeats + [*map(piece, range(8188)), piece(8188, more=0)]
+    assert len(logs(saved(pcap(pieces, link_type=101)), "conn")) == datagrams
+
+
+def test_a_history_has_only_so_many_letters(saved):
+    talk = Talk()
+    (conn,) = logs(saved(pcap([*talk.open(), *(talk.client("R", at=at) for at in range(1, 100))])), "conn")
+    assert conn["history"] == "ShA" + "R" * 61
+
+
+def late_start(places):
+    """A request sent a byte at a time: the bytes at `places`, and only then the first."""
+    request, talk = b"GET /%b HTTP/1.1\r\n\r\n" % (b"a" * (max(places) - 17)), Talk(80, initial=(0, 0))
+    opening, segment = talk.open(), bytes(talk.client("A", b"G"))
+    return opening + [segment[:38] + (1 + at).to_bytes(4) + segment[42:-1] + request[at:][:1] for at in [*places, 0]]
+
+
+@needs_caps
+@pytest.mark.parametrize(
+    ("places", "requests"),
+    [
+        (random.Random(1).sample(range(1, 8193), 8192), 1),
+        (sorted([*range(1, 7001)] * 2), 1),
+        (range(1, 8194), 0),
+    ],
+    ids=["shuffled", "each captured twice", "one too many"],
+)
+def test_segments_wait_on_a_hole_up_to_the_limit(saved, places, requests):
+    outcome = capped("pcap", "analyze", "-analyzer", "builtin", "-j", saved(pcap(late_start(places))), mebibytes=700)
+    assert (outcome.status, outcome.output.count('"method":"GET"')) == (0, requests)

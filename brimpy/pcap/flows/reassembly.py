@@ -25,7 +25,8 @@ NONE = 0
 DELIVERY = np.dtype(numbers("channel", "time", "offset", "length"))
 """A channel is twice a flow's slot, plus 1 for its second side."""
 HELD = np.dtype(numbers("start", "length", "offset", "following"))
-COUNTS = np.dtype(numbers("now", "delivered", "held", "ever_held", "free", "delivers_unread"))
+COUNTS = np.dtype(numbers("now", "delivered", "held", "ever_held", "free", "searched", "delivers_unread"))
+"""`searched` is how many held segments have been stepped over in looking for the places of others."""
 
 
 class Reassembly(NamedTuple):
@@ -122,8 +123,8 @@ def hold(stream: Row, before: int, start: int, length: int, offset: int, reassem
 @kernel
 def hold_new_parts(stream: Row, start: int, end: int, offset: int, reassembly: Reassembly) -> None:
     at, before, after = max(start, int(stream["next"])), NONE, int(stream["head"])
-    if after != NONE and at >= held_end(stream, reassembly):
-        before, after = int(stream["tail"]), NONE
+    if after != NONE and at >= reassembly.held[stream["tail"]]["start"]:
+        at, before, after = max(at, held_end(stream, reassembly)), int(stream["tail"]), NONE
     while at < end:
         stop = end if after == NONE else min(end, int(reassembly.held[after]["start"]))
         if stop > at:
@@ -132,6 +133,7 @@ def hold_new_parts(stream: Row, start: int, end: int, offset: int, reassembly: R
             return
         at = max(at, int(reassembly.held[after]["start"] + reassembly.held[after]["length"]))
         before, after = after, int(reassembly.held[after]["following"])
+        reassembly.counts[0]["searched"] += 1
 
 
 @kernel

@@ -10,7 +10,7 @@ import numpy as np
 from brimpy.pcap.decoding import layers
 from brimpy.pcap.decoding.fragments import Decoded, Defragmenter
 from brimpy.pcap.flows import state
-from brimpy.pcap.flows.reassembly import new_reassembly, with_room
+from brimpy.pcap.flows.reassembly import Reassembly, new_reassembly, with_room
 from brimpy.pcap.flows.timers import ALARM
 from brimpy.pcap.flows.tracking import TOTALS, FlowTable, link_flows, track_packets
 from brimpy.pcap.loops import Numbers, Table, grow, prepared
@@ -19,6 +19,9 @@ from brimpy.pcap.reading.layout import BATCH_FRAMES
 from brimpy.pcap.reading.records import FRAME
 
 _NO_SLOTS = np.zeros(0, np.int64)
+_LONG_SEARCH = 500_000
+"""Plain Python steps over about this many waiting TCP segments in the time that Numba takes to start."""
+_PACKETS_BETWEEN_CHECKS = 32
 
 
 @dataclass(frozen=True)
@@ -63,10 +66,18 @@ class Tracker:
     def _step(self, decoded: Decoded, ending: Numbers) -> Iterator[Step]:
         table = self._table_with_room(len(decoded.packets))
         reassembly = with_room(self._reassembly, len(decoded.packets), len(self._flows))
-        prepared(track_packets, self._large)(table, decoded.packets, ending, reassembly)
+        self._track(table, decoded.packets, ending, reassembly)
         ended = self._slots(state.ENDED)
         yield Step(decoded, self._flows, reassembly.deliveries[: reassembly.counts["delivered"][0]], ended)
         self._flows.view(np.uint8).reshape(len(self._flows), -1)[ended] = 0
+
+    def _track(self, table: FlowTable, packets: Table, ending: Numbers, reassembly: Reassembly) -> None:
+        """Even a few packets are a large job if thousands of them wait, out of order, on holes."""
+        while not self._large and len(packets) > _PACKETS_BETWEEN_CHECKS:
+            track_packets(table, packets[:_PACKETS_BETWEEN_CHECKS], _NO_SLOTS, reassembly)
+            packets = packets[_PACKETS_BETWEEN_CHECKS:]
+            self._large = bool(reassembly.counts[0]["searched"] > _LONG_SEARCH)
+        prepared(track_packets, self._large)(table, packets, ending, reassembly)
 
     def _slots(self, status: int) -> Numbers:
         return np.flatnonzero(self._flows["status"][1:] == status) + 1

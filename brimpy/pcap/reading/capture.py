@@ -18,7 +18,7 @@ from brimpy.pcap.loops import MANY_PACKETS, Numbers, Octets, Table, joined
 from brimpy.pcap.progress import Monitor
 from brimpy.pcap.reading.layout import Extent, Layout
 from brimpy.pcap.reading.ordering import in_time_order
-from brimpy.pcap.reading.sniffing import UNPACKING_ERRORS, check_capture, is_compressed, unpacked_pieces
+from brimpy.pcap.reading.sniffing import DamagedArchive, check_capture, is_compressed, unpacked_pieces
 from brimpy.pcap.reading.survey import Survey
 from brimpy.pcap.scratch import scratch_folder
 
@@ -158,8 +158,8 @@ def _unpack(path: Path, target: Path, monitor: Monitor) -> str | None:
                 monitor.advance("Decompressing", out.tell())
                 if out.tell() > limit:
                     raise BrimpyError(f"{path} expands more than {LARGEST_EXPANSION} times; decompress it first")
-        except UNPACKING_ERRORS as error:
+        except DamagedArchive as error:
             if not out.tell():
                 raise BrimpyError(f"{path} cannot be decompressed: {error}") from error
-            return "is cut short" if isinstance(error, EOFError) else f"cannot be decompressed to its end ({error})"
+            return f"is cut short or damaged ({error})"
     return None

@@ -4,20 +4,22 @@ import gzip
 import io
 import zlib
 from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple, cast
 
-import zstandard
-
 from brimpy.errors import BrimpyError
+from brimpy.formats import compression
 
 MAGIC_SIZE = 4
 PCAPNG_MAGIC = bytes.fromhex("0a0d0d0a")
 GZIP_MAGIC = bytes.fromhex("1f8b")
-ZSTD_MAGIC = bytes.fromhex("28b52ffd")
-ZSTD_SKIPPABLE_MAGIC = bytes.fromhex("502a4d18")  # pzstd starts its files so.
-UNPACKING_ERRORS = (EOFError, gzip.BadGzipFile, zlib.error, zstandard.ZstdError)
-_PIECE_SIZE = 1 << 20
+_PIECE_SIZE = 1 << 16
+"""Damage may cost the piece that it is in."""
+
+
+class DamagedArchive(Exception):
+    """Compressed data that is cut short or corrupt."""
 
 
 class PcapFlavour(NamedTuple):
@@ -54,7 +56,7 @@ def check_capture(path: Path) -> None:
     if not size:
         raise BrimpyError(f"{path} is empty")
     if start_of(path, MAGIC_SIZE) not in _CAPTURE_MAGICS:
-        raise BrimpyError(f"{path} is not a capture: it is not pcap or pcapng, plain or in gzip or zstd")
+        raise BrimpyError(f"{path} is not a capture: it is not pcap or pcapng. `editcap` converts other kinds")
 
 
 def start_of(path: Path, size: int) -> bytes:
@@ -62,30 +64,33 @@ def start_of(path: Path, size: int) -> bytes:
     try:
         with _opened(path) as file:
             return file.read(size)
-    except UNPACKING_ERRORS as error:
+    except DamagedArchive as error:
         raise BrimpyError(f"{path} cannot be decompressed: {error}") from error
 
 
 def is_compressed(path: Path) -> bool:
-    return _magic_of(path).startswith((GZIP_MAGIC, ZSTD_MAGIC, ZSTD_SKIPPABLE_MAGIC))
+    with path.open("rb") as file:
+        return compression.is_compressed(file.peek())
 
 
 def unpacked_pieces(path: Path) -> Iterator[bytes]:
-    """A file's content. All that precedes damage is yielded before one of `UNPACKING_ERRORS` is raised."""
+    """A file's content. What precedes damage is yielded before `DamagedArchive` is raised."""
     with _opened(path) as file:
         while piece := file.read1(_PIECE_SIZE):
             yield piece
 
 
-def _magic_of(path: Path) -> bytes:
+@contextmanager
+def _opened(path: Path) -> Iterator[io.BufferedIOBase]:
     with path.open("rb") as file:
-        return file.read(MAGIC_SIZE)
-
-
-def _opened(path: Path) -> io.BufferedIOBase:
-    if not is_compressed(path):
-        return path.open("rb")
-    if _magic_of(path).startswith(GZIP_MAGIC):
-        return gzip.open(path)  # ISA-L's reader is faster, but drops the last megabyte before a cut.
-    reader = zstandard.ZstdDecompressor().stream_reader(path.open("rb"), read_across_frames=True)
-    return cast(io.BufferedIOBase, reader)
+        head = file.peek()
+        if not compression.is_compressed(head):
+            yield file
+            return
+        # The logs' reader of gzip is faster, but drops the last megabyte before a cut.
+        is_gzip = head.startswith(GZIP_MAGIC)
+        try:
+            with gzip.open(file) if is_gzip else compression.decompressed(file, head, ahead=False) as content:
+                yield cast(io.BufferedIOBase, content)
+        except (EOFError, OSError, zlib.error) as error:
+            raise DamagedArchive(error) from error

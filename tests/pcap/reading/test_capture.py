@@ -1,9 +1,12 @@
+import bz2
 import csv
 import gzip
 import hashlib
+import lzma
 import random
 import struct
 
+import pyarrow as pa
 import pytest
 import zstandard
 
@@ -61,7 +64,14 @@ def two_zstd_frames(data):
     return zstandard.compress(data[:30]) + zstandard.compress(data[30:])
 
 
-@pytest.mark.parametrize("compress", [gzip.compress, zstandard.compress, two_zstd_frames])
+def lz4(data):
+    return pa.compress(data, "lz4", asbytes=True)
+
+
+COMPRESSORS = [gzip.compress, zstandard.compress, lz4, lzma.compress, lambda data: bz2.compress(data, 1)]
+
+
+@pytest.mark.parametrize("compress", [*COMPRESSORS, two_zstd_frames])
 @pytest.mark.parametrize("build", [pcap, pcapng])
 def test_a_compressed_capture_is_the_same_capture(saved, compress, build):
     path = saved(compress(build(PACKETS)), "no-extension")
@@ -81,7 +91,7 @@ def test_a_file_cut_anywhere_gives_the_packets_before_the_cut(saved, build):
         assert "is cut short" in warnings_of(path) and "The 2 packets before" in warnings_of(path)
 
 
-@pytest.mark.parametrize("compress", [gzip.compress, zstandard.compress])
+@pytest.mark.parametrize("compress", COMPRESSORS)
 def test_a_cut_compressed_file_gives_what_can_be_decompressed(saved, compress):
     packets = [random.Random(number).randbytes(1000) for number in range(600)]
     path = saved(compress(pcap(packets))[:400_000])

@@ -9,7 +9,7 @@ from brimpy.pcap.protocols.tls_handshake import APPLICATION_DATA, CLIENT_HELLO, 
 
 MAX_DATAGRAMS = 200
 
-_RECORD = struct.Struct("!B10xH")
+_RECORD = struct.Struct("!B2xH6xH")
 _FRAGMENT_HEADER = 12
 _starts_record = signature(rb"[\x14-\x18](?:\xfe[\xfc-\xff]|\x01\0)")
 _UNIFIED_HEADER = range(0x20, 0x40)
@@ -30,9 +30,10 @@ class DtlsParser(Parser):
             if self._handshake is None:
                 self.talk.confirm(self.service)
                 self._handshake = Handshake(self.talk, time, "d")
-            kind, length = _RECORD.unpack_from(payload)
+            kind, epoch, length = _RECORD.unpack_from(payload)
             content, payload = payload[_RECORD.size : _RECORD.size + length], payload[_RECORD.size + length :]
-            if self._handshake.record(from_client, kind, content):
+            # A later epoch is encrypted, even if the datagram that said so was lost or is still on its way.
+            if self._handshake.record(from_client, kind, content) and not epoch:
                 self._read_fragments(self._handshake, from_client, time, content)
         handshake = self._handshake
         if handshake and handshake.is_tls13 and payload and payload[0] in _UNIFIED_HEADER:

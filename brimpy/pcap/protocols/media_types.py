@@ -97,6 +97,7 @@ _SIGNATURES = {
     "text/x-msdos-batch": _BOM + rb"(?i:@echo off)",
     "text/html": _PROLOG + rb"<(?i:!doctype\s++html|(?:html|head|body|title|meta|script|style|iframe|div|h1)[\s>])",
     "image/svg+xml": _PROLOG + rb"<(?:!DOCTYPE )?svg",
+    "text/x-cross-domain-policy": _PROLOG + rb"<(?:!DOCTYPE )?cross-domain-policy",
     "text/rss": _PROLOG + rb"<rss",
     "text/atom": _PROLOG + rb"<feed",
     "application/soap+xml": _PROLOG + rb"<(?i:s|soap|soapenv|soap-env):Envelope",

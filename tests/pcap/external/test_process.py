@@ -1,5 +1,7 @@
 import sys
 import threading
+import time
+from contextlib import suppress
 from itertools import repeat
 
 import psutil
@@ -20,16 +22,14 @@ def job(folder, source, stall_seconds=60):
     return Job("Tool", [sys.executable, "-Sc", f"import os, subprocess, sys, time\n{source}"], folder, stall_seconds)
 
 
-def survivors(folder):
-    def is_alive(pid):
-        try:
-            process = psutil.Process(pid)
-            psutil.wait_procs([process], timeout=0.2)
-            return process.status() != psutil.STATUS_ZOMBIE
-        except psutil.NoSuchProcess:
-            return False
-
-    return [pid for pid in map(int, (folder / "pids").read_text().split()) if is_alive(pid)]
+def wait_for_all_to_end(folder):
+    """A process that was sent its signal may yet wait for a processor to die on."""
+    deadline = time.monotonic() + 30
+    for pid in map(int, (folder / "pids").read_text().split()):
+        with suppress(psutil.NoSuchProcess):
+            while psutil.Process(pid).status() != psutil.STATUS_ZOMBIE:
+                assert time.monotonic() < deadline, f"process {pid} survives"
+                time.sleep(0.01)
 
 
 def test_the_program_gets_all_of_its_input(tmp_path):
@@ -89,14 +89,14 @@ def test_cancelling_leaves_no_process_or_thread(tmp_path, detach):
     source = START_A_CHILD.format(detach=detach) + "sys.stdin.buffer.read(1 << 20); time.sleep(600)"
     with pytest.raises(Cancelled):
         run_job(job(tmp_path, source), cancellation, cancel_once_it_reads())
-    assert survivors(tmp_path) == []
+    wait_for_all_to_end(tmp_path)
     assert [thread for thread in threading.enumerate() if thread.name.startswith("analyzer")] == []
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs process groups")
 def test_a_child_that_outlives_the_program_is_ended(tmp_path):
     run_job(job(tmp_path, START_A_CHILD.format(detach=False)), Cancellation())
-    assert survivors(tmp_path) == []
+    wait_for_all_to_end(tmp_path)
 
 
 def test_a_failure_to_read_the_capture_is_not_taken_for_its_end(tmp_path):

@@ -1,8 +1,7 @@
-import subprocess
-
 import pytest
 
 from brimpy.errors import BrimpyError
+from tests.support.captures import tshark
 from tests.support.programs import analyze, needs_tshark, needs_zeek, script
 from tests.support.queries import run_on
 
@@ -35,11 +34,9 @@ class TestRealZeek:
     @needs_tshark
     @pytest.mark.parametrize("field", ["ja3", "ja3s"])
     def test_fingerprints_match_tshark_s(self, demo_logs, demo_capture, field):
-        command = ["tshark", "-n", "-r", demo_capture, "-Tfields", "-e", f"tls.handshake.{field}"]
-        expected = subprocess.run(command, capture_output=True, text=True, check=True).stdout.split()
-        assert expected and sorted(query(demo_logs, f"yield {field}", only={"ssl"})) == sorted(
-            f'"{digest}"' for digest in expected
-        )
+        name = f"tls.handshake.{field}"
+        expected = sorted(f'"{digest}"' for (digest,) in tshark(demo_capture, name, where=name))
+        assert expected and sorted(query(demo_logs, f"yield {field}", only={"ssl"})) == expected
 
     def test_sha256_shows_the_stolen_file_twice(self, demo_logs):
         text = "sources:=union(source) by sha256 | len(sources)==2 | yield {sources,digits:len(sha256)}"

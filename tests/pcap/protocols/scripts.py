@@ -55,6 +55,9 @@ def chunked(body, headers=""):
     return f"HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n{headers}\r\n".encode() + chunks + b"0\r\nA: b\r\n\r\n"
 
 
+UPGRADE = [client(get()), server(b"HTTP/1.1 101 Switching\r\nUpgrade: websocket\r\n\r\n")]
+
+
 def browsing():
     form = (
         b'--edge\r\nContent-Disposition: form-data; name="note"\r\n\r\nhello\r\n'
@@ -110,12 +113,12 @@ def tls_contexts(version):
         context.set_alpn_protocols(["h2"])
         context.set_ciphers("ECDHE-ECDSA-AES256-GCM-SHA384")
         context.set_ecdh_curve("prime256v1")
-    return calling, serving, der(pair)
+    return calling, serving
 
 
 def tls_handshake(version=ssl.TLSVersion.TLSv1_2, session=None):
     """What OpenSSL's client and server really say to each other, and the client."""
-    calling, serving, _ = tls_contexts(version)
+    calling, serving = tls_contexts(version)
     up, down = ssl.MemoryBIO(), ssl.MemoryBIO()
     caller = calling.wrap_bio(down, up, server_hostname="www.example.com", session=session)
     sides = [(client, caller, up), (server, serving.wrap_bio(up, down, server_side=True), down)]
@@ -162,17 +165,18 @@ def presenting(*chain):
     return [client(handshake_record(1, chrome_hello())), server(reply)]
 
 
-def dtls_handshake():
-    def record(kind, content):
-        return bytes([kind]) + b"\xfe\xfd" + bytes(8) + counted(2, content)
+def dtls_record(kind, content, epoch=0):
+    return bytes([kind]) + b"\xfe\xfd" + epoch.to_bytes(2) + bytes(6) + counted(2, content)
 
+
+def dtls_handshake():
     def fragment(kind, body, start, end):
-        return record(
+        return dtls_record(
             22, bytes([kind]) + len(body).to_bytes(3) + b"\0\0" + start.to_bytes(3) + counted(3, body[start:end])
         )
 
     hello, reply = chrome_hello(cookie=b"\0"), b"\xfe\xfd" + SERVER_HELLO[2:]
-    finish = record(20, b"\x01") + record(22, b"sealed")
+    finish = dtls_record(20, b"\x01") + dtls_record(22, b"sealed", epoch=1)
     first, second = fragment(1, hello, 0, 50), fragment(1, hello, 50, None)
     return [
         client(second),
@@ -217,8 +221,8 @@ def ssh_handshake():
     ]
 
 
-def dhcp(kind, *options, reply=False, number=1, **fields):
-    header = BOOTP(op=2 if reply else 1, xid=number, chaddr=bytes.fromhex("020000000001"), **fields)
+def dhcp(kind, *options, reply=False, **fields):
+    header = BOOTP(op=2 if reply else 1, xid=1, chaddr=bytes.fromhex("020000000001"), **fields)
     return bytes(header / DHCP(options=[("message-type", kind), *options, "end"]))
 
 
@@ -287,7 +291,8 @@ REALM = asn1(0x1B, b"CORP")
 TICKET = asn1(0x61, fields(f0=small(5), f1=REALM, f2=principal(b"cifs/files"), f3=fields(f0=small(23))))
 
 
-def kerberos_request(kind=10, till=b"20370913024805Z"):
+def kerberos_request(kind=10):
+    till = b"20370913024805Z"
     options = asn1(3, b"\0\x40\0\0\0")
     body = fields(f0=options, f1=principal(b"ann"), f2=REALM, f3=principal(b"krbtgt/CORP"), f5=asn1(0x18, till))
     return asn1(0x60 + kind, fields(f1=small(5), f2=small(kind), f4=body))

@@ -1,9 +1,8 @@
 import pytest
 from scapy.layers.dns import DNS, DNSRR, DNSRRDS, DNSRRMX, DNSRRNSEC, DNSRRRSIG, DNSRRSOA, DNSRRSRV
 
-from brimpy.pcap.protocols.dns import MAX_UNMATCHED
 from tests.pcap.protocols.scripts import dns_lookup, dns_query, dns_reply
-from tests.support.conversations import SECOND, START, STEP, Listener, client, converse, flow, has, server
+from tests.support.conversations import SECOND, START, STEP, client, converse, has, server
 
 
 def test_a_query_and_its_reply_make_one_record():
@@ -39,14 +38,6 @@ def test_replies_find_their_queries_by_id():
         ("b", "NXDOMAIN", True),
         ("c", None, False),
     ]
-
-
-def test_unanswered_queries_do_not_pile_up():
-    listener = Listener()
-    talk, query = listener.analysis.open(flow(53, "udp")), dns_query()
-    for _ in range(MAX_UNMATCHED + 1):
-        talk.data(True, START, query)
-    assert listener.analysis.pending == MAX_UNMATCHED
 
 
 def test_an_mdns_announcement_is_named_by_its_answer():

@@ -8,7 +8,7 @@ from brimpy.pcap.protocols.conversation import MAX_LAYERS
 from brimpy.pcap.protocols.http_stream import INFLATION_ALLOWANCE, MAX_INFLATION_RATIO
 from brimpy.pcap.protocols.media_types import media_type
 from brimpy.pcap.protocols.mime import MAX_DEPTH, MAX_HEAD_BYTES, MAX_PARTS
-from tests.pcap.protocols.scripts import PROGRAM, browsing, get, response, ssh_handshake, tls_handshake
+from tests.pcap.protocols.scripts import PROGRAM, UPGRADE, browsing, get, response, ssh_handshake, tls_handshake
 from tests.support.conversations import START, Listener, client, converse, flow, has, in_segments, server
 
 
@@ -121,6 +121,7 @@ def test_a_websocket_is_not_read_as_http():
     [
         (b"\xef\xbb\xbf <!-- x --><!DOCTYPE html>", "text/html"),
         (b'<?xml version="1.0"?><svg>', "image/svg+xml"),
+        (b'<?xml version="1.0"?>\n<cross-domain-policy>', "text/x-cross-domain-policy"),
         (b'[{"a": 1}]', "text/json"),
         (b"#!/usr/bin/env bash\n", "text/x-shellscript"),
         (
@@ -141,9 +142,6 @@ def test_media_types(start, expected):
 def frame(content, mask=b""):
     masked = bytes(byte ^ mask[at % 4] for at, byte in enumerate(content)) if mask else content
     return bytes([0x82, 126 | (0x80 if mask else 0)]) + len(content).to_bytes(2) + mask + masked
-
-
-UPGRADE = [client(get()), server(b"HTTP/1.1 101 Switching\r\nUpgrade: websocket\r\n\r\n")]
 
 
 def through_websocket(steps):

@@ -7,6 +7,7 @@ import pytest
 from brimpy.pcap.protocols.analysis import Analysis
 from tests.pcap.protocols.scripts import (
     SERVER_HELLO,
+    UPGRADE,
     Smb2,
     certificate,
     chrome_hello,
@@ -25,7 +26,6 @@ from tests.support.conversations import Listener, client, converse, flow, server
 FLOOD = 1024
 """Segments of 64 KiB, which come to far more than the cap on memory."""
 FILLING = b"x" * 65536
-UPGRADE = b"HTTP/1.1 101 Ok\r\nUpgrade: websocket\r\nConnection: Upgrade\r\n\r\n"
 CHUNKED = b"HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n"
 
 ENDLESS = {
@@ -33,7 +33,7 @@ ENDLESS = {
     "HTTP chunk size": (80, [client(get()), server(CHUNKED + b"1;")], server),
     "FTP line": (21, dialogue(["220 Ready", "USER ann", "331 Password"]), client),
     "SMTP line": (25, dialogue(["220 mx", "EHLO desk", "250 mx"]), client),
-    "WebSocket frame": (80, [client(get()), server(UPGRADE + b"\x82\x7f" + (2**40).to_bytes(8))], server),
+    "WebSocket frame": (80, [*UPGRADE, server(b"\x82\x7f" + (2**40).to_bytes(8))], server),
     "TLS message": (
         443,
         [
@@ -81,19 +81,30 @@ def test_a_certificate_chain():
 
 
 @pytest.mark.parametrize(
-    ("port", "opening", "request_", "log", "limit"),
+    ("connection", "opening", "request_", "log", "limit"),
     [
-        (80, [], get(), "http", 1000),
-        (21, dialogue(["220 Ready", "USER ann", "331 Password"]), b"RETR a\r\n", "ftp", 100),
+        (flow(80), [], get(), "http", 1000),
+        (flow(53, "udp"), [], dns_query(), "dns", 1000),
+        (flow(21), dialogue(["220 Ready", "USER ann", "331 Password"]), b"RETR a\r\n", "ftp", 100),
     ],
 )
-def test_requests_that_wait_in_vain_are_logged_before_the_flow_ends(port, opening, request_, log, limit):
+def test_requests_that_wait_in_vain_are_logged_before_the_flow_ends(connection, opening, request_, log, limit):
     heard = Listener()
-    talk = heard.analysis.open(flow(port))
+    talk = heard.analysis.open(connection)
     with within(mebibytes=8):
         for from_orig, data in [*opening, *[client(request_)] * (limit + 50)]:
             talk.data(from_orig, 0, data)
     assert len(heard.finish().logs[log]) == limit
+
+
+@pytest.mark.parametrize(("waiting", "first_logged"), [(4096, "0"), (4097, "1"), (10_000, "5904")])
+def test_the_oldest_smb_requests_are_forgotten(waiting, first_logged):
+    smb = Smb2()
+    for number in range(waiting):
+        smb.open(str(number))
+    with within(mebibytes=16):
+        names = converse(445, smb.steps[::2] + smb.steps[1::2]).values("smb_files", "name")
+    assert (names[0], len(names)) == (first_logged, 4096)
 
 
 @pytest.mark.parametrize(("size", "count"), [(65536, FLOOD), (1, 4200)])
@@ -103,7 +114,7 @@ def test_pieces_of_a_file_wait_only_so_long_for_its_start(size, count):
         smb.write(number * size, FILLING[:size])
     smb.write(0, FILLING[:size])
     heard = Listener()
-    heard.analysis = Analysis()
+    heard.analysis = Analysis()  # One that saves no files, which would count as memory.
     with within(mebibytes=24):
         heard.hear(flow(445), smb.steps)
     assert heard.finish().only("files")["missing_bytes"] == size

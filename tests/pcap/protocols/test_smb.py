@@ -6,6 +6,7 @@ from tests.pcap.protocols.scripts import PROGRAM, Smb2, asn1, counted, fields, r
 from tests.support.conversations import SECOND, STEP, client, converse, has, server
 
 LOGON_FAILURE, NOT_FOUND = 0xC000006D, 0xC0000034
+DELETE_ON_CLOSE = 0x1000
 
 
 def test_a_program_copied_and_started_as_a_service():
@@ -53,6 +54,11 @@ def test_each_outcome_of_each_account_is_logged_once():
 def test_failed_and_repeated_opens_are_left_out():
     steps = Smb2().open("missing", status=NOT_FOUND).open("a").close().open("a").close().open("a", size=9).steps
     assert converse(445, steps).values("smb_files", "name", "size") == [("a", 0), ("a", 9)]
+
+
+def test_a_file_may_be_opened_to_be_deleted():
+    steps = Smb2().open("a", options=DELETE_ON_CLOSE).steps
+    assert converse(445, steps).values("smb_files", "action") == ["SMB::FILE_OPEN", "SMB::FILE_DELETE"]
 
 
 def test_a_chain_refers_to_the_file_that_it_opens():

@@ -1,8 +1,6 @@
 import hashlib
-import shutil
 import ssl
 import struct
-import subprocess
 
 import certifi
 import pytest
@@ -13,7 +11,9 @@ from scapy.utils import wrpcap
 from brimpy.pcap.protocols import validation
 from tests.pcap.protocols import scripts
 from tests.pcap.protocols.scripts import certificate, counted, der, presenting, tls_handshake
+from tests.support.captures import tshark
 from tests.support.conversations import SECOND, START, client, converse, has, server
+from tests.support.programs import needs_tshark
 
 YEAR = 365 * 24 * 3600 * SECOND
 
@@ -69,7 +69,7 @@ def test_fingerprints_leave_out_grease():
     has(row, ja4="t13d1516h2_8daaf6152771_e5627efa2ab1")
 
 
-@pytest.mark.skipif(not shutil.which("tshark"), reason="needs tshark")
+@needs_tshark
 def test_ja3_and_ja3s_equal_tsharks(tmp_path):
     conversations = [presenting(), tls_handshake()[0][:2], tls_handshake(ssl.TLSVersion.TLSv1_3)[0][:2]]
     packets = [
@@ -78,11 +78,9 @@ def test_ja3_and_ja3s_equal_tsharks(tmp_path):
         for ends, (_, data) in zip([(port, 443), (443, port)], steps, strict=True)
     ]
     wrpcap(str(tmp_path / "hellos.pcap"), packets)
-    command = ["tshark", "-r", tmp_path / "hellos.pcap", "-Tfields", "-etls.handshake.ja3", "-etls.handshake.ja3s"]
-    theirs = subprocess.run(command, capture_output=True, text=True, check=True).stdout.split()
-    assert [
-        digest for steps in conversations for digest in converse(443, steps).values("ssl", "ja3", "ja3s")[0]
-    ] == theirs
+    theirs = tshark(tmp_path / "hellos.pcap", "tls.handshake.ja3", "tls.handshake.ja3s")
+    ours = [converse(443, steps).only("ssl") for steps in conversations]
+    assert theirs == [line for row in ours for line in ((row["ja3"], ""), ("", row["ja3s"]))]
 
 
 def test_a_certificates_record():
@@ -141,6 +139,13 @@ def test_untrusted_chains(root):
 def test_dtls_fragments_may_repeat_and_come_out_of_order():
     row = converse(4433, [client(b"\0\x01 a STUN request"), *scripts.dtls_handshake()], "udp").only("ssl")
     has(row, version="DTLSv12", server_name="www.example.com", ssl_history="CsIi", established=True)
+
+
+def test_a_sealed_dtls_message_that_overtakes_its_change_of_cipher_is_not_read():
+    *hellos, finish, answer = scripts.dtls_handshake()
+    early = client(scripts.dtls_record(22, b"\xff" * 40, epoch=1))
+    heard = converse(4433, [*hellos, early, finish, answer], "udp")
+    assert (heard.values("ssl", "established"), heard.logs["weird"]) == ([True], [])
 
 
 def test_quic_gives_the_server_name_of_a_hello_in_two_packets():

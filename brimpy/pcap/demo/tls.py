@@ -1,7 +1,7 @@
 """TLS sessions whose visible part is well formed and whose encrypted part is noise."""
 
 import struct
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import timedelta
 from enum import IntEnum
@@ -22,7 +22,10 @@ X25519 = 29
 SECP256R1 = 23
 ECDSA_P256_SHA256 = 0x0403
 NAMED_CURVE = 3
-KEY_SIZE = 32
+KEY_SIZE = RANDOM_SIZE = 32
+SIGNATURE_SIZE = 70
+TLS_1_2_FINISHED_SIZE, TLS_1_3_FINISHED_SIZE = 40, 53
+HIDDEN_CERTIFICATE_SIZE = 1200
 MAX_RECORD_SIZE = 1 << 14
 
 
@@ -59,8 +62,10 @@ class TlsClient:
     offers_tls_1_3: bool
 
 
-BROWSER_TLS = TlsClient((AES_128_GCM, 0x1303, 0x1302, ECDHE_ECDSA_AES_128_GCM, 0xC02F, 0xCCA9, 0xCCA8), True)
-OLD_TLS = TlsClient((0xC02C, ECDHE_ECDSA_AES_128_GCM, 0x009D, 0x003C, 0x002F, 0x000A), False)
+BROWSER_TLS = TlsClient(
+    (AES_128_GCM, 0x1303, 0x1302, ECDHE_ECDSA_AES_128_GCM, 0xC02F, 0xCCA9, 0xCCA8), offers_tls_1_3=True
+)
+OLD_TLS = TlsClient((0xC02C, ECDHE_ECDSA_AES_128_GCM, 0x009D, 0x003C, 0x002F, 0x000A), offers_tls_1_3=False)
 
 
 def make_certificate(wire: Wire, subject: str, issuer: str | None = None, host_name: str = "") -> bytes:
@@ -124,7 +129,7 @@ def _server_hello(wire: Wire, cipher: int, extensions: dict[Extension, bytes]) -
 
 
 def _hello(wire: Wire, kind: Handshake, ciphers_and_compression: bytes, extensions: dict[Extension, bytes]) -> bytes:
-    opening = _numbers(TLS_1_2) + wire.random.randbytes(32) + _sized(1, b"")
+    opening = _numbers(TLS_1_2) + wire.random.randbytes(RANDOM_SIZE) + _sized(1, b"")
     listed = b"".join(_numbers(extension) + _sized(2, body) for extension, body in extensions.items())
     return _handshake(kind, opening + ciphers_and_compression + _sized(2, listed))
 
@@ -132,23 +137,31 @@ def _hello(wire: Wire, kind: Handshake, ciphers_and_compression: bytes, extensio
 def _finish_tls_1_2(wire: Wire, connection: Connection, certificate: bytes) -> None:
     noise = wire.random.randbytes
     curve = bytes([NAMED_CURVE]) + _numbers(X25519) + _sized(1, noise(KEY_SIZE))
-    flight: Sequence[bytes] = (
+    flight = (
         _server_hello(wire, ECDHE_ECDSA_AES_128_GCM, {Extension.EC_POINT_FORMATS: _sized(1, b"\0")}),
         _handshake(Handshake.CERTIFICATE, _sized(3, _sized(3, certificate))),
-        _handshake(Handshake.SERVER_KEY_EXCHANGE, curve + _numbers(ECDSA_P256_SHA256) + _sized(2, noise(70))),
+        _handshake(Handshake.SERVER_KEY_EXCHANGE, curve + _signature(wire)),
         _handshake(Handshake.SERVER_HELLO_DONE, b""),
     )
     connection.reply(b"".join(_record(Record.HANDSHAKE, message) for message in flight))
     key_exchange = _record(Record.HANDSHAKE, _handshake(Handshake.CLIENT_KEY_EXCHANGE, _sized(1, noise(KEY_SIZE))))
-    connection.request(key_exchange + _change_cipher() + _record(Record.HANDSHAKE, noise(40)))
-    connection.reply(_change_cipher() + _record(Record.HANDSHAKE, noise(40)))
+    connection.request(key_exchange + _finished(wire))
+    connection.reply(_finished(wire))
+
+
+def _signature(wire: Wire) -> bytes:
+    return _numbers(ECDSA_P256_SHA256) + _sized(2, wire.random.randbytes(SIGNATURE_SIZE))
+
+
+def _finished(wire: Wire) -> bytes:
+    return _change_cipher() + _record(Record.HANDSHAKE, wire.random.randbytes(TLS_1_2_FINISHED_SIZE))
 
 
 def _finish_tls_1_3(wire: Wire, connection: Connection) -> None:
     extensions = {Extension.SUPPORTED_VERSIONS: _numbers(TLS_1_3), Extension.KEY_SHARE: _key_share(wire)}
     hello = _record(Record.HANDSHAKE, _server_hello(wire, AES_128_GCM, extensions))
-    connection.reply(hello + _change_cipher() + _encrypted(wire, 1200))
-    connection.request(_change_cipher() + _encrypted(wire, 53))
+    connection.reply(hello + _change_cipher() + _encrypted(wire, HIDDEN_CERTIFICATE_SIZE))
+    connection.request(_change_cipher() + _encrypted(wire, TLS_1_3_FINISHED_SIZE))
 
 
 def _key_share(wire: Wire) -> bytes:

@@ -12,6 +12,7 @@ from brimpy.cli.ingest_flags import add_ingest_flags, archive_of, shaping_of, so
 from brimpy.cli.lake_flags import arguments_of, commit_command, note_of, open_lake, progress, revision_of, say
 from brimpy.cli.streams import add_input_flags, reading
 from brimpy.errors import BrimpyError
+from brimpy.ingest.doubts import with_doubts
 from brimpy.ingest.shaping import read_shaped
 from brimpy.lake.inputs import expand
 from brimpy.lake.metadata import plural
@@ -46,7 +47,8 @@ def _load_once(options: Namespace) -> None:
     with reading(options) as read_options, progress(options, "B", total) as advance:
         read_options = replace(read_options, progress=advance)
         if options.archive is None:
-            commit = lake.load(revision, read_shaped(names, read_options, shaping), note)
+            batches = with_doubts(read_shaped(names, read_options, shaping), lake.pool(revision.pool).key)
+            commit = lake.load(revision, batches, note)
         else:
             from brimpy.ingest.archiving import load_archived
 

@@ -136,6 +136,10 @@ def test_a_cell_that_a_query_would_miss_is_kept_and_pointed_out_once(cells, kept
     assert values[cells.index(kept) - 1] == f'{{{cells[0]}:"{kept}"}}'
 
 
+def test_a_space_after_a_name_does_not_make_padding_of_those_after_cells():
+    assert lines('info ,n\n"GET / ",1\nACK,2\n')[0] == '{info:"GET / ",n:1.}'
+
+
 def test_columns_of_one_name_are_numbered():
     with pytest.warns(Doubt, match='line 1: several columns are named "a".*"a_3"'):
         assert lines("a,a,a_2,a\n1,2,3,4\n") == ["{a:1.,a_3:2.,a_2:3.,a_4:4.}"]

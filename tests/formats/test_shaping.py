@@ -35,7 +35,8 @@ def test_a_field_is_typed_by_its_log():
 
 
 def test_a_value_that_does_not_fit_stays():
-    text = '{"ts":"soon","id.orig_h":"gateway","id.orig_p":70000,"id.resp_p":0.5,"n":-1} {"ts":1,"id.orig_h":"::1","id.orig_p":1,"n":1}'
+    text = '{"ts":"soon","id.orig_h":"gateway","id.orig_p":70000,"id.resp_p":0.5,"n":-1}'
+    text += '{"ts":1,"id.orig_h":"::1","id.orig_p":1,"n":1}'
     assert shaped(text) == [
         '{ts:"soon",id:{orig_h:"gateway",orig_p:70000,resp_p:0.5},n:-1}',
         "{ts:1970-01-01T00:00:01Z,id:{orig_h:::1,orig_p:1(port=uint16)},n:1(uint64)}",

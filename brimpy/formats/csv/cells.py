@@ -40,16 +40,6 @@ class Cells:
         return cls(cells, texts, numbers.may_be_grouped(texts))
 
 
-@dataclass(frozen=True)
-class Habits:
-    """What holds for all the columns of a file."""
-
-    usual: numbers.Spelling | None
-    asked: numbers.Spelling | None
-    padded: bool
-    """Spaces after a cell only line the columns up."""
-
-
 class Typed(NamedTuple):
     values: Vector
     doubts: dict[int, str]
@@ -59,16 +49,17 @@ class Typed(NamedTuple):
 class ColumnReader:
     """Types a column batch by batch. The first batch that shows how its numbers are written decides for the rest."""
 
-    def __init__(self, name: str, habits: Habits) -> None:
+    def __init__(self, name: str, usual: numbers.Spelling | None, asked: numbers.Spelling | None, padded: bool) -> None:
         self._name = name
-        self._habits = habits
-        self._spelling = habits.asked
+        self._usual = usual
+        self._asked = self._spelling = asked
+        self._padded = padded
         self._is_judged = False
         self._figures: figures.Figures | None = None
 
     def prepare(self, cells: Cells) -> Callable[[], Typed]:
         """Batches must come here in order. They can then be typed in any."""
-        texts, usual = cells.trimmed, self._habits.usual
+        texts, usual = cells.trimmed, self._usual
         if not self._is_judged and (sample := figures.sample(texts)):
             self._is_judged, self._figures = True, figures.figures_of(self._name, sample)
         if self._figures:
@@ -80,7 +71,7 @@ class ColumnReader:
 
     def _typed(self, cells: pa.Array, texts: pa.Array, spelling: numbers.Spelling | None, of_numbers: bool) -> Typed:
         """Each cell as a null, a float, a Boolean or, if none of these would keep what it says, a string."""
-        cells = pc.ascii_rtrim(cells, " ") if self._habits.padded else cells
+        cells = pc.ascii_rtrim(cells, " ") if self._padded else cells
         plain = spelling.plain(texts) if spelling else texts
         is_number = strings.matches(plain, _NUMBER)
         numeric = np.flatnonzero(is_number)
@@ -105,7 +96,7 @@ class ColumnReader:
             return {}
         row = int(is_text.argmax())
         advice = ", which sums leave out"
-        if not self._habits.asked and numbers.looks_like_one(self._name, plain[row].as_py()):
+        if not self._asked and numbers.looks_like_one(self._name, plain[row].as_py()):
             advice = "; if the column holds numbers, name their decimal mark with -csv.decimal"
         return {row: f"{self._excerpt(cells, row)} is kept as text{advice}"}
 

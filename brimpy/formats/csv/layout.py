@@ -4,7 +4,7 @@ import csv
 import io
 import re
 from collections import Counter, deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
@@ -167,6 +167,12 @@ def is_like_a_header(cells: Row, below: list[Row]) -> bool:
     if not any(units) or any(map(_VALUE.fullmatch, cells)) or any(re.match(r"\W*\d", unit) for unit in units):
         return False
     return _are_names(cells) or all(row.count("") < cells.count("") for row in below[:_SAMPLE_ROWS])
+
+
+def is_padded(column: Sequence[str]) -> bool:
+    """Whether the spaces after a column's name and first cells are only there for the look of it."""
+    spaced = [cell.endswith(" ") for cell in column if cell]
+    return any(spaced) and (all(spaced) or len({len(cell) for cell in column if cell}) == 1)
 
 
 def datum_in(header: Row, first_row: Row) -> str | None:

@@ -14,7 +14,7 @@ from brimpy.errors import BrimpyError
 from brimpy.formats.columns import assembly
 from brimpy.formats.csv import figures, layout, numbers
 from brimpy.formats.csv.blocks import Grid
-from brimpy.formats.csv.cells import Cells, ColumnReader, Habits
+from brimpy.formats.csv.cells import Cells, ColumnReader
 from brimpy.formats.csv.header import column_names
 from brimpy.formats.csv.layout import Row
 from brimpy.formats.csv.splitting import Rows, Splitter
@@ -22,7 +22,7 @@ from brimpy.formats.input import Input
 from brimpy.formats.options import ReadOptions
 from brimpy.model.vectors import Records, Vector
 
-_SAMPLE_ROWS = 1000
+_SAMPLE_ROWS, _PADDING_ROWS = 1000, 40
 _TOTAL = re.compile(r"(?:grand )?totals?:?", re.IGNORECASE)
 
 
@@ -47,9 +47,7 @@ def read(source: Input, options: ReadOptions) -> Iterator[Vector]:
     names = column_names(source, found, heading, first)
     if not first.cells:
         return
-    asked = numbers.SPELLINGS.get(options.decimal_mark or "")
-    padded = any(name.endswith(" ") for name in heading.cells[0])
-    table = _Table(source, names, Habits(_usual_spelling(names, first, found.delimiter), asked, padded))
+    table = _Table(source, names, heading.cells[0], first, found.delimiter)
     doubted: set[str] = set()
     prepared = map(table.prepare, chain([first], batches, splitter.rest(table.wanted)))
     for records, doubts in source.map(call, prepared):
@@ -70,13 +68,18 @@ def _usual_spelling(names: Row, first: Rows, delimiter: str) -> numbers.Spelling
 
 
 class _Table:
-    def __init__(self, source: Input, names: Row, habits: Habits) -> None:
+    def __init__(self, source: Input, names: Row, header: Row, first: Rows, delimiter: str) -> None:
         self._source = source
         self._width = len(names)
         self._last_total: int | None = None
+        usual, asked = (
+            _usual_spelling(names, first, delimiter),
+            numbers.SPELLINGS.get(source.options.decimal_mark or ""),
+        )
+        padded = list(map(layout.is_padded, zip(header, *first.cells[:_PADDING_ROWS], strict=True)))
         wanted = assembly.wanted_of(source.options.fields)
         self._columns = {
-            name: (number, ColumnReader(name, habits))
+            name: (number, ColumnReader(name, usual, asked, padded[number]))
             for number, name in enumerate(names)
             if wanted is None or name in wanted
         }

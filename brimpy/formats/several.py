@@ -80,10 +80,11 @@ def _is_worth_beginning(name: str) -> bool:
 def _begun(name: str, options: ReadOptions) -> Iterator[Vector]:
     events: deque[_Event] = deque()
 
-    def postponed(callback: Callable[[T], None] | None) -> Callable[[T], None] | None:
-        return callback and (lambda argument: events.append(partial(callback, argument)))
+    def postponed(callback: Callable[[T], None]) -> Callable[[T], None]:
+        return lambda argument: events.append(partial(callback, argument))
 
-    batches = _read(name, replace(options, on_bad=postponed(options.on_bad), progress=postponed(options.progress)))
+    on_bad, progress = options.on_bad and postponed(options.on_bad), options.progress and postponed(options.progress)
+    batches = _read(name, replace(options, on_bad=on_bad, on_doubt=postponed(options.on_doubt), progress=progress))
     for _ in range(_BATCHES_AHEAD):
         _advance(batches, events)
     return _replayed(batches, events)

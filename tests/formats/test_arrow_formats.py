@@ -9,22 +9,18 @@ import pyarrow.parquet as pq
 import pytest
 
 from brimpy.errors import BrimpyError
-from brimpy.formats import registry
-from brimpy.formats.options import ReadOptions, WriteOptions
 from brimpy.formats.zson import parse_values
-from tests.support.lakes import lines
+from tests.support import formats
 
 BOTH = pytest.mark.parametrize("name", ["arrows", "parquet"])
 
 
 def written(text, name):
-    sink = io.BytesIO()
-    registry.write([parse_values(text)], sink, WriteOptions(name))
-    return sink.getvalue()
+    return formats.write([parse_values(text)], name)
 
 
 def read(data, **options):
-    return lines(registry.read(io.BytesIO(data), ReadOptions(**options)))
+    return formats.lines(data, **options)
 
 
 def stream_of(table):

@@ -44,6 +44,17 @@ def test_values_and_callbacks_come_in_order_in_the_callers_thread(logs):
     assert sum(sizes) == sum(path.stat().st_size for path in logs)
 
 
+def test_doubts_wait_for_their_files_turn(tmp_path):
+    paths = [tmp_path / f"{number}.csv" for number in range(3)]
+    for path in paths:
+        path.write_text("a,a\n" + f"1,{'x' * 30}\n" * ROWS)
+    doubts = []
+    for path, batches in zip(paths, read_each(map(str, paths), ReadOptions(on_doubt=doubts.append)), strict=True):
+        assert not doubts
+        list(batches)
+        assert doubts.pop().startswith(str(path))
+
+
 def test_a_fault_waits_for_its_turn_and_spoils_only_its_file(logs):
     logs[2].write_text(logs[2].read_text().replace(f"\n{2 * ROWS + 1}\t", "\nbad\t"))
     logs[3].unlink()

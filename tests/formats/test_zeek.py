@@ -41,10 +41,7 @@ def test_writing_gives_the_log_back():
 
 
 def test_bytes_that_are_not_text_keep_their_escapes():
-    assert lines("#fields s\n#types string\n\\xc3\\xa9\n\\xff\\x00\n") == [
-        '"é"'.join(["{s:", "}"]),
-        r'{s:"\\xff\\x00"}',
-    ]
+    assert lines("#fields s\n#types string\n\\xc3\\xa9\n\\xff\\x00\n") == ['{s:"é"}', r'{s:"\\xff\\x00"}']
 
 
 def test_a_first_field_never_reads_as_a_directive():
@@ -83,7 +80,7 @@ def test_only_the_wanted_fields_are_parsed():
     assert lines(LOG, fields=[("id", "orig_h")])[0] == '{_path:"conn",id:{orig_h:10.0.0.1}}'
 
 
-@pytest.mark.parametrize("text", ["1", "{a:|{1:2}|}"])
+@pytest.mark.parametrize("text", ["1", "{a:|{1:2}|}", "{_path:{a:1}}"])
 def test_what_a_log_cannot_hold(text):
     with pytest.raises(BrimpyError, match="a Zeek log"):
         convert(text, "zeek")
@@ -124,6 +121,13 @@ def test_headers_are_the_same_wherever_batches_end(rows):
     numbers, strings = "#fields\tn\n#types\tint\n", "#fields\ts\n#types\tstring\n"
     expected = f"#path\ta\n{numbers}1\n2\n#path\tb\n3\n{strings}x\n#path\t-\n{numbers}4\n{numbers}5\n6\n"
     assert write(split(values, rows), "zeek").decode() == PREAMBLE + expected
+
+
+@pytest.mark.parametrize("format", ["zeek", "table", "text"])
+def test_many_shapes_are_written_as_each_would_be_alone(format):
+    records = [f'{{_path:"p{n % 3}",f{n}:{n},r:{{g{n % 7}:"#",e:{{}}}},t:null(time)}}' for n in range(150)]
+    alone = [batch for record in records for batch in read(record)]
+    assert convert("\n".join(records), format) == write(alone, format).decode()
 
 
 def test_seconds_have_six_decimals_or_nine():

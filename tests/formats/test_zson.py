@@ -110,6 +110,12 @@ def test_bad_values_can_be_skipped():
     assert skipping("{a:1}\n{a:300(uint8)}\n{\n  a:!\n}\n{a:2}\n") == (["{a:1}", "{a:2}"], [2, 4])
 
 
+@pytest.mark.parametrize("opening", ["/* ", '"\\'])
+def test_a_type_with_many_openings_that_never_end_is_refused(opening):
+    with pytest.raises(BrimpyError):
+        zson.parse_type("int64 " + opening * 100_000)
+
+
 def test_one_value_or_type():
     assert zson.format_value(zson.parse_value(" {a: 1} ")) == "{a:1}"
     assert str(zson.parse_type("{ a: p=uint8, b: (string,p) }")) == "{a:p=uint8,b:(p,string)}"

@@ -12,7 +12,8 @@ from brimpy.model.types import ArrayType, EnumType, ErrorType, Field, MapType, N
 
 T = TypeVar("T")
 
-_TOKEN = re.compile(r'\s+|//[^\n]*|/\*.*?\*/|("(?:[^"\\]|\\.)*"|[\w$.]+|\|\[|\|\{|\]\||\}\||.)', re.DOTALL)
+_TOKEN = re.compile(r'\s+|//[^\n]*|/\*.*?\*/|(/\*.*|"(?:[^"\\]|\\.)*"?|[\w$.]+|\|\[|\|\{|\]\||\}\||.)', re.DOTALL)
+"""A comment or string that never ends is one token, so that its end is not sought again from each later opening."""
 _NAME = re.compile(r'[\w$.]|".')
 _END = ""
 

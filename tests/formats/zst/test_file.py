@@ -7,26 +7,23 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from brimpy.errors import BrimpyError
-from brimpy.formats import registry
-from brimpy.formats.options import ReadOptions, WriteOptions
 from brimpy.formats.zson import parse_values
 from brimpy.formats.zst import families, file, shredding
 from brimpy.formats.zst.writing import encode_object
 from brimpy.model.combine import concat
 from brimpy.model.encoding import encode_tagged
 from brimpy.model.values import from_values, record_value, to_values
+from tests.support import formats
 from tests.support.lakes import lines
 from tests.support.strategies import values
 
 
 def written(*batches):
-    sink = io.BytesIO()
-    registry.write(batches, sink, WriteOptions("zst"))
-    return sink.getvalue()
+    return formats.write(batches, "zst")
 
 
 def read(data, **options):
-    return concat(registry.read(io.BytesIO(data), ReadOptions(**options)))
+    return concat(formats.read(data, **options))
 
 
 def exactly(vector):

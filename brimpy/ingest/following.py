@@ -15,6 +15,7 @@ from brimpy.ingest.hours import HOUR
 from brimpy.ingest.intake import UNREADABLE, Intake
 from brimpy.ingest.lines import Lines, Parsed
 from brimpy.ingest.shaping import Shaping
+from brimpy.kafka.topics import TopicMadeAnew
 from brimpy.lake.changes import FEED_PREFIX
 from brimpy.lake.ids import new_id
 from brimpy.lake.lake import Lake
@@ -23,6 +24,8 @@ from brimpy.lake.transaction import check_note
 
 LIVE = "live"
 _ARCHIVE_SECONDS = 60
+BATCHES_KEPT_SECONDS = 3600
+"""A query of the live branch may still be reading batches that have been compacted."""
 _LONGEST_BACKOFF_SECONDS = 30
 _NAP_SECONDS = 0.05
 
@@ -73,6 +76,9 @@ class Follower:
         self._version: Mapping[str, Any] | None = None
         self._merge_due = 0.0
         self._archive_due = time.monotonic() + _ARCHIVE_SECONDS
+        self._vacuum_due = time.monotonic() + BATCHES_KEPT_SECONDS
+        self._older_commits: list[str] = []
+        self._newer_commits: list[str] = []
         self._resume()
 
     def run(self, stopped: Callable[[], bool]) -> None:
@@ -85,7 +91,7 @@ class Follower:
                 resumed = self.step()
                 failures = 0
             except (BrimpyError, OSError) as error:
-                if last or self._following.once or self._is_dropped():
+                if last or self._following.once or isinstance(error, TopicMadeAnew) or self._is_dropped():
                     raise
                 failures, resumed = failures + 1, False
                 pause = min(2 ** (failures - 1), _LONGEST_BACKOFF_SECONDS)
@@ -153,7 +159,7 @@ class Follower:
                 else:
                     load.attach(self._prefix + name, content, version)
             message = following.note.message or f"followed {following.source}: {plural(count, 'record')}"
-            load.commit(replace(following.note, message=message))
+            self._newer_commits.append(load.commit(replace(following.note, message=message)))
         self._version, self.count = version, self.count + count
         self._report_faults(parsed)
 
@@ -177,7 +183,7 @@ class Follower:
             self._report(f"{plural(len(faults), 'bad line')} {fate}; the first is in {faults[0]}")
 
     def _settle(self, ending: bool) -> None:
-        """The next time is set first, so that an archive or a merge that fails holds up nothing else."""
+        """The next time is set first, so that an archive, a merge or a vacuum that fails holds up nothing else."""
         following, now = self._following, time.monotonic()
         note = Note(author=following.note.author)
         if following.archive and (ending or now >= self._archive_due):
@@ -186,6 +192,10 @@ class Follower:
         if ending or now >= self._merge_due:
             self._merge_due = now + following.merge_interval
             self._lake.promote(self.live, self.target, note)
+        if now >= self._vacuum_due:
+            self._vacuum_due = now + BATCHES_KEPT_SECONDS
+            spent, self._older_commits, self._newer_commits = self._older_commits, self._newer_commits, []
+            self._lake.vacuum_unlisted(self.live.pool, spent)
 
 
 def _sleep_until(moment: float, stopped: Callable[[], bool]) -> None:

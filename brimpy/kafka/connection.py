@@ -44,7 +44,7 @@ class Connection:
     def __init__(self, topic: Topic, report: Callable[[str], None]) -> None:
         self._topic = topic
         self._report = report
-        self._cause = "it does not answer"
+        self._cause = ""
         self._down = False
         self._reached = False
         settings = {**_DEFAULTS, **topic.settings, **_FIXED, "bootstrap.servers": topic.address}
@@ -65,7 +65,7 @@ class Connection:
             self._consumer.poll(0)
             if self._down and attempt:
                 break
-        raise BrimpyError(f"cannot reach Kafka at {self._topic.address}: {self._cause}")
+        raise BrimpyError(f"cannot reach Kafka at {self._topic.address}: {self._cause or 'it does not answer'}")
 
     def partitions(self, seconds: float) -> list[int]:
         """None of them if the cluster does not answer in time."""
@@ -76,7 +76,7 @@ class Connection:
         if found.error and found.error.code() == KafkaError.UNKNOWN_TOPIC_OR_PART:
             raise BrimpyError(f"Kafka at {self._topic.address} has no topic named {self._topic.name!r}")
         if found.error and found.error.code() != KafkaError.LEADER_NOT_AVAILABLE:
-            raise self.failure(found.error)
+            raise self.failure(found.error.str())
         return sorted(found.partitions)
 
     def bounds(self, partitions: Collection[int]) -> dict[int, tuple[int, int]]:
@@ -91,7 +91,7 @@ class Connection:
             answers = self._consumer.offsets_for_times(asked, timeout=_REQUEST_SECONDS)
         for answer in answers:
             if answer.error:
-                raise self.failure(answer.error)
+                raise self.failure(answer.error.str())
         return {answer.partition: answer.offset for answer in answers}
 
     def start(self, offsets: dict[int, int]) -> None:
@@ -109,15 +109,18 @@ class Connection:
         self._down = self._down and not fetched
         return fetched
 
-    def failure(self, error: KafkaError) -> BrimpyError:
-        return BrimpyError(f"Kafka at {self._topic.address}, topic {self._topic.name!r}: {error.str()}")
+    def failure(self, problem: str) -> BrimpyError:
+        """It ends the reading. The usual cause is a broker whose name, as the cluster gives it, does not work here."""
+        self._consumer.poll(0)  # The library tells of trouble only when it is polled.
+        cause = f"; the last trouble was {self._cause}" if self._cause else ""
+        return BrimpyError(f"Kafka at {self._topic.address}, topic {self._topic.name!r}: {problem}{cause}")
 
     @contextmanager
     def _explaining(self) -> Iterator[None]:
         try:
             yield
         except KafkaException as error:
-            raise self.failure(error.args[0]) from None
+            raise self.failure(error.args[0].str()) from None
 
     def _note(self, error: KafkaError) -> None:
         if error.code() != KafkaError._ALL_BROKERS_DOWN:

@@ -7,7 +7,7 @@ from typing import Any
 
 from brimpy.errors import BrimpyError
 from brimpy.kafka.connection import AT_END, GROUP_REFUSED, OUT_OF_RANGE, Connection
-from brimpy.kafka.topics import EARLIEST, LATEST, NO_TIME, Messages, Selection, Topic
+from brimpy.kafka.topics import EARLIEST, LATEST, NO_TIME, Messages, Selection, Topic, TopicMadeAnew
 
 _BATCH_MESSAGES = 50_000
 _BATCH_BYTES = 8 << 20
@@ -15,6 +15,8 @@ _FETCH_MESSAGES = 1000
 _DISCOVERY_SECONDS = 10
 """How often to look for new partitions."""
 _DISCOVERY_WAIT_SECONDS = 1
+STALLED_SECONDS = 60
+"""The library waits for a lost cluster, or a partition with no leader, for ever. A reading that has an end does not."""
 
 
 @contextmanager
@@ -34,6 +36,7 @@ class TopicReader:
         self._report = report
         self._open: set[int] = set()
         self._ends: dict[int, int] = {}
+        self._waited = 0.0
         available = connection.reach()
         self._discovered = time.monotonic()
         if absent := sorted(set(selection.partitions or ()) - set(available)):
@@ -61,7 +64,7 @@ class TopicReader:
         """Returns the size of what was added."""
         since, until = self._selection.since, self._selection.until
         size = 0
-        for message in self._connection.fetch(_FETCH_MESSAGES, seconds):
+        for message in self._fetch(seconds):
             partition, offset, (_, written) = message.partition(), message.offset(), message.timestamp()
             if message.error():
                 self._heed(message)
@@ -83,19 +86,26 @@ class TopicReader:
                 self._end(partition)
         return size
 
+    def _fetch(self, seconds: float) -> list[Any]:
+        fetched = self._connection.fetch(_FETCH_MESSAGES, seconds)
+        self._waited = 0 if fetched or not self._ends else self._waited + seconds
+        if self._waited > STALLED_SECONDS:
+            raise self._connection.failure(f"partition {min(self._open)} gave nothing for {STALLED_SECONDS} seconds")
+        return fetched
+
     def _heed(self, event: Any) -> None:
         """The library looks for its group's coordinator, but fetching needs no right to a group."""
         error, partition = event.error(), event.partition()
         if error.code() not in (AT_END, OUT_OF_RANGE, GROUP_REFUSED):
-            raise self._connection.failure(error)
+            raise self._connection.failure(error.str())
         if partition in self._open and error.code() == AT_END:
             # The last offsets may be markers of transactions or compacted away, and are then never delivered.
             self.positions[partition] = max(self.positions[partition], event.offset())
         elif partition in self._open and error.code() == OUT_OF_RANGE:
             first, end = self._connection.bounds([partition])[partition]
-            if self.positions[partition] >= first:
-                raise self._connection.failure(error)
-            # Retention has overtaken the reading.
+            if first <= self.positions[partition] <= end:
+                raise self._connection.failure(error.str())
+            # Retention has overtaken the reading, or the topic is another.
             self.positions[partition] = self._resumed(partition, self.positions[partition], first, end)
             self._connection.stop(partition)
             self._connection.start({partition: self.positions[partition]})
@@ -138,7 +148,7 @@ class TopicReader:
 
     def _resumed(self, partition: int, position: int, first: int, end: int) -> int:
         if position > end:
-            raise BrimpyError(
+            raise TopicMadeAnew(
                 f"partition {partition} was read up to offset {position} but now ends at {end}; "
                 "the topic must have been made anew"
             )

@@ -12,6 +12,10 @@ NO_TIME = -1
 """The time of a message that has none."""
 
 
+class TopicMadeAnew(BrimpyError):
+    """Waiting is no cure: once the new topic had grown past the old offsets, its first messages would be skipped."""
+
+
 @dataclass(frozen=True)
 class Topic:
     address: str

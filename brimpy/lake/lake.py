@@ -201,3 +201,7 @@ class Lake(ABC):
 
     @abstractmethod
     def vacuum(self, plan: Vacuum) -> list[str]: ...
+
+    @abstractmethod
+    def vacuum_unlisted(self, pool: str, commits: Sequence[str]) -> list[str]:
+        """Remove what these commits brought, unless a commit in some branch's log needs it."""

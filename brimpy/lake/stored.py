@@ -259,6 +259,9 @@ class StoredLake(Lake):
         self._stores.objects.files.cache_clear()  # A manifest holds values too, which must not outlive its object.
         return removed
 
+    def vacuum_unlisted(self, pool: str, commits: Sequence[str]) -> list[str]:
+        return vacuum.run_for_unlisted(self._stores, self.pool(pool), filter(None, map(parse_id, commits)))
+
 
 def _new_pool(name: str, key: PoolKey) -> Pool:
     check_name(name, "pool")

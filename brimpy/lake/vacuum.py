@@ -1,7 +1,9 @@
 """Removing for good the data that no branch holds any more."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
+from itertools import chain
 
 from brimpy.lake import files, leases
 from brimpy.lake.ids import mark_of
@@ -9,6 +11,9 @@ from brimpy.lake.journal import State, Update
 from brimpy.lake.metadata import Commit, Pool
 from brimpy.lake.storage import overlapped
 from brimpy.lake.stores import Stores
+
+CONDEMNED_AT_ONCE = 1000
+"""Every commit that is made meanwhile repeats their ids in its journal entry, which is kept for good."""
 
 
 @dataclass(frozen=True)
@@ -39,25 +44,53 @@ def plan(stores: Stores, pool: Pool, ref: str) -> Vacuum:
 
 def run(stores: Stores, vacuum: Vacuum) -> list[str]:
     """Remove what was planned, except what a branch has taken up again since. Gives the ids removed."""
+    stored = _data_files(stores, vacuum.pool) if vacuum.ids else {}
+    return _remove(stores, vacuum.pool, sorted(vacuum.ids), lambda identifier: stored.get(identifier, []))
+
+
+def run_for_unlisted(stores: Stores, pool: Pool, commit_ids: Iterable[str]) -> list[str]:
+    """Remove what these commits brought and no branch's history has. It reads nothing that is older than they are."""
+    commits = _commits(stores, pool, commit_ids)
+    if not commits:
+        return []
+    listed = _ever_held(stores, pool, pool.branches.values(), since_generation=commits[0].generation)
+    doomed = {each for commit in commits for each in commit.brought} - listed
+    return _remove(stores, pool, sorted(doomed.union(pool.condemned)), partial(_described_files, stores, pool))
+
+
+def _remove(stores: Stores, pool: Pool, ids: Sequence[str], keys_of: Callable[[str], list[str]]) -> list[str]:
+    removed: list[str] = []
+    for start in range(0, len(ids), CONDEMNED_AT_ONCE):
+        doomed = _condemn(stores, pool, ids[start : start + CONDEMNED_AT_ONCE])
+        documents = {files.data_key(pool.id, identifier) for identifier in doomed}
+        others = set(chain.from_iterable(overlapped(stores.storage, keys_of, doomed))) - documents
+        stores.storage.delete(*documents)
+        stores.storage.delete(*others)
+        _absolve(stores, pool, doomed)
+        removed += sorted(doomed)
+    return removed
+
+
+def _condemn(stores: Stores, pool: Pool, ids: Sequence[str]) -> set[str]:
+    """Gives those that no branch holds, and that none can take up from now on."""
     doomed: set[str] = set()
 
-    def condemn(state: State) -> Update:
+    def decide(state: State) -> Update:
         nonlocal doomed
-        pool = state.current(vacuum.pool)
-        doomed = set(vacuum.ids) - stores.history.held_by_branches(pool)
-        return {pool.id: replace(pool, condemned=tuple(sorted(doomed.union(pool.condemned))))}
+        current = state.current(pool)
+        doomed = set(ids) - stores.history.held_by_branches(current)
+        return {pool.id: replace(current, condemned=tuple(sorted(doomed.union(current.condemned))))}
 
-    def absolve(state: State) -> Update:
-        pool = state.current(vacuum.pool)
-        return {pool.id: replace(pool, condemned=tuple(each for each in pool.condemned if each not in doomed))}
+    stores.journal.write(decide)
+    return doomed
 
-    if vacuum.ids:
-        stores.journal.write(condemn)
-        stored = _data_files(stores, vacuum.pool)
-        stores.storage.delete(*(files.data_key(vacuum.pool.id, identifier) for identifier in doomed))
-        stores.storage.delete(*(key for identifier in doomed for key in stored.get(identifier, [])))
-        stores.journal.write(absolve)
-    return sorted(doomed)
+
+def _absolve(stores: Stores, pool: Pool, ids: set[str]) -> None:
+    def decide(state: State) -> Update:
+        current = state.current(pool)
+        return {pool.id: replace(current, condemned=tuple(each for each in current.condemned if each not in ids))}
+
+    stores.journal.write(decide)
 
 
 def _commits(stores: Stores, pool: Pool, ids: Iterable[str]) -> list[Commit]:
@@ -80,12 +113,24 @@ def _data_files(stores: Stores, pool: Pool) -> dict[str, list[str]]:
     return {owner: keys for owner, keys in removable.items() if keys}
 
 
-def _ever_held(stores: Stores, pool: Pool, tips: Iterable[str | None]) -> Collection[str]:
+def _described_files(stores: Stores, pool: Pool, identifier: str) -> list[str]:
+    """Told from the document of an object or attachment, since listing takes longer the older a pool is."""
+    try:
+        document = files.read_document(stores.storage, files.data_key(pool.id, identifier))
+    except files.MissingFile:
+        return []
+    if "files" not in document:
+        return [files.data_key(pool.id, identifier, files.CONTENT)]
+    parquet = [files.parquet_key(pool.id, identifier, number) for number in range(len(document["files"]))]
+    return [*parquet, files.data_key(pool.id, identifier, files.INDEX)]
+
+
+def _ever_held(stores: Stores, pool: Pool, tips: Iterable[str | None], since_generation: int = 0) -> set[str]:
     seen: set[str] = set()
     held: set[str] = set()
     for tip in tips:
         for commit in stores.history.log(pool.id, tip):
-            if commit.id in seen:
+            if commit.id in seen or commit.generation < since_generation:
                 break
             seen.add(commit.id)
             held.update(commit.brought)

@@ -2,6 +2,7 @@ import errno
 import multiprocessing
 import os
 import shutil
+from contextlib import closing
 from dataclasses import replace
 from itertools import count
 from pathlib import Path
@@ -12,6 +13,8 @@ from brimpy.errors import BrimpyError
 from brimpy.ingest import following as module
 from brimpy.ingest.archive import archive_storage
 from brimpy.ingest.shaping import Shaping
+from brimpy.ingest.topics import TopicFeed
+from brimpy.kafka.topics import Topic
 from brimpy.lake.compaction import FOLD_AT
 from brimpy.lake.lake import Lake
 from brimpy.lake.metadata import Revision
@@ -80,6 +83,32 @@ def test_positions_outlast_compaction_and_a_vacuum(lake, logs, branch):
     append(logs / "a.log", json_lines([4]))
     catch_up(lake, logs)
     assert numbers_in(lake) == [0, 1, 2, 3, 4]
+
+
+def test_spent_batches_go_by_themselves_and_every_commit_in_the_log_stays_readable(lake, logs, monkeypatch):
+    monkeypatch.setattr(module, "BATCHES_KEPT_SECONDS", 0)
+    with following(lake, logs) as follower:
+        feed_batches(follower, logs, range(3))
+        spent = Revision("p", lake.pool("p").tip("live"))
+        assert numbers_in(lake, spent) == [0, 1, 2]
+        lake.promote(LIVE, "main")
+        feed_batches(follower, logs, [3])
+        follower.run(lambda: False)
+    with pytest.raises(BrimpyError, match="vacuumed"):
+        numbers_in(lake, spent)
+    assert [numbers_in(lake, Revision("p", commit.id)) for commit in lake.log(POOL)] == [[0, 1, 2, 3], [0, 1, 2], [0]]
+
+
+def test_a_topic_that_was_made_anew_is_not_waited_for(lake, kafka):
+    topic = kafka.new_topic()
+    settings = module.Following("s", Shaping(), interval=0, merge_interval=0)
+    with closing(TopicFeed(Topic(kafka.address, topic), None, True, pytest.fail)) as feed:
+        follower = module.Follower(lake, POOL, feed, settings, pytest.fail)
+        feed._reader.positions[0] = 5
+        feed._reader._connection.stop(0)
+        feed._reader._connection.start({0: 5})
+        with pytest.raises(BrimpyError, match="read up to offset 5 but now ends at 0"):
+            follower.run(lambda: False)
 
 
 def test_what_a_deleted_live_branch_held_is_read_again(lake, logs):

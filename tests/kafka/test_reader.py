@@ -107,6 +107,20 @@ def test_messages_that_expired_unread_and_a_lost_cluster_are_reported():
         assert any(not reader.poll(0.05) and "is lost" in reports[-1] for _ in range(1000))
 
 
+def test_a_reading_that_has_an_end_gives_up_on_a_lost_broker_and_says_why(monkeypatch):
+    monkeypatch.setattr("brimpy.kafka.reader.STALLED_SECONDS", 1)
+    cluster = Cluster()
+    name = cluster.new_topic()
+    for _ in range(4):
+        cluster.send(name, [b"x" * 900_000])
+    unhurried = Topic(cluster.address, name, {"queued.min.messages": "1", "fetch.queue.backoff.ms": "100000"})
+    with open_topic(unhurried, Selection(partitions=[0], follow=False), print) as reader:
+        reader.poll(0)
+        cluster.close()
+        with pytest.raises(BrimpyError, match=rf"partition 0 gave nothing for 1 seconds; .*{cluster.address}"):
+            drain(reader)
+
+
 def test_reading_goes_on_when_retention_overtakes_it(kafka):
     name, reports, offsets = kafka.new_topic(), [], []
     unhurried = Topic(kafka.address, name, {"queued.min.messages": "1"})

@@ -2,11 +2,12 @@ import pytest
 
 from brimpy.errors import BrimpyError
 from brimpy.formats.zson import parse_values
-from brimpy.lake import compaction, history, journal
+from brimpy.lake import compaction, history, journal, vacuum
 from brimpy.lake.lake import Lake
 from brimpy.lake.location import storage_at
 from brimpy.lake.metadata import NothingToCommit, Revision
 from brimpy.lake.stored import StoredLake
+from brimpy.service.client import lake as client
 from brimpy.service.opening import open_lake
 from tests.support.lakes import POOL, ask, folder_only, load, stored_files, stored_only
 from tests.support.service import FOLDERS
@@ -119,6 +120,39 @@ def test_vacuum_spares_other_branches_and_their_past(lake):
     lake.revert(POOL, first)
     lake.revert(BRANCH, load(lake, "{k:2}", BRANCH))
     assert lake.plan_vacuum(POOL).ids == ()
+
+
+def test_a_large_vacuum_goes_in_parts(lake, monkeypatch):
+    monkeypatch.setattr(vacuum, "CONDEMNED_AT_ONCE", 2)
+    monkeypatch.setattr(client, "IDS_IN_A_CALL", 2)
+    for key in range(3):
+        load(lake, f"{{k:{key}}}")
+    lake.compact(POOL)
+    plan, before = lake.plan_vacuum(POOL), lake.version()
+    assert (len(plan.ids), lake.vacuum(plan), lake.version() - before) == (3, list(plan.ids), 4)
+    assert (lake.plan_vacuum(POOL).ids, keys(lake)) == ((), [0, 1, 2])
+
+
+def test_commits_that_no_log_shows_are_vacuumed_at_no_cost_to_any_that_one_does(lake):
+    lake.create_branch(POOL, "b")
+    shared = load(lake, "{k:1}", BRANCH)
+    lake.create_branch(BRANCH, "other")
+    lake.revert(Revision("p", "other"), shared)
+    with lake.stage(BRANCH) as staging:
+        staging.add(parse_values("{k:2}"))
+        staging.attach("passing", b"abc")
+        unlisted = staging.commit()
+    with lake.stage(BRANCH) as staging:
+        staging.detach("passing")
+        staging.commit()
+    assert lake.vacuum_unlisted("p", [shared, unlisted]) == []
+    lake.promote(BRANCH, "main")
+    removed = lake.vacuum_unlisted("p", [shared, unlisted, "../no id"])
+    assert len(removed) == 2
+    assert not [path for path in stored_files(lake) if any(each in path for each in removed)]
+    assert (keys(lake), keys(lake, Revision("p", shared))) == ([1, 2], [1])
+    lake.revert(POOL, unlisted)
+    assert keys(lake) == [1]
 
 
 def test_vacuum_spares_a_load_in_progress(lake):

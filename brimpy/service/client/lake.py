@@ -35,6 +35,9 @@ from brimpy.service.wire.batches import decode_batch
 from brimpy.service.wire.facts import statistics_from_json, vacuum_from_json
 from brimpy.service.wire.frames import Frame, Kind
 
+IDS_IN_A_CALL = 100_000
+"""A followed pool can have more to vacuum than the service takes in one request."""
+
 
 class RemoteLake(Lake):
     """Each method is a call of the same name in `server/calls.py`."""
@@ -161,7 +164,11 @@ class RemoteLake(Lake):
         return vacuum_from_json(self._call("plan_vacuum", revision=revision))
 
     def vacuum(self, plan: Vacuum) -> list[str]:
-        return list(self._call("vacuum", pool=plan.pool, ids=plan.ids))
+        parts = (plan.ids[start : start + IDS_IN_A_CALL] for start in range(0, len(plan.ids), IDS_IN_A_CALL))
+        return [removed for ids in parts for removed in self._call("vacuum", pool=plan.pool, ids=ids)]
+
+    def vacuum_unlisted(self, pool: str, commits: Sequence[str]) -> list[str]:
+        return list(self._call("vacuum_unlisted", pool=pool, commits=list(commits)))
 
 
 def _batches(

@@ -40,7 +40,7 @@ Count = Annotated[int, msgspec.Meta(ge=0)]
 Ranges = Annotated[list[tuple[Count, Count]], msgspec.Meta(max_length=MAX_READ_RANGES)]
 
 _LAKE_READS = {"version", "pools", "pool", "find_pool", "attachments"}
-_LAKE_CHANGES = {"create_pool", "rename_pool", "drop_pool", "create_branch", "delete_branch"}
+_LAKE_CHANGES = {"create_pool", "rename_pool", "drop_pool", "create_branch", "delete_branch", "vacuum_unlisted"}
 _LAKE_COMMITS = {"merge", "promote", "revert", "delete_where", "delete_objects", "compact"}
 _LOAD_STEPS = {"flush", "detach", "replace", "supersede", "retag", "expect"}
 # Those are passed on as they come, and these are methods of `_Call`.

@@ -62,7 +62,8 @@ class HeldLease:
             try:
                 with suppress(BrimpyError, OSError):
                     if published:
-                        self._stores.storage.delete(*_unpublished(created, published), self.lease.key())
+                        self._stores.storage.delete(*_unpublished(created, published))
+                        self._stores.storage.delete(self.lease.key())
                     else:
                         _settle(self._stores, self.lease, created, in_doubt)
             finally:

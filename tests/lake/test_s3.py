@@ -104,6 +104,13 @@ def test_a_write_that_the_store_puts_off_is_sent_again(lake, relay, refusal):
     assert (left, ask(lake)) == ([0], ["{k:1}"])
 
 
+def test_a_deletion_that_the_store_puts_off_is_sent_again(lake, relay):
+    lake.revert(POOL, load(lake, "{k:1}"))
+    left = spoil(relay, 2, lambda _: s3_refusal(503, "SlowDown"), "DELETE", "/data/")
+    assert len(lake.vacuum(lake.plan_vacuum(POOL))) == 1
+    assert (left, [path for path in stored_files(lake) if "/data/" in path]) == ([0], [])
+
+
 def test_a_lost_answer_is_not_mistaken_for_a_rival_s_commit_or_the_reverse(lake, relay):
     rival = Lake.open(lake.location)
     spoil(relay, 1, lambda _: load(rival, "{k:2}") and None)

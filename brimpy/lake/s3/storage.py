@@ -7,10 +7,9 @@ from brimpy.formats.remote.s3 import Address, S3Error, client, explained, fetch,
 from brimpy.lake.s3 import writing
 from brimpy.lake.s3.blocks import BlockCache
 from brimpy.lake.s3.holds import S3Hold
-from brimpy.lake.storage import Hold
+from brimpy.lake.storage import Hold, overlapped
 
 _PROBE = "conditions"
-_MOST_DELETED_AT_ONCE = 1000
 
 
 class S3Storage:
@@ -48,13 +47,9 @@ class S3Storage:
         return [name for key in keys if (name := key.removeprefix(prefix.key).rstrip("/"))]
 
     def delete(self, *keys: str) -> None:
+        """One by one: botocore retries no key that fails in a batch, and sends a checksum that other stores refuse."""
         self._blocks.forget(set(keys))
-        for start in range(0, len(keys), _MOST_DELETED_AT_ONCE):
-            objects = [{"Key": self._prefix + key} for key in keys[start : start + _MOST_DELETED_AT_ONCE]]
-            with explained(self.locate()):
-                response = self._client.delete_objects(Bucket=self._bucket, Delete={"Objects": objects, "Quiet": True})
-            for error in response.get("Errors", ()):
-                raise S3Error(f"{Address(self._bucket, error['Key'])}: {error['Message']}")
+        list(overlapped(self, self._delete, keys))
 
     def delete_folder(self, folder: str) -> None:
         for page in listing(self._client, self._address(f"{folder}/")):
@@ -67,6 +62,10 @@ class S3Storage:
 
     def _address(self, key: str) -> Address:
         return Address(self._bucket, self._prefix + key)
+
+    def _delete(self, key: str) -> None:
+        with explained(self.locate(key)):
+            self._client.delete_object(**self._address(key).parameters)
 
     def _fetch(self, key: str, offset: int, length: int | None) -> bytes:
         try:

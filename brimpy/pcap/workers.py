@@ -11,7 +11,7 @@ from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
-from brimpy.concurrency import THREADS
+from brimpy.concurrency import THREADS, children_spared_ctrl_c
 from brimpy.errors import BrimpyError
 
 T = TypeVar("T")
@@ -59,7 +59,7 @@ class _WorkerProcess(Worker):
         context = multiprocessing.get_context("spawn")
         self._line, theirs = context.Pipe()
         self._process = context.Process(target=_serve, args=(theirs,), name="parsers", daemon=True)
-        with theirs:
+        with theirs, children_spared_ctrl_c():
             self._process.start()
         self._thread = ThreadPoolExecutor(1, "brimpy-worker")
 

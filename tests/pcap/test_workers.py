@@ -1,5 +1,6 @@
 import multiprocessing
 import os
+import signal
 import threading
 
 import pytest
@@ -44,3 +45,13 @@ def test_work_that_would_never_end_is_not_waited_for(pool):
 def test_the_death_of_a_worker_is_an_error_for_the_user(pool):
     with pytest.raises(BrimpyError, match="died"), pool.keeping(WORKERS_FROM, int, 1) as both:
         both[0].submit(os._exit).result()
+
+
+@pytest.mark.skipif(os.name == "nt", reason="it has no SIGINT for a child")
+def test_ctrl_c_does_not_reach_a_worker_that_is_still_starting(pool):
+    pool._start_for(WORKERS_FROM)
+    children = {child.pid for child in multiprocessing.active_children()}
+    for child in children:
+        os.kill(child, signal.SIGINT)
+    with pool.keeping(WORKERS_FROM, list) as both:
+        assert {worker.submit(pid).result() for worker in both} == children

@@ -6,6 +6,7 @@ import io
 import os
 import sys
 
+from brimpy.cli.allocator import keep_freed_memory
 from brimpy.cli.interrupts import repeat_lost_interrupt
 from brimpy.cli.main import main
 
@@ -21,14 +22,16 @@ class _WithoutPandas:
 sys.meta_path.insert(0, _WithoutPandas())
 # Nothing here does linear algebra, so NumPy need not start threads for it.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-# glibc gives freed memory back to the system, and faults it in again for the next batch, past twice the largest block
-# that it has seen freed (mallopt(3), up to 32 MiB). Showing it one, which is never touched, saves a tenth of a read.
-bytes(31 << 20)
+keep_freed_memory()
 # On its way out Python would search every library's objects for garbage, which is an eighth of a small query's time.
 atexit.register(gc.freeze)
 # Imports and records' layouts make many objects and no garbage. At the usual 700, collecting is a tenth of a start.
 gc.set_threshold(10_000)
 sys.unraisablehook = repeat_lost_interrupt
+# A daemon may start us with a standard stream closed. In this order, each gets its own descriptor back.
+for stream, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+    if getattr(sys, stream) is None:
+        setattr(sys, stream, open(os.devnull, mode, encoding="utf-8"))  # noqa: PTH123, SIM115
 # A name that the terminal's encoding lacks is no reason to fail a command that has done its work.
 if isinstance(sys.stdout, io.TextIOWrapper) and sys.stdout.errors == "strict":
     sys.stdout.reconfigure(errors="backslashreplace")

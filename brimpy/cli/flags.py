@@ -106,6 +106,13 @@ def _boolean(text: str) -> bool:
     return _BOOLEANS[text.lower()]
 
 
+def not_empty(text: str) -> str:
+    """For a flag that says what to work on. A script's unset variable must not turn a command on the default."""
+    if not text:
+        raise ValueError(text)
+    return text
+
+
 def byte_size(text: str) -> int:
     """A size such as 512, 10MB or 4GiB."""
     match = _BYTE_SIZE.fullmatch(text)

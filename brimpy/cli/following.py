@@ -42,6 +42,8 @@ def check_not_meant(options: Namespace) -> None:
         raise BrimpyError("a topic is loaded with -follow; add -once to stop at its end")
     if options.once or options.interval is not None or options.merge is not None:
         raise BrimpyError("-once, -interval and -merge go with -follow")
+    if options.kafka_config or options.X or options.proto_descriptors or options.proto_types:
+        raise BrimpyError("the flags for Kafka and protocol buffers go with -follow and a topic")
 
 
 def follow(options: Namespace) -> None:

@@ -15,7 +15,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from brimpy.cli.flags import Flags
+from brimpy.cli.flags import Flags, not_empty
 from brimpy.errors import BrimpyError
 from brimpy.home import home
 
@@ -27,12 +27,14 @@ _PROGRESS_DELAY_SECONDS = 0.5
 
 
 def add_lake_flags(flags: Flags) -> None:
-    flags.option("-lake", help="the lake's folder or URL (default: $BRIMPY_LAKE, else the user's data folder)")
+    where = "the lake's folder or URL (default: $BRIMPY_LAKE, else the user's data folder)"
+    flags.option("-lake", type=not_empty, help=where)
     flags.switch("-q", help="print no progress and no confirmation")
 
 
 def add_use_flag(flags: Flags) -> None:
-    flags.option("-use", help="pool, pool@branch or pool@commit (default: $BRIMPY_HEAD, else what `brimpy use` set)")
+    which = "pool, pool@branch or pool@commit (default: $BRIMPY_HEAD, else what `brimpy use` set)"
+    flags.option("-use", type=not_empty, help=which)
 
 
 def add_commit_flags(flags: Flags) -> None:

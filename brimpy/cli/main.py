@@ -73,8 +73,8 @@ def _leading_flags(words: list[str]) -> tuple[str | None, list[str]]:
         del words[0]
         if flag[1]:
             quiet = ["-q"]
-        else:
-            lake = flag[2] or (words.pop(0) if words else None)
+        elif not (lake := words.pop(0) if flag[2] is None and words else flag[2]):
+            raise BrimpyError("-lake needs a value")
     return lake, quiet
 
 

@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING
 
 from brimpy.cli.flags import Flags
 from brimpy.cli.lake_flags import add_use_flag, arguments_of, lake_command, open_lake, revision_of, say
-from brimpy.cli.messages import warn
+from brimpy.cli.messages import HELP_WORDS, warn
 from brimpy.cli.streams import add_output_flags, write_output
 from brimpy.errors import BrimpyError
 from brimpy.formats.remote import names_behind
@@ -157,7 +157,7 @@ SUBCOMMANDS = {
 def run(words: Sequence[str]) -> None:
     if words and words[0] in SUBCOMMANDS:
         SUBCOMMANDS[words[0]](words[1:])
-    elif not words or words[0] in ("-h", "-help", "--help", "help"):
+    elif not words or words[0] in HELP_WORDS:
         commands = "\n".join(f"  {name:11}{command.__doc__}" for name, command in SUBCOMMANDS.items())
         print(f"usage: brimpy pcap COMMAND [ARGUMENT...]\n\ncommands:\n{commands}")
     else:

@@ -3,15 +3,22 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-from brimpy.errors import BrimpyError
+from brimpy.errors import BrimpyError, doubt
 from brimpy.formats.input import STANDARD_INPUT
 from brimpy.formats.remote import is_url, names_behind
 
 
 def files_in(folder: Path) -> list[Path]:
-    """At any depth, in order of name, leaving out hidden ones."""
-    found = (path for path in sorted(folder.rglob("*")) if path.is_file())
-    return [path for path in found if not any(part.startswith(".") for part in path.relative_to(folder).parts)]
+    """At any depth, in order of name, leaving out hidden ones. `rglob` would skip an unreadable folder."""
+    found = []
+    for path in sorted(path for path in folder.iterdir() if not path.name.startswith(".")):
+        if path.is_file():
+            found.append(path)
+        elif path.is_dir() and not path.is_symlink():
+            found += files_in(path)
+        else:
+            doubt(f"{path} is left out: it is {'a link to a folder' if path.is_dir() else 'not a regular file'}")
+    return found
 
 
 def expand(arguments: Iterable[str]) -> list[str]:

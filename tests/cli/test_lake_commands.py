@@ -1,3 +1,4 @@
+import errno
 import io
 import re
 import shlex
@@ -113,6 +114,24 @@ def test_a_folder_loads_in_one_commit_or_not_at_all(brimpy, logs):
     assert brimpy("query -f text 'yield k'").split() == ["1", "2", "3", "4", "5"]
 
 
+def test_nothing_in_a_folder_is_passed_over_in_silence(brimpy, logs, monkeypatch, capsys):
+    for name in ("in/a.json", "in/private/b.json", "spool/c.json"):
+        Path(name).parent.mkdir(parents=True, exist_ok=True)
+        Path(name).write_text('{"k":3}')
+    Path("in/current").symlink_to(Path("spool").resolve(), target_is_directory=True)
+    assert main(["load", "in"]) == 0
+    assert "current is left out: it is a link to a folder" in capsys.readouterr().err
+    iterdir = Path.iterdir
+
+    def refusing(folder):  # Permissions would not stop root.
+        if folder.name == "private":
+            raise PermissionError(errno.EACCES, "Permission denied", str(folder))
+        return iterdir(folder)
+
+    monkeypatch.setattr(Path, "iterdir", refusing)
+    assert "private: Permission denied" in brimpy("load in", fails=True)
+
+
 def test_delete_compact_and_vacuum(brimpy, logs):
     ids = brimpy("query -f text 'from logs:objects | yield ksuid(id)'").split()
     assert re.fullmatch(f"{ID} compaction committed\n", brimpy(f"compact {' '.join(ids)}"))
@@ -163,6 +182,12 @@ def test_a_load_shows_progress_on_a_terminal(brimpy, logs, monkeypatch, capsys):
         ("load -", "empty transaction"),
         ("create x -orderby k", "flags come before"),
         ("create -orderby a,b x", "not a pool key"),
+        ("-lake '' drop -f logs", "-lake needs a value"),
+        ("-lake= drop -f logs", "-lake needs a value"),
+        ("drop -lake '' -f logs", "not a valid value for -lake"),
+        ("delete -use '' -where k==1", "not a valid value for -use"),
+        ("load -X a=b -", "go with -follow"),
+        ("create -orderby k:DESC logs", "already exists"),
         ("use @nope", "branch not found"),
         ("merge other", "use -f"),
         ("revert nonsense", "not a commit"),

@@ -204,3 +204,9 @@ def test_a_process_whose_reader_leaves_is_quiet(words_for):
 def test_a_full_disk_is_reported_once(words_for):
     with Path("/dev/full").open("w") as full, started("ls", stdout=full) as process:
         assert (process.wait(timeout=60), process.stderr.read()) == (1, b"brimpy: No space left on device\n")
+
+
+def test_closed_standard_streams_are_empty_ones(words_for):
+    line = f"{shlex.quote(sys.executable)} -m brimpy drop p <&- >&-"
+    process = subprocess.run(line, shell=True, capture_output=True, timeout=60, check=False)
+    assert (process.returncode, process.stderr) == (1, b"brimpy: operation canceled\n")

@@ -1,6 +1,8 @@
 """Where the user's own data lives."""
 
 import os
+import stat
+from contextlib import suppress
 from pathlib import Path
 
 import platformdirs
@@ -9,8 +11,14 @@ from brimpy.errors import BrimpyError
 
 
 def home() -> Path:
-    """The folder for the default lake, settings, saved queries and rules: `BRIMPY_HOME`, or the user's data folder."""
-    return Path(os.environ.get("BRIMPY_HOME") or platformdirs.user_data_path("brimpy", appauthor=False))
+    """The folder for the default lake, settings, saved queries and rules: `BRIMPY_HOME`, or the user's data folder.
+
+    It is made for its owner alone, since it will hold evidence and tokens.
+    """
+    folder = Path(os.environ.get("BRIMPY_HOME") or platformdirs.user_data_path("brimpy", appauthor=False))
+    with suppress(OSError):  # A reader does without it, and a writer will fail with the cause.
+        folder.mkdir(stat.S_IRWXU, parents=True)
+    return folder
 
 
 def user_path(text: str, base: Path | None = None) -> Path:

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 
 from brimpy.cli.messages import warn
 from brimpy.cli.streams import query_text, reading, write_output
+from brimpy.cli.terminal import escaped
 from brimpy.engine.expressions.base import Demand
 from brimpy.engine.json_arrays import streaming_arrays
 from brimpy.engine.operators.branches import reads_input
@@ -62,7 +63,7 @@ def _no_input(text: str, options: Namespace) -> StreamSource:
 
 
 def print_debug(values: Vector) -> None:
-    print(*format_vector(values).to_pylist(), sep="\n", file=sys.stderr)
+    print(*map(escaped, format_vector(values).to_pylist()), sep="\n", file=sys.stderr)
 
 
 @dataclass

@@ -12,6 +12,7 @@ from brimpy.cli.flags import Flags
 from brimpy.cli.streams import add_query_flags, query_text
 from brimpy.errors import BrimpyError
 from brimpy.formats.input import STANDARD_INPUT
+from brimpy.formats.remote import without_secrets
 from brimpy.ingest.shaping import Shaping, log_name
 from brimpy.lake.metadata import PoolKey
 
@@ -41,7 +42,7 @@ def source_of(options: Namespace, argument: str) -> str:
     if options.source is not None:
         check_source(options.source)
         return str(options.source)
-    path = absolute("stdin" if argument == STANDARD_INPUT else argument.partition("?")[0])
+    path = absolute("stdin" if argument == STANDARD_INPUT else without_secrets(argument).partition("?")[0])
     return as_name(path.parent.name if path.name == CURRENT else path.name if path.is_dir() else log_name(path))
 
 

@@ -5,13 +5,14 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from brimpy.cli.terminal import escaped
 from brimpy.errors import Doubt
 
 HELP_WORDS = ("-h", "-help", "--help", "help")
 
 
 def warn(message: object) -> None:
-    print(f"brimpy: {message}", file=sys.stderr)
+    print(escaped(f"brimpy: {message}"), file=sys.stderr)
 
 
 @contextmanager

@@ -1,13 +1,15 @@
 """Output in several files: one for each type, or one after another as each fills."""
 
+import os.path
 import re
-from collections.abc import Iterable, Iterator
-from dataclasses import replace
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from itertools import count
 from pathlib import Path
 from typing import BinaryIO
 
 from brimpy.engine.spool import Spool
+from brimpy.errors import BrimpyError
 from brimpy.formats import registry
 from brimpy.formats.options import WriteOptions
 from brimpy.formats.output import replacing, write_file
@@ -21,7 +23,23 @@ _PLAIN_NAME = re.compile(r"[A-Za-z_][\w.]{0,100}", re.ASCII)
 """A `_path` comes from the data, and may name a file only if it cannot lead elsewhere or clash with a number."""
 
 
-def write_by_type(batches: Iterable[Vector], folder: Path, prefix: str | None, options: WriteOptions) -> None:
+@dataclass(frozen=True)
+class Destination:
+    folder: Path
+    prefix: str | None
+    inputs: Sequence[str]
+    """The user has not chosen the files' names, so cannot have meant one of these to be replaced."""
+
+    def path(self, name: str, options: WriteOptions) -> Path:
+        self.folder.mkdir(parents=True, exist_ok=True)
+        stem = f"{self.prefix}-{name}" if self.prefix else name
+        path = self.folder / f"{stem}{registry.FORMATS[options.format].extension}"
+        if path.exists() and any(map(path.samefile, filter(os.path.exists, self.inputs))):
+            raise BrimpyError(f"{path} is an input, which -split would replace; choose another folder, or -o PREFIX")
+        return path
+
+
+def write_by_type(batches: Iterable[Vector], destination: Destination, options: WriteOptions) -> None:
     held = Spool()
     places: dict[Type, list[int]] = {}
     for batch in batches:
@@ -33,7 +51,7 @@ def write_by_type(batches: Iterable[Vector], folder: Path, prefix: str | None, o
         log = _log_name(held[of_type[0]])
         name = str(number) if log is None else f"{log}-{number}" if log.lower() in taken else log
         taken.add(name.lower())
-        write_file((held[at] for at in of_type), _path(folder, prefix, name, options), options)
+        write_file((held[at] for at in of_type), destination.path(name, options), options)
 
 
 def _log_name(batch: Vector) -> str | None:
@@ -41,14 +59,7 @@ def _log_name(batch: Vector) -> str | None:
     return path.data if path and isinstance(path.data, str) and _PLAIN_NAME.fullmatch(path.data) else None
 
 
-def _path(folder: Path, prefix: str | None, name: str, options: WriteOptions) -> Path:
-    folder.mkdir(parents=True, exist_ok=True)
-    return folder / f"{f'{prefix}-' if prefix else ''}{name}{registry.FORMATS[options.format].extension}"
-
-
-def write_by_size(
-    batches: Iterable[Vector], folder: Path, prefix: str | None, options: WriteOptions, size: int
-) -> None:
+def write_by_size(batches: Iterable[Vector], destination: Destination, options: WriteOptions, size: int) -> None:
     remaining = filter(len, batches)
     batch = next(remaining, None)
 
@@ -66,5 +77,5 @@ def write_by_size(
     for number in count():
         if batch is None:
             return
-        with replacing(_path(folder, prefix, str(number), options)) as sink:
+        with replacing(destination.path(str(number), options)) as sink:
             registry.write(until_full(sink), sink, replace(options, live=True))

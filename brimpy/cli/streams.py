@@ -9,9 +9,11 @@ from argparse import Namespace
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, BinaryIO
 
 from brimpy.cli.flags import Flags, byte_size
+from brimpy.cli.messages import warn
+from brimpy.cli.terminal import escaping
 from brimpy.errors import BrimpyError, doubt
 from brimpy.formats import registry
 from brimpy.formats.options import BadRecord, ReadOptions, WriteOptions
@@ -22,6 +24,7 @@ if TYPE_CHECKING:
 LAKE_FORMAT = "lake"
 """Pools, branches and commits as the lake's commands list them."""
 
+_BINARY_FORMATS = ("arrows", "parquet", "zng", "zst")
 _BAD_RECORDS_SHOWN = 5
 _IGNORED = "accepted as zq accepts it, and ignored"
 _FORMATS_BY_SUFFIX = {f".{name}": name for name in registry.WRITABLE} | {".jsonl": "json", ".ndjson": "json"}
@@ -80,7 +83,7 @@ def reading(options: Namespace) -> Iterator[ReadOptions]:
         nonlocal skipped
         skipped += 1
         if skipped <= _BAD_RECORDS_SHOWN:
-            print(f"brimpy: {bad}", file=sys.stderr)
+            warn(bad)
 
     try:
         yield ReadOptions(
@@ -92,7 +95,7 @@ def reading(options: Namespace) -> Iterator[ReadOptions]:
         )
     finally:
         if skipped:
-            print(f"brimpy: skipped {skipped:,} bad record{'s' if skipped > 1 else ''}", file=sys.stderr)
+            warn(f"skipped {skipped:,} bad record{'s' if skipped > 1 else ''}")
 
 
 def add_output_flags(flags: Flags, default_format: str | None = None) -> None:
@@ -111,7 +114,7 @@ def add_output_flags(flags: Flags, default_format: str | None = None) -> None:
     flags.option("-split", help="write a file for each type into this folder, with -o as their prefix")
     flags.option("-splitsize", type=byte_size, help="with -split, start a new file at this size instead")
     flags.switch("-unbuffered", help="pass each value on as soon as it is read")
-    flags.switch("-B", help="allow ZNG on a terminal")
+    flags.switch("-B", help="allow ZNG and other binary output on a terminal")
     flags.switch("-zng.compress", default=True, help="compress ZNG frames")
     flags.option("-zng.framethresh", type=byte_size, default=WriteOptions.frame_size, help="the size of a ZNG frame")
     flags.constant("default_format", default_format)
@@ -131,11 +134,13 @@ def write_options(options: Namespace) -> WriteOptions:
     on_terminal = options.o in (None, "-") and not options.split and sys.stdout.isatty()
     if name == "zng" and on_terminal and not options.B:
         name, on_one_line = "zson", True
+    if name in _BINARY_FORMATS and on_terminal and not options.B:
+        raise BrimpyError(f"{name} is binary, and would garble the terminal; give -o FILE, or -B")
     return WriteOptions(
         name,
         pretty=0 if on_one_line else options.pretty,
         persist=options.persist,
-        color=options.color and on_terminal,
+        color=options.color and on_terminal and name in ("json", "zson"),
         spreadsheet_safe=bool(options.csv_safe),
         disarm_formulas=options.csv_safe is None and name in ("csv", "tsv") and _writes_a_file(options),
         compress=options.zng_compress,
@@ -169,7 +174,7 @@ def _writes_a_file(options: Namespace) -> bool:
 
 def write_output(batches: Iterable[Vector], options: Namespace, head: str | None = None) -> None:
     """`head` is the working branch or commit, which the lake format marks."""
-    from brimpy.cli.splitting import write_by_size, write_by_type
+    from brimpy.cli.splitting import Destination, write_by_size, write_by_type
     from brimpy.formats.output import replacing, write_file
 
     sys.stdout.flush()
@@ -178,15 +183,21 @@ def write_output(batches: Iterable[Vector], options: Namespace, head: str | None
     if chosen.format == LAKE_FORMAT:
         from brimpy.cli.lake_text import lake_lines
 
-        with replacing(Path(name)) if name else nullcontext(sys.stdout.buffer) as sink:
+        with replacing(Path(name)) if name else nullcontext(_standard_output(chosen)) as sink:
             sink.writelines(f"{line}\n".encode() for line in lake_lines(batches, head))
         return
     registry.check_writable(chosen.format)
     if options.split and options.splitsize:
-        write_by_size(batches, Path(options.split), name, chosen, options.splitsize)
+        write_by_size(batches, Destination(Path(options.split), name, options.arguments), chosen, options.splitsize)
     elif options.split:
-        write_by_type(batches, Path(options.split), name, chosen)
+        write_by_type(batches, Destination(Path(options.split), name, options.arguments), chosen)
     elif name:
         write_file(batches, Path(name), chosen)
     else:
-        registry.write(batches, sys.stdout.buffer, chosen)
+        registry.write(batches, _standard_output(chosen), chosen)
+
+
+def _standard_output(options: WriteOptions) -> BinaryIO:
+    """A pipe or a file gets the very bytes."""
+    is_read = sys.stdout.isatty() and options.format not in _BINARY_FORMATS
+    return escaping(sys.stdout.buffer, options.color) if is_read else sys.stdout.buffer

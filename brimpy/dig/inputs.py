@@ -8,7 +8,7 @@ from pathlib import Path
 
 from brimpy.errors import BrimpyError
 from brimpy.formats.input import STANDARD_INPUT
-from brimpy.formats.remote import files_at, is_url
+from brimpy.formats.remote import files_at, is_url, without_secrets
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,7 @@ def _files_named(name: str, recursive: bool) -> list[File]:
     if name == STANDARD_INPUT:
         return [File(name, "stdin")]
     if is_url(name):
-        return [File(file.url, file.url, _milliseconds(file.modified)) for file in files_at(name)]
+        return [File(file.url, without_secrets(file.url), _milliseconds(file.modified)) for file in files_at(name)]
     if not Path(name).exists():
         raise BrimpyError(f"{name}: no such file or folder")
     paths = list(_inside(Path(name), recursive)) if Path(name).is_dir() else [Path(name)]

@@ -16,7 +16,7 @@ from brimpy.concurrency import ordered_map
 from brimpy.errors import BrimpyError
 from brimpy.formats.compression import decompressed, is_compressed
 from brimpy.formats.options import BadRecord, ReadOptions
-from brimpy.formats.remote import is_url, open_url
+from brimpy.formats.remote import is_url, open_url, without_secrets
 from brimpy.model.arrays import Mask
 from brimpy.model.combine import BATCH_ROWS, coalesce, split
 from brimpy.model.vectors import Vector
@@ -182,7 +182,7 @@ def open_input(source: Source, options: ReadOptions) -> Iterator[Input]:
         if source == STANDARD_INPUT:
             name, file = "stdin", sys.stdin.buffer
         elif isinstance(source, str) and is_url(source):
-            name, file = source, cleanup.enter_context(open_url(source))
+            name, file = without_secrets(source), cleanup.enter_context(open_url(source))
         elif isinstance(source, str | Path):
             name, file = str(source), cleanup.enter_context(Path(source).open("rb"))
         else:

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import stat
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
@@ -15,6 +16,7 @@ from brimpy.model.vectors import Vector
 
 _OPEN_FILE_FOLDERS = (Path("/dev"), Path("/dev/fd"), Path("/proc/self/fd"))
 """A name such as /dev/stdout may lead to a regular file, which whoever opened it would lose if it were replaced."""
+_WRITABLE = stat.S_IWUSR | stat.S_IWGRP | stat.S_IWOTH
 _NAME_LETTERS_KEPT = 50
 """In the name of an unfinished file, which has to stay within the file system's limit."""
 
@@ -36,6 +38,9 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
             yield sink
         return
     target = path.resolve()
+    # Renaming would succeed whatever the file's own permissions, and root is held by none.
+    if target.exists() and not (os.access(target, os.W_OK) and target.stat().st_mode & _WRITABLE):
+        raise BrimpyError(f"{path}: the file is write-protected")
     unfinished = target.with_name(f".{target.name[:_NAME_LETTERS_KEPT]}.{os.urandom(4).hex()}.part")
     try:
         with unfinished.open("xb") as sink:

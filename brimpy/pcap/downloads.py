@@ -7,7 +7,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from brimpy.errors import BrimpyError
-from brimpy.formats.remote import CHUNK_BYTES, WEB_SCHEMES, is_url, names_behind, open_url
+from brimpy.formats.remote import CHUNK_BYTES, is_url, names_behind, open_url, without_secrets
 from brimpy.pcap.scratch import scratch_folder
 
 _FOLDER = "brimpy-download"
@@ -26,7 +26,7 @@ def at_hand(arguments: Iterable[str]) -> Iterator[list[Path]]:
         except BrimpyError as error:
             for path, name in zip(paths, names, strict=True):
                 if is_url(name) and str(path) in str(error):
-                    raise BrimpyError(str(error).replace(str(path), name)) from None
+                    raise BrimpyError(str(error).replace(str(path), without_secrets(name))) from None
             raise
 
 
@@ -36,8 +36,7 @@ def known_as(path: Path) -> Path:
 
 
 def _download(url: str, folder: Path) -> Path:
-    # The query of a signed URL is a secret, and must not become the name of a pool.
-    last = (re.split("[?#]", url)[0] if url.startswith(WEB_SCHEMES) else url).rpartition("/")[2].rpartition("@")[2]
+    last = without_secrets(url).rpartition("/")[2]
     name = re.sub(r"[^\w.-]", "_", last)[-_LONGEST_NAME:].strip(".") or "capture"
     path = folder / _FOLDER / name
     path.parent.mkdir(parents=True)
@@ -45,5 +44,5 @@ def _download(url: str, folder: Path) -> Path:
         try:
             shutil.copyfileobj(source, copy, CHUNK_BYTES)
         except BrimpyError as error:
-            raise BrimpyError(f"{url}: {error}") from None
+            raise BrimpyError(f"{without_secrets(url)}: {error}") from None
     return path

@@ -1,6 +1,7 @@
 """Inputs that are named by a URL. Each scheme's module, with its library, is imported on first use."""
 
 import io
+import re
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -27,6 +28,11 @@ class RemoteFile:
 
 def is_url(name: str) -> bool:
     return name.startswith((S3_SCHEME, *WEB_SCHEMES))
+
+
+def without_secrets(name: str) -> str:
+    """An input's name as it may be shown or kept: a web address loses its password, and a query that may sign it."""
+    return re.sub(r"(?s)(?<=://)[^/?#]*@|[?#].*", "", name) if name.startswith(WEB_SCHEMES) else name
 
 
 def files_at(url: str) -> list[RemoteFile]:
@@ -76,7 +82,7 @@ class _Download(io.RawIOBase):
     """A download that failed keeps failing, so that no reader can take its start for the whole."""
 
     def __init__(self, url: str, chunks: Chunks) -> None:
-        self.name = url
+        self.name = without_secrets(url)
         self._chunks = chunks
         self._chunk = io.BytesIO()
         self._failure: BrimpyError | None = None

@@ -1,8 +1,10 @@
 """The limits that the manual states for files and queries, at their real sizes."""
 
+import io
 import re
 import struct
 
+import lz4.block
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -32,6 +34,26 @@ def doubling_zng_types():
     return zng_frame(0, len(definitions), definitions) + b"\xff"
 
 
+def zng_of_nulls(count):
+    content = b"\x1d\0" * count
+    payload = b"\0" + uvarint(len(content)) + lz4.block.compress(content, store_size=False)
+    return zng_frame(0x50, len(payload), payload) + b"\xff"
+
+
+def doubling_zson_types():
+    return b"null(t0={a:int64})" + b"".join(b" null(t%d={a:t%d,b:t%d})" % (n + 1, n, n) for n in range(40))
+
+
+def arrow_of_zeros():
+    """One batch of 1.25 GiB."""
+    batch = pa.record_batch(dict.fromkeys(map(str, range(80)), pa.array(np.zeros(2 * MEBIBYTE, np.int64))))
+    with pa.ipc.new_stream(
+        sink := io.BytesIO(), batch.schema, options=pa.ipc.IpcWriteOptions(compression="zstd")
+    ) as out:
+        out.write_batch(batch)
+    return sink.getvalue()
+
+
 def listed(template, count):
     return b",".join(template % number for number in range(count))
 
@@ -46,7 +68,11 @@ FILES = {
     "endless zeros": (lambda: bomb(b"", b"\0"), "starts with zeros", 400),
     "endless Parquet": (lambda: bomb(b"PAR1", b"\0"), "expands more than 1000 times", 400),
     "ZNG frame": (lambda: zng_frame(0x50, 7, b"\0" + uvarint(2**40)), "larger than the limit of 1 GiB", 400),
-    "ZNG type": (doubling_zng_types, "type", 400),
+    "ZNG type": (doubling_zng_types, "more than 1,000,000 parts", 400),
+    "ZNG values": (lambda: zng_of_nulls(60_000_001), "more than 60,000,000 values", 1600),
+    "Arrow batch": (arrow_of_zeros, "expands more than 1000 times", 400),
+    "Zeek nesting": (lambda: b"#fields\t%bz\n#types\tcount\n1\n" % (b"a." * 5000), "more than 128 levels", 400),
+    "ZSON type": (doubling_zson_types, "more than 1,000,000 parts", 800),
     "JSON fields": (lambda: b"{%b}" % listed(b'"f%d":1', 100_001), "more than 100,000 fields", 600),
     "CSV columns": (lambda: listed(b"f%d", 100_001) + b"\n", "more than 100,000 columns", 400),
     "mixed array": (lambda: b"[%b]" % listed(b'{"f%d":1}', 23_000), "too many values of too many types", 600),
@@ -69,8 +95,9 @@ def test_a_capture_that_expands_without_end_is_refused(tmp_path):
 
 @pytest.mark.parametrize("name", ["parquet", "arrows"])
 def test_a_dictionary_is_expanded_a_part_at_a_time(name, tmp_path):
-    rows = 3000
-    table = pa.table({"s": pa.DictionaryArray.from_arrays(np.zeros(rows, np.int32), ["x" * MEBIBYTE])})
+    rows, each = 3000, 64
+    strings = pa.DictionaryArray.from_arrays(np.zeros(rows * each, np.int32), ["x" * (MEBIBYTE // each)])
+    table = pa.table({"s": pa.ListArray.from_arrays(range(0, len(strings) + 1, each), strings)})
     if name == "parquet":
         pq.write_table(table, tmp_path / "input", store_schema=False, dictionary_pagesize_limit=2 * MEBIBYTE)
     else:

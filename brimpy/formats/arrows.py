@@ -1,12 +1,15 @@
 """The Arrow IPC stream format."""
 
+import io
 from collections.abc import Iterable, Iterator
 from itertools import chain
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import pyarrow as pa
 
-from brimpy.formats.input import Input
+from brimpy.errors import BrimpyError
+from brimpy.formats.input import ALWAYS_UNPACKED, LARGEST_EXPANSION, Input
+from brimpy.formats.interchange.expansion import decompressed_bytes
 from brimpy.formats.interchange.incoming import arrow_errors, from_batch_in_parts
 from brimpy.formats.interchange.outgoing import uniform_batches
 from brimpy.formats.options import ReadOptions, WriteOptions
@@ -23,9 +26,28 @@ def read(source: Input, options: ReadOptions) -> Iterator[Vector]:
 
 def _record_batches(source: Input) -> Iterator[pa.RecordBatch]:
     """Streams may be joined end to end, and Arrow stops after one."""
-    yield from pa.ipc.open_stream(source.stream)
+    yield from pa.ipc.open_stream(_Checked(source.stream))
     while source.stream.peek(1):
-        yield from pa.ipc.open_stream(source.stream)
+        yield from pa.ipc.open_stream(_Checked(source.stream))
+
+
+class _Checked(io.RawIOBase):
+    """One stream, a message at a time, since Arrow decompresses a whole batch however large that makes it."""
+
+    def __init__(self, stream: BinaryIO) -> None:
+        self._messages = pa.ipc.MessageReader.open_stream(stream)
+        self._unread = memoryview(b"")
+
+    def readable(self) -> bool:
+        return True
+
+    def read(self, size: int = -1, /) -> Any:
+        if size and not self._unread and (message := next(self._messages, None)) is not None:
+            self._unread = memoryview(message.serialize())
+            if decompressed_bytes(message) > max(ALWAYS_UNPACKED, LARGEST_EXPANSION * len(self._unread)):
+                raise BrimpyError(f"a batch expands more than {LARGEST_EXPANSION} times; write it in smaller ones")
+        taken, self._unread = self._unread[:size], self._unread[size:]
+        return taken
 
 
 def write(batches: Iterable[Vector], sink: BinaryIO, options: WriteOptions) -> None:

@@ -8,7 +8,8 @@ from typing import BinaryIO
 import pyarrow.parquet as pq
 
 from brimpy.formats.input import Input
-from brimpy.formats.interchange.incoming import arrow_errors, from_batch_in_parts, longest_entry, rows_at_once
+from brimpy.formats.interchange.expansion import longest_entry, rows_at_once
+from brimpy.formats.interchange.incoming import arrow_errors, from_batch_in_parts
 from brimpy.formats.interchange.outgoing import uniform_batches
 from brimpy.formats.options import ReadOptions, WriteOptions
 from brimpy.model.combine import BATCH_ROWS, coalesce
@@ -35,10 +36,11 @@ def read(source: Input, options: ReadOptions) -> Iterator[Vector]:
 def _batch_rows(dictionaries: pq.ParquetFile, number: int, wanted: list[str] | None) -> int:
     """By the most that an average row can expand to. Reading one row brings a group's dictionaries along."""
     group = dictionaries.metadata.row_group(number)
-    values = sum(group.column(at).num_values for at in range(group.num_columns))
-    stored = rows_at_once((group.total_byte_size + _BYTES_PER_VALUE * values) // max(group.num_rows, 1))
+    columns, rows = list(map(group.column, range(group.num_columns))), max(group.num_rows, 1)
+    stored = rows_at_once((group.total_byte_size + _BYTES_PER_VALUE * sum(each.num_values for each in columns)) // rows)
+    strings = max((each.num_values for each in columns if each.physical_type == "BYTE_ARRAY"), default=0)
     first = next(dictionaries.iter_batches(1, [number], wanted), None)
-    return min(stored, rows_at_once(sum(map(longest_entry, first.columns)) if first else 0))
+    return min(stored, rows_at_once(sum(map(longest_entry, first.columns)) * strings // rows if first else 0))
 
 
 def _check_old_timestamps(file: pq.ParquetFile, content: BinaryIO) -> None:

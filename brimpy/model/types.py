@@ -14,6 +14,9 @@ import pyarrow as pa
 from brimpy.errors import BrimpyError
 
 MAX_DEPTH = 128
+MAX_FIELDS = 100_000
+MAX_TYPE_SIZE = 1_000_000
+"""Types refer to earlier ones, so a few bytes could otherwise define one with countless fields."""
 IP_WIDTH = 17
 NET_WIDTH = IP_WIDTH + 1
 
@@ -21,6 +24,11 @@ NET_WIDTH = IP_WIDTH + 1
 def check_depth(depth: int) -> None:
     if depth > MAX_DEPTH:
         raise BrimpyError(f"a value is nested more than {MAX_DEPTH} levels deep")
+
+
+def check_width(width: int) -> None:
+    if width > MAX_FIELDS:
+        raise BrimpyError(f"a record has more than {MAX_FIELDS:,} fields")
 
 
 _instances: weakref.WeakValueDictionary[tuple[Any, ...], Type] = weakref.WeakValueDictionary()
@@ -35,6 +43,8 @@ class _Interned(type):
             if instance is None:
                 instance = super().__call__(*arguments)
                 check_depth(instance.depth)
+                if instance.size > MAX_TYPE_SIZE:
+                    raise BrimpyError(f"a type has more than {MAX_TYPE_SIZE:,} parts")
                 _instances[key] = instance
             return instance
 
@@ -50,6 +60,11 @@ class Type(metaclass=_Interned):
     @cached_property
     def depth(self) -> int:
         return max((child.depth + 1 for child in self.children), default=0)
+
+    @cached_property
+    def size(self) -> int:
+        """How many types it is made of, counting one that recurs every time."""
+        return 1 + sum(child.size for child in self.children)
 
     @property
     def under(self) -> Type:
@@ -93,6 +108,7 @@ class RecordType(Type):
     fields: tuple[Field, ...]
 
     def __post_init__(self) -> None:
+        check_width(len(self.fields))
         object.__setattr__(self, "fields", tuple(map(Field._make, self.fields)))
         if len(self.index) < len(self.fields):
             repeated = next(name for at, name in enumerate(self.names) if self.index[name] != at)

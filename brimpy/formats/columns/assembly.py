@@ -6,18 +6,16 @@ from typing import TypeAlias
 
 import numpy as np
 
-from brimpy.errors import BrimpyError
-from brimpy.model import arrays, sharing
+from brimpy.model import arrays, sharing, types
 from brimpy.model.arrays import Rows
 from brimpy.model.codes import Codes, first_seen
 from brimpy.model.layouts import MAX_FAMILY_WIDTH, Layouts
 from brimpy.model.sharing import Plan, family_of
-from brimpy.model.vectors import Layout, Path, Records, Vector
+from brimpy.model.vectors import Path, Records, Vector
 
 Wanted: TypeAlias = "dict[str, Wanted] | None"
 """The fields to read, each with what is wanted of it in turn. None means everything."""
 
-MAX_FIELDS = 100_000
 _FAMILIES_TRIED = 8
 _NARROW_FAMILY = 32
 _CELLS_PER_FIELD = 1024
@@ -52,8 +50,7 @@ def make_records(
     values into their vector.
     """
     table = Layouts(map(tuple, layouts))
-    if table.lengths.max(initial=0) > MAX_FIELDS:
-        raise BrimpyError(f"a record has more than {MAX_FIELDS:,} fields")
+    types.check_width(table.lengths.max(initial=0))
     places = table.place_of_entry if places is None else places
     if wanted is not None:
         table, places = table.keeping(wanted), places[table.entries_of(wanted)]
@@ -109,18 +106,23 @@ def nested(family: Records) -> Records:
     prefixes = {name.partition(".")[0] for name in family.fields if "." in name.strip(".")} - {"", *family.fields}
     if not prefixes:
         return family
+    types.check_depth(max(name.count(".") + 1 for name in family.fields if name.partition(".")[0] in prefixes))
 
     def outer(name: str) -> str:
         prefix = name.partition(".")[0]
         return prefix if prefix in prefixes else name
 
-    def inner(names: Iterable[str], prefix: str) -> Layout:
-        return tuple(name[len(prefix) + 1 :] for name in names if outer(name) == prefix)
+    def inner(names: Iterable[str]) -> dict[str, list[str]]:
+        by_prefix: dict[str, list[str]] = {}
+        for name in names:
+            by_prefix.setdefault(outer(name), []).append(name.partition(".")[2])
+        return by_prefix
 
     fields = {name: values for name, values in family.fields.items() if outer(name) == name}
+    names, layouts = inner(family.fields), list(map(inner, family.layouts))
     for prefix in sorted(prefixes):
-        members = {name: family.fields[f"{prefix}.{name}"] for name in inner(family.fields, prefix)}
+        members = {name: family.fields[f"{prefix}.{name}"] for name in names[prefix]}
         fields[prefix] = nested(
-            family_of([inner(layout, prefix) for layout in family.layouts], family.layout_ids, members)
+            family_of([tuple(each.get(prefix, ())) for each in layouts], family.layout_ids, members)
         )
     return Records([tuple(dict.fromkeys(map(outer, layout))) for layout in family.layouts], family.layout_ids, fields)

@@ -10,11 +10,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from brimpy.errors import BrimpyError
-from brimpy.formats.input import MAX_VALUE_BYTES, TOO_LARGE
 from brimpy.formats.interchange import names
+from brimpy.formats.interchange.expansion import expanded_bytes, rows_at_once
 from brimpy.model import arrays, types
 from brimpy.model.collections import normalized
-from brimpy.model.combine import BATCH_ROWS, interleave
+from brimpy.model.combine import interleave
 from brimpy.model.containers import to_union
 from brimpy.model.types import ArrayType, Field, MapType, NamedType, RecordType, union_of
 from brimpy.model.values import column_of
@@ -22,7 +22,6 @@ from brimpy.model.vectors import Column, Records
 
 T = TypeVar("T")
 
-_PART_BYTES = 64 << 20
 _BY_CAST = {arrow: zed for zed, arrow in names.CAST.items()} | {
     pa.string_view(): types.STRING,
     pa.binary_view(): types.BYTES,
@@ -44,31 +43,12 @@ def arrow_errors(what: str) -> Iterator[None]:
 def from_batch_in_parts(batch: pa.RecordBatch) -> Iterator[Records]:
     """Runs and dictionaries let a few bytes stand for any amount of data, which is expanded a part at a time."""
     batch.validate(full=True)
-    step = rows_at_once(sum(_each_column(batch, longest_entry)))
+    step = rows_at_once(sum(_each_column(batch, expanded_bytes)) // max(len(batch), 1))
     for start in range(0, len(batch), step):
         part = batch.slice(start, step)
         yield Records.uniform(
             dict(zip(_distinct(batch.schema.names), _each_column(part, from_array), strict=True)), len(part)
         )
-
-
-def rows_at_once(row_bytes: int) -> int:
-    if row_bytes > MAX_VALUE_BYTES:
-        raise BrimpyError(TOO_LARGE)
-    return min(BATCH_ROWS, _PART_BYTES // (row_bytes + 1) + 1)
-
-
-def longest_entry(array: pa.Array) -> int:
-    """In bytes, over the dictionaries and runs of strings that the array holds."""
-    if pa.types.is_struct(array.type):
-        return sum(longest_entry(array.field(at)) for at in range(array.type.num_fields))
-    if isinstance(array, pa.ListArray | pa.LargeListArray | pa.FixedSizeListArray):
-        return longest_entry(array.values)
-    if isinstance(array, pa.DictionaryArray | pa.RunEndEncodedArray):
-        entries = array.dictionary if isinstance(array, pa.DictionaryArray) else array.values
-        if entries.type in (pa.string(), pa.binary(), pa.large_string(), pa.large_binary()):
-            return int(pc.max(pc.binary_length(entries)).as_py() or 0)
-    return 0
 
 
 def _each_column(batch: pa.RecordBatch, function: Callable[[pa.Array], T]) -> Iterator[T]:

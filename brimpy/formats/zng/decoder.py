@@ -5,6 +5,7 @@ from ipaddress import ip_network
 import numpy as np
 import pyarrow as pa
 
+from brimpy.errors import BrimpyError
 from brimpy.formats.columns import assembly, strings
 from brimpy.formats.columns.assembly import Wanted
 from brimpy.formats.running import WORD, run_kernel, words_of
@@ -23,6 +24,8 @@ from brimpy.model.vectors import Column, Vector
 Spans = Rows
 """A row of `SPAN_WIDTH` numbers for each value."""
 
+MAX_SPANS = 60_000_000
+"""At one depth. A value of one byte has a span of 16, and a frame can be 255 times its compressed size."""
 _IPV4_SIZE, _IPV6_SIZE = 4, 16
 _PADDING = bytes(2 * WORD)
 
@@ -62,11 +65,13 @@ class Decoder:
     def _split(self, outer: Spans, typed: bool = False, expected: int | None = None) -> tuple[Rows, Spans]:
         """Room for the worst case has to come fresh from the system, which takes as long as filling it."""
         size = int((outer[:, STOP] - outer[:, START]).sum())
-        room = size if expected is None else min(expected + 1, size)
+        room = min(size, MAX_SPANS + 1, size if expected is None else expected + 1)
         counts, inner = np.empty(len(outer), np.int32), np.empty((room, SPAN_WIDTH), np.int32)
         total = run_kernel(splitter.split, size)(self._data, outer.ravel(), typed, inner.ravel(), counts)
         if total == splitter.DAMAGED:
             raise damaged("a value runs past the end of what holds it")
+        if total > MAX_SPANS:
+            raise BrimpyError(f"a ZNG frame holds more than {MAX_SPANS:,} values")
         return counts, inner[:total]
 
     def vector(self, spans: Spans, wanted: Wanted) -> Vector:

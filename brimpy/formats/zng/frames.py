@@ -27,8 +27,6 @@ from brimpy.model.types import (
 TYPES, VALUES, CONTROL, END = range(4)
 END_OF_STREAM = b"\xff"
 FIRST_DEFINED = 30
-MAX_TYPE_SIZE = 1_000_000
-"""Types refer to earlier ones, so a few bytes could otherwise define one with countless fields."""
 
 _FUTURE_VERSION, _COMPRESSED, _KIND_SHIFT, _LOW_LENGTH = 0x80, 0x40, 4, 0x0F
 _LZ4 = b"\0"
@@ -124,18 +122,13 @@ class TypeReader:
     def __init__(self) -> None:
         by_id = {primitive.id: primitive for primitive in types.PRIMITIVES.values()}
         self.types: list[Type | None] = [by_id.get(number) for number in range(FIRST_DEFINED)]
-        self._sizes: dict[Type, int] = {}
 
     def define(self, content: bytes) -> None:
         stream = io.BytesIO(content)
         while code := stream.read(1):
             if code[0] >= len(_DEFINITIONS):
                 raise damaged("a type is of no known kind")
-            defined = self._definition(_DEFINITIONS[code[0]], stream)
-            self._sizes[defined] = 1 + sum(self._sizes.get(child, 1) for child in defined.children)
-            if self._sizes[defined] > MAX_TYPE_SIZE:
-                raise BrimpyError(f"a type has more than {MAX_TYPE_SIZE:,} parts")
-            self.types.append(defined)
+            self.types.append(self._definition(_DEFINITIONS[code[0]], stream))
 
     def _definition(self, kind: type[Type], stream: BinaryIO) -> Type:
         def name() -> str:

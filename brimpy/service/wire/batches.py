@@ -11,7 +11,6 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from brimpy.formats.zng.frames import MAX_TYPE_SIZE
 from brimpy.model import arrays, types
 from brimpy.model.arrays import Rows
 from brimpy.model.combine import BATCH_ROWS
@@ -110,7 +109,7 @@ class _Decoder:
         kind, numbers, *details = node
         depth = 1 + max((self._extents[number][0] for number in numbers), default=0)
         size = 1 + sum(self._extents[number][1] for number in numbers)
-        _require(depth <= 2 * types.MAX_DEPTH + 3 and size <= MAX_TYPE_SIZE)
+        _require(depth <= 2 * types.MAX_DEPTH + 3 and size <= types.MAX_TYPE_SIZE)
         self.vectors.append(self._vector(kind, [self.vectors[number] for number in numbers], details))
         self._extents.append((depth, size))
 

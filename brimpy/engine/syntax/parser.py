@@ -1,6 +1,7 @@
 """From a query's text to its tree."""
 
 import re
+from functools import lru_cache
 from typing import Any
 
 from lark import Token, Tree
@@ -16,6 +17,7 @@ from brimpy.engine.syntax.tree import Pass, Pipeline
 MAXIMUM_LENGTH = 2_000_000
 
 
+@lru_cache(maxsize=1)  # A command looks at its query several times, and a long list of indicators takes seconds.
 def parse(text: str) -> Pipeline:
     """The tree of a query. A query of only blanks and comments passes its input through."""
     if len(text) > MAXIMUM_LENGTH:

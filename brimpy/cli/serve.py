@@ -15,7 +15,7 @@ from brimpy.formats.output import replacing
 from brimpy.lake.location import storage_at
 from brimpy.lake.stored import StoredLake
 from brimpy.service.opening import service_url
-from brimpy.service.server.settings import DEFAULT_ADDRESS, DEFAULT_MAX_LOAD_BYTES, Settings
+from brimpy.service.server.settings import DEFAULT_ADDRESS, DEFAULT_MAX_LOAD_BYTES, DEFAULT_MAX_QUERY_SECONDS, Settings
 from brimpy.service.tokens import VARIABLE, server_token
 
 _LEVELS = {"debug": logging.DEBUG, "info": logging.INFO, "warn": logging.WARNING, "error": logging.ERROR}
@@ -51,15 +51,19 @@ def run(words: Sequence[str]) -> None:
 
 def _flags() -> Flags:
     flags = lake_command("serve", "[flags]", "Share the lake over HTTP, with brimpy and with clients of Zed's API.")
-    flags.option("-l", default=DEFAULT_ADDRESS, help="[HOST]:PORT to listen on; any but loopback needs a token")
+    flags.option("-l", default=DEFAULT_ADDRESS, help="[HOST]:PORT to listen on; any but loopback needs a token and TLS")
     flags.option("-tokenfile", type=Path, help=f"a file with the token that clients must give (default: ${VARIABLE})")
     flags.option("-host", repeat=True, help="another name by which clients reach the service; may be repeated")
     flags.option("-cors.origin", repeat=True, help="an origin whose pages may call the service; may be repeated")
     flags.option("-tls.cert", type=Path, help="serve HTTPS with this PEM certificate chain")
     flags.option("-tls.key", type=Path, help="the certificate's private key, unless it is in the same file")
+    flags.switch("-plaintext", help="serve other machines without TLS, where something else protects the traffic")
     flags.option("-defaultfmt", default=Settings.default_format, help="the format for a client that asks for none")
     flags.option(
         "-maxload", type=byte_size, help=f"the most data in one load (default {DEFAULT_MAX_LOAD_BYTES >> 30}GiB)"
+    )
+    flags.option(
+        "-maxtime", type=seconds, help=f"the longest that a query may work (default {DEFAULT_MAX_QUERY_SECONDS // 60}m)"
     )
     flags.option("-manage", type=seconds, default=0, help="compact each pool's main branch at this interval, as in 1h")
     flags.option("-rootcontentfile", type=Path, help="a file to serve for GET /")
@@ -82,8 +86,10 @@ def _settings(options: Namespace) -> Settings:
         origins=tuple(options.cors_origin),
         certificate=options.tls_cert,
         key=options.tls_key,
+        plaintext=options.plaintext,
         default_format=options.defaultfmt,
         max_load_bytes=options.maxload or DEFAULT_MAX_LOAD_BYTES,
+        max_query_seconds=options.maxtime or DEFAULT_MAX_QUERY_SECONDS,
         manage_seconds=options.manage,
         root_content=options.rootcontentfile,
     )

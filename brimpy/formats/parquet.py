@@ -38,7 +38,7 @@ def _batch_rows(dictionaries: pq.ParquetFile, number: int, wanted: list[str] | N
     group = dictionaries.metadata.row_group(number)
     columns, rows = list(map(group.column, range(group.num_columns))), max(group.num_rows, 1)
     stored = rows_at_once((group.total_byte_size + _BYTES_PER_VALUE * sum(each.num_values for each in columns)) // rows)
-    strings = max((each.num_values for each in columns if each.physical_type == "BYTE_ARRAY"), default=0)
+    strings: int = max((each.num_values for each in columns if each.physical_type == "BYTE_ARRAY"), default=0)
     first = next(dictionaries.iter_batches(1, [number], wanted), None)
     return min(stored, rows_at_once(sum(map(longest_entry, first.columns)) * strings // rows if first else 0))
 

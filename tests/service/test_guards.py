@@ -22,6 +22,7 @@ from brimpy.formats.zson import parse_values
 from brimpy.lake.metadata import Attachment, PoolKey, Revision
 from brimpy.lake.vacuum import Vacuum
 from brimpy.service.opening import open_lake
+from brimpy.service.wire.frames import CALLS, Kind, frame, json_frame
 from tests.support.lakes import POOL, ask, load
 from tests.support.service import eventually, running_service
 from tests.support.web import Answer, serving
@@ -82,6 +83,18 @@ def test_what_is_not_served(flags, cause, capsys, monkeypatch, private_home):
     assert main(["serve", *flags]) == 1
     assert cause in capsys.readouterr().err
     assert not (private_home / "lake").exists()
+
+
+def test_other_machines_are_not_served_in_the_clear_unasked(capsys, monkeypatch):
+    def unbound(*_, **__):
+        raise OSError(0, "it got as far as binding")
+
+    monkeypatch.setenv("BRIMPY_TOKEN", TOKEN)
+    monkeypatch.setattr("socket.create_server", unbound)
+    monkeypatch.setattr("logging.basicConfig", lambda **_: None)
+    for flags, cause in (([], "unencrypted"), (["-plaintext"], "as far as binding")):
+        assert main(["serve", "-l", "0.0.0.0:0", *flags]) == 1
+        assert cause in capsys.readouterr().err
 
 
 def test_a_service_does_not_serve_another(service, capsys):
@@ -273,6 +286,25 @@ def test_a_load_has_a_limit_whichever_way_it_comes(locked):
     with pytest.raises(BrimpyError, match="limit"), lake.stage(POOL) as staging:
         staging.attach("file", rows)
     assert list(lake.log(POOL)) == []
+
+
+def test_an_upload_is_refused_by_its_size_before_it_is_decompressed(locked):
+    (lake := open_lake(locked.url)).create_pool("sized")
+    header_alone = frame(Kind.BYTES, bytes(2_000_000))[:9]
+    with lake.stage(Revision("sized")) as staging:
+        opening = json_frame(Kind.ARGUMENTS, {"load": staging.revision.staging, "name": "file", "meta": {}})
+        reply = locked.http.post(f"{CALLS}/attach", content=opening + header_alone, headers=BEARER)
+    assert b"limit of 1,000,000 bytes" in reply.content
+
+
+def test_a_query_that_works_too_long_is_stopped(tmp_path):
+    endless = "func f(n): (n==0 ? 1 : f(n-1)+f(n-1)) from p | yield f(60)"
+    with running_service(tmp_path, "-maxtime", "200ms") as service:
+        (lake := open_lake(service.url)).create_pool("p")
+        load(lake, "{a:1}")
+        assert "stopped after 0.2 seconds" in service.query(endless).json()["error"]
+        with pytest.raises(BrimpyError, match=r"stopped after 0\.2 seconds"):
+            ask(lake, endless)
 
 
 def test_a_decompression_bomb_is_refused(service, lake):

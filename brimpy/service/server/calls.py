@@ -110,8 +110,8 @@ class _Call:
 
     def query(self, text: str, revision: Revision | None, debug: bool) -> Tally:
         tally, show = Tally(), (lambda batch: self._send(Kind.DEBUG, batch)) if debug else None
-        with self._service.metrics.timing_query():
-            batches = self._lake.query(text, revision, self._exchange.cancellation, tally, show)
+        with self._service.querying(self._exchange) as cancellation:
+            batches = self._lake.query(text, revision, cancellation, tally, show)
             self._exchange.write(frame(Kind.STARTED), at_once=True)
             for batch in batches:
                 self._send(Kind.BATCH, batch)
@@ -183,10 +183,11 @@ class _Call:
         raise BrimpyError(ENDED)
 
     def _uploaded(self, held: HeldLoad) -> Iterator[bytes]:
-        for each in read_frames(self._body):
-            held.received += len(each.content)
+        def admit(size: int) -> None:
+            held.received += size
             check_size(held.received, self._service.settings.max_load_bytes)
-            yield each.content
+
+        return (each.content for each in read_frames(self._body, admit=admit))
 
     # Vacuum
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import io
+import time
 from collections.abc import Callable, Coroutine
 from concurrent.futures import Executor, wait
 from http import HTTPStatus
@@ -45,6 +46,13 @@ class Exchange:
         self._chunks: asyncio.Queue[bytes] = asyncio.Queue(_CHUNKS_AHEAD)
         self._held = b""
         self._sending = asyncio.Lock()
+        self._worked = 0.0
+        self._working_since: float | None = time.monotonic()
+
+    def working_seconds(self) -> float:
+        """Without those that the handler has spent waiting for the client."""
+        worked, since = self._worked, self._working_since
+        return worked if since is None else worked + time.monotonic() - since
 
     # On the handler's thread
 
@@ -66,10 +74,12 @@ class Exchange:
             coroutine.close()
             raise Cancelled
         future = asyncio.run_coroutine_threadsafe(coroutine, self._loop)
+        self._working_since, self._worked = None, self.working_seconds()
         while not wait([future], TICK_SECONDS).done:
             if self.cancellation.is_set():
                 future.cancel()
                 raise Cancelled
+        self._working_since = time.monotonic()
         return future.result()
 
     # On the event loop

@@ -27,7 +27,7 @@ _BROKEN_ON_PURPOSE = "ASGI callable returned without completing response."
 
 
 def listen(settings: Settings) -> socket.socket:
-    """Nothing is bound unless it is loopback or there is a token."""
+    """Nothing is bound unless it is loopback or there is a token, and TLS unless that is waived."""
     try:
         parts = urlsplit(f"//{settings.address}")
         if parts.port is None:
@@ -42,8 +42,11 @@ def listen(settings: Settings) -> socket.socket:
                 f"other machines can reach {settings.address}, so it needs a token: give -tokenfile or set {VARIABLE}. "
                 f"For this machine alone, listen on localhost:{parts.port}"
             )
-        if settings.certificate is None:
-            log.warning("without -tls.cert, the token and the data cross the network unencrypted")
+        if settings.certificate is None and not settings.plaintext:
+            raise BrimpyError(
+                "the token and the data would cross the network unencrypted: give -tls.cert, "
+                "or -plaintext if a proxy or a private network protects them"
+            )
     try:
         listener = socket.create_server(address, family=family)
     except OSError as error:

@@ -5,6 +5,7 @@ from pathlib import Path
 
 DEFAULT_ADDRESS = "localhost:9867"
 DEFAULT_MAX_LOAD_BYTES = 100 << 30
+DEFAULT_MAX_QUERY_SECONDS = 3600
 
 MAX_REQUEST_BYTES = 8 << 20
 """Of any body but a load's."""
@@ -26,7 +27,10 @@ class Settings:
     """Patterns for the web pages that may call it."""
     certificate: Path | None = None
     key: Path | None = None
+    plaintext: bool = False
+    """Whether other machines may be served without TLS."""
     default_format: str = "zson"
     max_load_bytes: int = DEFAULT_MAX_LOAD_BYTES
+    max_query_seconds: float = DEFAULT_MAX_QUERY_SECONDS
     manage_seconds: float = 0
     root_content: Path | None = None

@@ -6,9 +6,11 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import dataclass, field
 
-from brimpy.errors import BrimpyError
+from brimpy.concurrency import Cancellation
+from brimpy.errors import BrimpyError, Cancelled
 from brimpy.lake.lake import Load
 from brimpy.lake.stored import StoredLake
+from brimpy.service.server.exchange import Exchange
 from brimpy.service.server.metrics import Metrics
 from brimpy.service.server.settings import Settings
 from brimpy.service.server.watching import Event, Watcher
@@ -47,6 +49,18 @@ class HeldLoad:
             self._cleanup.close()
 
 
+class _Allowance(Cancellation):
+    """Is set with the exchange's own, and once that has worked for so many seconds."""
+
+    def __init__(self, exchange: Exchange, seconds: float) -> None:
+        super().__init__()
+        self._exchange = exchange
+        self._seconds = seconds
+
+    def is_set(self) -> bool:
+        return self._exchange.cancellation.is_set() or self._exchange.working_seconds() > self._seconds
+
+
 class Service:
     def __init__(self, lake: StoredLake, settings: Settings) -> None:
         self.lake = lake
@@ -56,6 +70,17 @@ class Service:
         self.watcher.subscribe(self._count)
         self.loads: dict[str | None, HeldLoad] = {}
         self.statuses: OrderedDict[str, QueryStatus] = OrderedDict()
+
+    @contextmanager
+    def querying(self, exchange: Exchange) -> Iterator[Cancellation]:
+        """Times a query, which is to run under the cancellation that this gives."""
+        seconds = self.settings.max_query_seconds
+        with self.metrics.timing_query():
+            try:
+                yield _Allowance(exchange, seconds)
+            except Cancelled:
+                exchange.cancellation.check()
+                raise BrimpyError(f"the query was stopped after {seconds:g} seconds, the service's -maxtime") from None
 
     def new_status(self, request_id: str) -> QueryStatus:
         status = self.statuses[request_id] = QueryStatus()

@@ -2,7 +2,7 @@
 
 import json
 import struct
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import asdict
 from enum import IntEnum
 from typing import Any, NamedTuple, Protocol
@@ -68,11 +68,15 @@ def json_frame(kind: Kind, body: Any) -> bytes:
     return frame(kind, json.dumps(body, default=asdict).encode())
 
 
-def read_frames(stream: Readable, limit: int = MAX_FRAME_BYTES) -> Iterator[Frame]:
+def read_frames(
+    stream: Readable, limit: int = MAX_FRAME_BYTES, admit: Callable[[int], None] = lambda _: None
+) -> Iterator[Frame]:
+    """`admit` is told the size of each frame's content before any of it is read, and may refuse it by raising."""
     while first := stream.read(1):
         kind, length, size = _HEADER.unpack(first + _exactly(stream, _HEADER.size - 1))
         if not length <= size <= min(limit, length * _LZ4_GREATEST_RATIO):
             raise Garbled(f"a frame is damaged, or larger than the limit of {limit >> 20} MiB")
+        admit(size)
         sent = _exactly(stream, length)
         try:
             content = sent if length == size else lz4.block.decompress(sent, uncompressed_size=size)

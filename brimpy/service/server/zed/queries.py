@@ -48,8 +48,8 @@ def query(service: Service, exchange: Exchange) -> None:
     head = Revision(asked.head.pool, asked.head.branch or MAIN) if asked.head.pool else None
     status = service.new_status(exchange.request.scope[REQUEST_ID])
     try:
-        with service.metrics.timing_query():
-            result.send(service.lake.query(asked.query, head, exchange.cancellation, result.tally))
+        with service.querying(exchange) as cancellation:
+            result.send(service.lake.query(asked.query, head, cancellation, result.tally))
     except Exception as error:
         failure = for_client(error)
         status.error = valid_text(str(failure))

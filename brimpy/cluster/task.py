@@ -1,7 +1,9 @@
-"""The function that Dask runs. The scheduler imports this module too, so the engine is imported only when it runs."""
+"""What a Dask worker runs."""
 
 import pickle
 import sys
+from collections.abc import Callable
+from dataclasses import dataclass
 from importlib.metadata import version
 
 from distributed import get_worker
@@ -11,6 +13,20 @@ from brimpy.errors import BrimpyError, Cancelled
 
 VERSION = f"brimpy {version('brimpy')} on Python {sys.version_info.major}.{sys.version_info.minor}"
 """A job holds bytecode, which another Python would misread."""
+
+
+@dataclass(frozen=True)
+class Call:
+    """Unpickling it calls `scan`, so that Dask is given only `pickle.loads` and bytes.
+
+    A worker that cannot import a task's function shuts down. This way only the task fails.
+    """
+
+    job: bytes
+    share: bytes
+
+    def __reduce__(self) -> tuple[Callable[..., object], tuple[object, ...]]:
+        return scan, (VERSION, self.job, self.share)
 
 
 class _Unwanted(Cancellation):

@@ -3,6 +3,7 @@
 import pickle
 import threading
 import time
+import uuid
 import warnings
 import weakref
 from collections import deque
@@ -61,7 +62,8 @@ class Workers:
         submitted: deque[tuple[Share, Future]] = deque()
 
         def submit(share: Share) -> tuple[Share, Future]:
-            return share, self._client.submit(task.scan, task.VERSION, packed, pack(share), pure=False)
+            call = pickle.dumps(task.Call(packed, pack(share)))
+            return share, self._client.submit(pickle.loads, call, key=f"brimpy-{uuid.uuid4().hex}")
 
         try:
             with _explained():
@@ -127,7 +129,7 @@ def _explained() -> Iterator[None]:
         yield
     except KilledWorker:
         raise BrimpyError("a part of the query killed each worker that ran it; they may need more memory") from None
-    except ModuleNotFoundError as error:
-        raise BrimpyError(f"the scheduler and every worker need brimpy[cluster] installed: {error}") from None
+    except ImportError as error:
+        raise BrimpyError(f"every worker needs this version of brimpy[cluster] installed: {error}") from None
     except (OSError, CancelledError) as error:
         raise BrimpyError(f"the connection to the cluster was lost ({error})") from None

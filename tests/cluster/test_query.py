@@ -213,6 +213,27 @@ def test_what_a_worker_cannot_do_is_named(cluster, tmp_path, monkeypatch):
         next(pending)
 
 
+def test_workers_that_lack_brimpy_say_so_and_live_on(cluster, lake):
+    def hide(module):
+        import sys
+
+        sys.modules[module] = None
+
+    def restore(module):
+        import sys
+
+        del sys.modules[module]
+
+    before = cluster.names()
+    cluster.client.run(hide, task.__name__)
+    try:
+        with pytest.raises(BrimpyError, match="every worker needs"):
+            ask_cluster(cluster, lake, "count()")
+    finally:
+        cluster.client.run(restore, task.__name__)
+    assert cluster.names() == before
+
+
 def test_an_address_without_a_scheduler_is_an_error(lake):
     script = f"{QUICK_START}, brimpy.cluster.workers as w; w.CONNECT_SECONDS = 0.1; brimpy.__main__.main()"
     with socket.create_server(("127.0.0.1", 0)) as silent:

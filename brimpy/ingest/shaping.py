@@ -13,7 +13,8 @@ from brimpy.formats.several import read_each
 from brimpy.formats.shaping import shape_logs
 from brimpy.model.vectors import Vector
 
-_AFTER_THE_NAME = re.compile(r"\.|[-_]+(?:\d{2,4}-\d\d|\d{8})")
+DATE_IN_A_NAME = r"[-_]+(?:\d{2,4}-\d\d|\d{8})"
+_AFTER_THE_NAME = re.compile(rf"\.|{DATE_IN_A_NAME}")
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from brimpy.errors import BrimpyError
 from brimpy.ingest.folders.cursors import Cursors
-from brimpy.ingest.folders.listing import CURRENT, Listing, Stamp
+from brimpy.ingest.folders.listing import CURRENT, Listing, Stamp, series_of
 from brimpy.ingest.folders.logfile import LogFile, identity_of
 from brimpy.ingest.folders.reading import Reader
 from brimpy.ingest.lines import Lines
@@ -83,7 +83,7 @@ class FolderFeed:
 
     def _discover(self) -> None:
         for path, status in self._listing.changes(self._cursors.since):
-            series = (path.parent, log_name(path))
+            series = (path.parent, series_of(path.name))
             self._latest[series] = max(self._latest.get(series, 0), status.st_mtime_ns)
             is_finished = Stamp.of(status) in self._cursors.finished
             if known := self._files.get(identity_of(status)):
@@ -115,7 +115,8 @@ class FolderFeed:
         return size
 
     def _is_rotated(self, file: LogFile) -> bool:
-        return self._latest.get((file.path.parent, log_name(file.path)), 0) > file.stamp.modified or file.has_moved()
+        series = (file.path.parent, series_of(file.path.name))
+        return self._latest.get(series, 0) > file.stamp.modified or file.has_moved()
 
     def _tidy(self, identity: tuple[int, int], keep_open: bool) -> None:
         """A file that is let go is found again by the listing when it changes."""

@@ -8,13 +8,14 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple, Self
 
-from brimpy.ingest.shaping import log_name
+from brimpy.ingest.shaping import DATE_IN_A_NAME, log_name
 
 CURRENT = "current"
 """zeekctl's link to the logs being written. It moves them to dated folders beside the link."""
 
 _DATED = re.compile(r"\d{4}-\d\d-\d\d")
 _LOG_FILE = re.compile(r"\.(?:log|json|jsonl|ndjson)(?![a-z])", re.IGNORECASE)
+_ROTATION = re.compile(rf"\.\d|{DATE_IN_A_NAME}")
 _UNFINISHED = (".tmp", ".part", ".swp", "~")
 _EXTRACTED = ("extract_files", "filestore")
 """Where Zeek and Suricata put files from the network, which anyone could make look like logs."""
@@ -49,7 +50,7 @@ class Listing:
     """
 
     def __init__(self, path: Path, excluded: Collection[Path], report: Callable[[str], None]) -> None:
-        self._only = log_name(path) if path.is_file() else None
+        self._only = series_of(path.name) if path.is_file() else None
         self._root = path.parent if self._only is not None else path
         self._named = path.name
         self._excluded = {each.resolve() for each in excluded}
@@ -121,9 +122,15 @@ class Listing:
 
     def _is_log(self, name: str) -> bool:
         if self._only is not None:
-            is_kin = log_name(name) == self._only and Path(self._named).suffix in name
+            is_kin = series_of(name) == self._only and Path(self._named).suffix in name
             return name == self._named or (is_kin and not _is_passing(name))
         return bool(_LOG_FILE.search(name)) and not _is_passing(name)
+
+
+def series_of(name: str) -> str:
+    """What a file's name shares with those of its rotated copies, so not `app.access.log` with `app.error.log`."""
+    extension = _LOG_FILE.search(name)
+    return _ROTATION.split(name[: extension.start()])[0] if extension else log_name(name)
 
 
 def _is_passing(name: str) -> bool:

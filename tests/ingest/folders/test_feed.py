@@ -250,6 +250,16 @@ def test_a_file_is_followed_with_its_dated_and_numbered_kin_only(tail_of, logs):
     assert tail_of(logs / "eve.json").read() == [0, 1, 2, 3]
 
 
+def test_logs_whose_names_only_begin_alike_are_no_copies_of_each_other(tail_of, logs):
+    access = age(append(logs / "app.access.log", json_lines([0]) + '{"n":'), LONG_AGO)
+    age(append(logs / "app.access.log.1", json_lines([1])), 2 * LONG_AGO)
+    append(logs / "app.error.log", json_lines([2]))
+    alone, together = tail_of(access), tail_of(logs)
+    assert (alone.read(), together.read()) == ([0, 1], [0, 1, 2])
+    append(access, "3}\n")
+    assert (together.read(), together.bad) == ([3], [])
+
+
 @pytest.mark.parametrize(
     "text", [zeek_header() + zeek_lines([1, 22]), "\ufeff" + json_lines([1, 22])], ids=["tsv", "json"]
 )

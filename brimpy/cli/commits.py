@@ -32,9 +32,8 @@ def merge(words: Sequence[str]) -> None:
 
 
 def revert(words: Sequence[str]) -> None:
-    options = commit_command("revert", "COMMIT", "Undo a commit's additions and deletions with a new commit.").parse(
-        words
-    )
+    flags = commit_command("revert", "COMMIT", "Undo a commit's additions and deletions with a new commit.")
+    options = flags.parse(words)
     (undone,) = arguments_of(options, 1, 1, "one commit's id")
     lake = open_lake(options)
     revision = revision_of(lake, options)

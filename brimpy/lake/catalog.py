@@ -55,10 +55,8 @@ class LakeCatalog(Catalog):
 
     def loader(self, target: tree.Load) -> Callable[[Iterator[Vector]], Vector]:
         revision = self._revision(target.pool, target.branch)
-        pool, note = (
-            self._moment.state.pool(revision.pool),
-            Note(target.message or "", target.author or "", target.meta),
-        )
+        pool = self._moment.state.pool(revision.pool)
+        note = Note(target.message or "", target.author or "", target.meta)
         pool.tip(revision.ref)
         check_note(note)
 

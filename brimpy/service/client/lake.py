@@ -181,8 +181,7 @@ def _batches(
             elif each.kind == Kind.DEBUG and debug:
                 debug(decode_batch(each.content))
             elif each.kind == Kind.RESULT and tally:
-                for name, count in each.json().items():
-                    setattr(tally, name, getattr(tally, name) + count)
+                tally.include(Tally(**each.json()))
 
 
 def _in_tree(error: QueryError, query: tree.Pipeline, text: str) -> QueryError:

@@ -3,6 +3,7 @@
 import os
 import signal
 import sys
+import warnings
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -38,6 +39,7 @@ def run(paths: Sequence[Path]) -> int:
         window.workspace.notices.report(error)
 
     sys.excepthook = report
+    warnings.showwarning = window.workspace.show_warning  # type: ignore[assignment]
     # A signal's handler may run in the middle of a paint, so it leaves the closing to the event loop.
     signal.signal(signal.SIGINT, lambda *_: QTimer.singleShot(0, window.close))
     if paths:

@@ -1,6 +1,6 @@
 """Every view and every action that the window has."""
 
-from brimpy.ui.actions import files, layout, library, pins, pools, records, searches
+from brimpy.ui.actions import files, help, layout, library, pins, pools, records, searches
 from brimpy.ui.detail.page import DetailPage
 from brimpy.ui.pool_page import PoolPage
 from brimpy.ui.registry import Action, Menu
@@ -32,7 +32,7 @@ def _showing(spec: ViewSpec) -> Action:
 
 
 ACTIONS = (
-    *(action for module in (files, searches, records, pins, pools, library, layout) for action in module.ACTIONS),
+    *(action for module in (files, searches, records, pins, pools, library, layout, help) for action in module.ACTIONS),
     *map(_showing, VIEWS),
     *(action for spec in VIEWS for action in spec.actions),
 )

@@ -58,7 +58,7 @@ class Editor(QPlainTextEdit):
         super().__init__()
         self.setAccessibleName("Query")
         self.setFont(theme.fixed_font())
-        self.setPlaceholderText(placeholder)
+        self._placeholder = placeholder
         self.setTabChangesFocus(True)
         self.setAcceptDrops(False)
         self.document().setDocumentMargin(PADDING)
@@ -138,6 +138,8 @@ class Editor(QPlainTextEdit):
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
+        room = self.viewport().width() - 2 * PADDING  # Qt would wrap it onto a line that is cut off.
+        self.setPlaceholderText(self.fontMetrics().elidedText(self._placeholder, Qt.TextElideMode.ElideRight, room))
         self._fit()
 
     def _dismiss(self) -> None:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -14,7 +14,7 @@ from brimpy.formats.options import BadRecord
 from brimpy.lake.metadata import Pool, Revision
 from brimpy.pcap.progress import Progress
 from brimpy.ui.load_dialog import LoadDialog
-from brimpy.ui.notices import describe
+from brimpy.ui.notices import describe, without_flags
 from brimpy.ui.tab import Tab
 from brimpy.workbench.display import counted
 from brimpy.workbench.history import RESULTS_PAGE
@@ -48,7 +48,7 @@ def import_paths(
         if found.skipped:
             workspace.notices.warn(f"Left out {counted(len(found.skipped), 'file')}. {found.skipped[0]}")
         if found.files and (preview or not found.all_logs):
-            LoadDialog(window, job, partial(Import, window))
+            _preview(window, job)
         else:
             Import(window, job)
 
@@ -56,10 +56,14 @@ def import_paths(
         offers = {}
         if isinstance(error, Unreadable) and error.path:
             job = Job(into or Revision(error.path.name), files=(error.path,), format="line")
-            offers["Choose a format…"] = lambda: LoadDialog(window, job, partial(Import, window))
+            offers["Choose a format…"] = partial(_preview, window, job)
         workspace.notices.warn(describe(error), offers)
 
     workspace.requests.start(plan, begin, refuse)
+
+
+def _preview(window: MainWindow, job: Job) -> None:
+    LoadDialog(window, job, partial(Import, window))
 
 
 def import_demo(window: MainWindow) -> None:
@@ -126,12 +130,15 @@ class Import:
         more = " …" if len(outcome.facts) > MAX_FACTS else ""
         self._workspace.notices.tell(" ".join(outcome.facts[:MAX_FACTS]) + more)
         if outcome.warnings:
-            self._workspace.notices.warn("\n".join(outcome.warnings))
+            self._workspace.notices.warn(without_flags("\n".join(outcome.warnings)))
 
     def _fail(self, error: Exception) -> None:
         self._end(succeeded=False)
-        retry = partial(Import, self._window, replace(self._job, skip_bad_records=True))
-        offers = {"Skip bad records": retry} if isinstance(error, BadRecord) else {}
+        offers: dict[str, Callable[[], object]] = {}
+        if isinstance(error, BadRecord):
+            offers["Skip bad records"] = partial(Import, self._window, replace(self._job, skip_bad_records=True))
+        if self._job.files:
+            offers["Preview & Load…"] = partial(_preview, self._window, self._job)
         self._workspace.notices.warn(f"{self._job.title} was not imported. {describe(error)}", offers)
 
     def _end(self, succeeded: bool) -> None:

@@ -23,17 +23,22 @@ MARGINS = (12, 5, 8, 5)
 _WITHOUT_FLAGS = {
     NO_POOL: "There is nothing to search yet. Choose a pool in the sidebar, or import a file.",
     NOT_RECOGNISED: "the format is not recognised; choose one (“line” reads any text)",
+    "with `-i line`": "with the format “line”",
+    "with -csv.decimal": "in Preview & Load",
 }
 """Messages whose advice is for the command line."""
+
+
+def without_flags(text: str) -> str:
+    for advice, reworded in _WITHOUT_FLAGS.items():
+        text = text.replace(advice, reworded)
+    return text
 
 
 def describe(error: BaseException) -> str:
     """What the user reads about a failure. One that we did not foresee also goes to standard error in full."""
     if isinstance(error, BrimpyError):
-        text = str(error)
-        for advice, reworded in _WITHOUT_FLAGS.items():
-            text = text.replace(advice, reworded)
-        return text
+        return without_flags(str(error))
     if isinstance(error, OSError):
         return f"{error.filename}: {error.strerror}" if error.filename else str(error)
     traceback.print_exception(error)
@@ -67,6 +72,7 @@ class Activity(QFrame):
     def __init__(self, title: str) -> None:
         super().__init__()
         styled(self, "notice")
+        self.title = title
         self.detail = ElidedLabel(role="muted")
         self._bar = QProgressBar()
         self._bar.setTextVisible(False)
@@ -93,6 +99,9 @@ class Notices(QWidget):
     def shown(self) -> list[Notice]:
         return [child for child in self.children() if isinstance(child, Notice) and not child.isHidden()]
 
+    def activities(self) -> list[Activity]:
+        return [child for child in self.children() if isinstance(child, Activity) and not child.isHidden()]
+
     def tell(self, text: str, offers: Offers | None = None) -> None:
         """Say what happened. With nothing to offer, the message soon goes by itself."""
         notice = self._add(text, "notice", offers)
@@ -109,6 +118,7 @@ class Notices(QWidget):
     def begin(self, title: str) -> Activity:
         activity = Activity(title)
         self._stack.addWidget(activity)
+        activity.show()
         return activity
 
     def _add(self, text: str, role: str, offers: Offers | None) -> Notice:

@@ -33,6 +33,7 @@ class Menu(Enum):
     POOL = "&Pool"
     LIBRARY = "&Library"
     VIEW = "&View"
+    HELP = "&Help"
 
 
 @dataclass(frozen=True)

@@ -122,7 +122,7 @@ class SearchBar(QFrame):
         """While the user types, faults are only underlined: a message would make the page jump."""
         query, facts = self._tab.query.with_text(self.editor.toPlainText()), self._tab.facts
         self._pause.stop()
-        self._checking.submit(lambda _: hint_for(query, facts), partial(self._show_hint, quietly), self._mark)
+        self._checking.submit(partial(hint_for, query, facts), partial(self._show_hint, quietly), self._mark)
 
     def _mark(self, error: Exception) -> None:
         is_current = isinstance(error, QueryError) and error.text in (None, self.editor.toPlainText())

@@ -110,8 +110,7 @@ class Tab(QWidget):
     def open(self, search: Search, page: str = RESULTS_PAGE, may_write: bool = False) -> None:
         """Go to a search, as a step that Back undoes."""
         self._go(self.trail.visiting(Step(search, page)), may_write)
-        if search.text.strip():
-            self.workspace.remember(search)
+        self.workspace.remember(search)
 
     def repin(self, change: Callable[[Search], Search]) -> None:
         """Change the pins, and stay on this page."""
@@ -190,6 +189,9 @@ class Tab(QWidget):
         return (self._looks, self.facts and self.facts.stamp, beyond_pool[follows])
 
     def shut(self) -> None:
+        """A query that was typed and never run goes to the history, so that it is not lost."""
+        if self.typed != self.search:
+            self.workspace.remember(self.typed)
         self._preparing.stop()
         self.closing.emit()
         for channel in self._channels:

@@ -62,8 +62,6 @@ class MainWindow(QMainWindow):
 
     def _lay_out(self) -> None:
         self.titles.setTabsClosable(True)
-        self.titles.setUsesScrollButtons(False)
-        self.titles.setMinimumWidth(1)  # Many tabs shrink, and do not widen the window.
         self.titles.setMovable(True)
         self.titles.setElideMode(Qt.TextElideMode.ElideRight)
         strip = panel(row(self.titles, self.registry.button("view.new_tab"), STRETCH, gap=2), "strip")
@@ -156,7 +154,7 @@ class MainWindow(QMainWindow):
             self.workspace.reload_documents()
 
     def closeEvent(self, event: QCloseEvent) -> None:
-        if event.spontaneous() and self.workspace.staging:
+        if event.spontaneous() and self.workspace.notices.activities():
             event.ignore()
             self.registry.run("file.quit")
             return
@@ -173,8 +171,10 @@ class MainWindow(QMainWindow):
 
     def _navigated(self) -> None:
         for index, tab in enumerate(self.tabs):
-            self.titles.setTabText(index, caption(search_label(tab.search)))
-            self.titles.setTabToolTip(index, tooltip(search_label(tab.search)))
+            title = search_label(tab.search)
+            if caption(title) != self.titles.tabText(index):  # Setting one lays out all of them again.
+                self.titles.setTabText(index, caption(title))
+                self.titles.setTabToolTip(index, tooltip(title))
         pool = self.tab.search.pool
         self.setWindowTitle(f"{search_label(Search(pins=(pool,)))} \N{EM DASH} brimpy" if pool else "brimpy")
         self.sidebar.pools.mark(pool)
@@ -201,6 +201,7 @@ class MainWindow(QMainWindow):
         for trail in session.tabs or (Trail(),):
             self.add_tab(trail)
         self.titles.setCurrentIndex(session.current_tab)
+        self.titles.updateGeometry()  # A bar that is not yet shown does not tell its layout of new tabs.
         if not self.restoreGeometry(QByteArray(session.layout.get("window", b""))):
             room = self.screen().availableSize().shrunkBy(QMargins(0, FRAME_HEIGHT, 0, 0))
             self.resize(room.boundedTo(QSize(*SIZE)))

@@ -1,5 +1,6 @@
 """What all parts of one window share: background threads, the lake, and the user's own files."""
 
+import logging
 import os
 import time
 from collections.abc import Callable
@@ -10,7 +11,7 @@ from PySide6.QtCore import QObject, Qt, Signal
 from PySide6.QtWidgets import QApplication
 
 from brimpy.engine.geography.settings import GeoSettings, geo_store
-from brimpy.errors import BrimpyError
+from brimpy.errors import BrimpyError, Doubt
 from brimpy.lake.lake import Lake
 from brimpy.lake.metadata import Pool
 from brimpy.pcap.external.settings import AnalyzerSettings, settings_store
@@ -117,8 +118,9 @@ class Workspace(QObject):
         return Query(self.lake, search, self.staging.get(search.pool.pool) if search.pool else None)
 
     def remember(self, search: Search) -> None:
-        past = PastQuery(search, time.time_ns())
-        self.history.update(lambda history: history.adding(past))
+        if search.text.strip():
+            past = PastQuery(search, time.time_ns())
+            self.history.update(lambda history: history.adding(past))
 
     def reload_documents(self) -> None:
         """Take up what another window may have saved."""
@@ -162,6 +164,13 @@ class Workspace(QObject):
 
     def _warn_from_any_thread(self, text: str) -> None:
         self._posted.emit(partial(self.notices.warn, text))
+
+    def show_warning(self, message: Warning | str, category: type[Warning], *_: object) -> None:
+        """In the place of `warnings.showwarning`, since few who use the window see its standard error."""
+        if issubclass(category, Doubt):
+            self._warn_from_any_thread(str(message))
+        else:
+            logging.getLogger(__name__).warning("%s: %s", category.__name__, message)
 
     def close(self) -> None:
         self._timer.stop()

@@ -16,6 +16,8 @@ from brimpy.workbench.display import LOG_FIELDS, Kind, log_of, show, visible
 from brimpy.workbench.summaries import summarize
 
 MAX_COLUMNS = 300
+MAX_UNIFORM_COLUMNS = 1000
+"""For records of one shape, which fill every column."""
 MAX_MIXED_COLUMNS = 10
 """Several logs share a table of their own fields only if a `cut` has left them this few."""
 SAMPLES_PER_BATCH = 32
@@ -88,7 +90,7 @@ class Shapes:
     def columns(self) -> tuple[Column, ...]:
         if len(self._logs) > 1 and len(self._paths) > MAX_MIXED_COLUMNS:
             return OVERVIEW_COLUMNS
-        if len(self._paths) > MAX_COLUMNS and len(self.types) > 1:
+        if len(self._paths) > (MAX_COLUMNS if len(self.types) > 1 else MAX_UNIFORM_COLUMNS):
             return (WHOLE_VALUE,)
         is_whole_alert = self._logs == {"alert"} and len(self._paths) > MAX_MIXED_COLUMNS
         leading = [path for path in ALERT_PATHS if is_whole_alert and path in self._paths]

@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 from brimpy.concurrency import Cancellation
-from brimpy.engine.syntax import tree
 from brimpy.errors import BrimpyError
 from brimpy.formats.options import WriteOptions
 from brimpy.formats.registry import write
@@ -21,6 +20,7 @@ from brimpy.workbench.query import Query
 BINARY_FORMATS = frozenset({"zng", "parquet", "arrows", "zst"})
 ONE_SHAPE_FORMATS = frozenset({"csv", "tsv", "parquet", "arrows"})
 MAX_CLIPBOARD_BYTES = 20_000_000
+_AS_ONE_SHAPE = 'fuse | yield kind(this)=="record" ? this : {value:this}'
 
 
 class Export:
@@ -50,7 +50,7 @@ class Export:
     def _write(self, sink: BinaryIO, format_name: str) -> None:
         query = self._query
         if format_name in ONE_SHAPE_FORMATS:
-            query = query.with_text(Draft.of(query.search.text).then(tree.Fuse()))
+            query = query.with_text(Draft.of(query.search.text).then(*Draft.of(_AS_ONE_SHAPE).operators))
         write(self._counted(query), sink, WriteOptions(format_name, spreadsheet_safe=True))
 
     def _counted(self, query: Query) -> Iterator[Vector]:

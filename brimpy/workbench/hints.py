@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
+from brimpy.concurrency import Cancellation
 from brimpy.engine.syntax import tree
 from brimpy.engine.syntax.editing import Kind, expected_at, scan
 from brimpy.engine.syntax.printer import to_text
@@ -35,7 +36,7 @@ class Hint:
         return f"{self.text[: self.span.start]}{self.replacement}{self.text[self.span.end :]}"
 
 
-def hint_for(query: Query, facts: PoolFacts | None) -> Hint | None:
+def hint_for(query: Query, facts: PoolFacts | None, cancellation: Cancellation) -> Hint | None:
     """Look at the operators that read the pool's own fields: those up to the first that makes new ones."""
     draft, program = Draft.of(query.search.text), query.program()
     if mistyped := next(_mistyped_operators(draft), None):
@@ -47,11 +48,16 @@ def hint_for(query: Query, facts: PoolFacts | None) -> Hint | None:
         keeps_fields = isinstance(operator, _KEEP_FIELDS) or condition_of(operator) is not None
         if keeps_fields or isinstance(operator, _READ_FIELDS):
             for node, path in _fields(operator) if operator.span else ():
-                if path[0] not in declared and not facts.has(*path):
+                if path[0] not in declared and not facts.has(*path) and not _occurs(path, query, cancellation):
                     return _unknown(draft, operator, node, path, facts)
         if not keeps_fields:
             break
     return None
+
+
+def _occurs(path: Path, query: Query, cancellation: Cancellation) -> bool:
+    """A pool's facts lack the fields that have no column of their own, as in records that are very wide."""
+    return bool(query.on_whole_pool(f"has({to_text(field_expression(path))}) | head").values(cancellation))
 
 
 def _mistyped_operators(draft: Draft) -> Iterator[Hint]:

@@ -15,7 +15,7 @@ from brimpy.model import types
 from brimpy.model.values import Value
 from brimpy.model.vectors import Path
 from brimpy.workbench import conditions
-from brimpy.workbench.clock import DAY, HOUR, MINUTE, SECOND, Clock
+from brimpy.workbench.clock import DAY, MINUTE, Clock
 from brimpy.workbench.display import LOG_FIELDS, dotted, log_of, show
 from brimpy.workbench.edits import time_pin
 from brimpy.workbench.pins import FragmentPin
@@ -23,15 +23,10 @@ from brimpy.workbench.pools import PoolFacts
 from brimpy.workbench.query import Query
 from brimpy.workbench.rows import first_field
 from brimpy.workbench.search import Search
+from brimpy.workbench.ticks import fitted_interval, time_ticks
 
 MAX_BARS = 120
 MAX_GROUPS = 200_000
-INTERVALS = (
-    *(step * 10**power for power in range(9) for step in (1, 2, 5)),
-    *(step * unit for unit in (SECOND, MINUTE) for step in (1, 2, 5, 10, 15, 30)),
-    *(step * HOUR for step in (1, 2, 3, 6, 12)),
-    *(step * DAY for step in (1, 2, 7, 14, 28, 91, 182, 365, 730, 1825)),
-)
 PREFIX_CHARACTERS = 2
 CLUSTER_BARS = 4
 
@@ -107,13 +102,7 @@ class Histogram:
             step = -(-len(self.bars) // most)
             return [(at + 0.5, show(bar.low, clock).text[:16]) for at, bar in enumerate(self.bars) if at % step == 0]
         start, end = self.bars[0].low.data, self.bars[-1].high.data
-        step = fitted_interval(end - start, most)
-        times = range(start + -(start + clock.offset(start)) % step, end, step)
-        return [((time - start) / self.interval, clock.tick(time, step)) for time in times]
-
-
-def fitted_interval(span: int, most: int) -> int:
-    return next((interval for interval in INTERVALS if interval * most > span), INTERVALS[-1])
+        return [((time - start) / self.interval, text) for time, text in time_ticks(start, end, most, clock)]
 
 
 def histogram(query: Query, facts: PoolFacts, cancellation: Cancellation) -> Histogram | None:

@@ -11,7 +11,7 @@ from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass, field, replace
 from multiprocessing.connection import Connection
 
-from brimpy.concurrency import Cancellation
+from brimpy.concurrency import Cancellation, children_spared_ctrl_c
 from brimpy.errors import BrimpyError, Cancelled, Doubt
 from brimpy.formats.options import BadRecord
 from brimpy.ingest.shaping import shaped
@@ -20,7 +20,7 @@ from brimpy.lake.lake import Lake
 from brimpy.lake.metadata import Note, valid_text
 from brimpy.pcap.progress import Monitor, Progress
 from brimpy.workbench.display import byte_size, counted, elapsed
-from brimpy.workbench.loading import Job, read_job
+from brimpy.workbench.loading import Job
 
 POLL_SECONDS = 0.1
 STOP_SECONDS = 20
@@ -67,7 +67,7 @@ def run_import(
     child_line, line = context.Pipe(duplex=False)
     process = context.Process(target=_work, args=(open_lake, job, child_news, child_line), name="import")
     with news, line:
-        with child_news, child_line:
+        with child_news, child_line, children_spared_ctrl_c():
             process.start()
         try:
             while not cancelled():
@@ -172,7 +172,7 @@ def _loading(lake: Lake, job: Job, monitor: Monitor, outcome: Outcome) -> Iterat
 
     with lake.stage(job.revision, create=job.key, preview=True) as staging:
         monitor = replace(monitor, revision=staging.revision)
-        for batch in shaped(read_job(job, advance, skip), job.shaper, monitor.cancellation):
+        for batch in shaped(job.read(skip, advance=advance), job.shaper, monitor.cancellation):
             monitor.advance("Loading", min(done, total), total)
             staging.add(batch)
             records += len(batch)

@@ -8,8 +8,8 @@ from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from brimpy.concurrency import Cancellation
-from brimpy.errors import BrimpyError
+from brimpy.concurrency import Cancellation, children_spared_ctrl_c
+from brimpy.errors import BrimpyError, doubt
 from brimpy.formats.options import BadRecord, ReadOptions
 from brimpy.formats.registry import NOT_RECOGNISED, read
 from brimpy.formats.shaping import shape_logs
@@ -26,8 +26,6 @@ from brimpy.workbench.display import log_of
 from brimpy.workbench.pools import unused_name
 from brimpy.workbench.rows import time_at
 
-PREVIEW_ROWS = 1000
-
 
 @dataclass(frozen=True)
 class Job:
@@ -38,6 +36,7 @@ class Job:
     files: tuple[Path, ...] = ()
     key: PoolKey = field(default_factory=PoolKey)
     format: str = "auto"
+    decimal_mark: str | None = None
     shaper: str = ""
     skip_bad_records: bool = False
     analyze_again: bool = False
@@ -46,6 +45,23 @@ class Job:
     def title(self) -> str:
         paths = (*self.captures, *self.files)
         return paths[0].name if len(paths) == 1 else f"{len(paths)} files" if paths else self.revision.pool
+
+    def read(
+        self,
+        skipped: Callable[[BadRecord], None],
+        doubted: Callable[[str], None] = doubt,
+        advance: Callable[[int], None] | None = None,
+    ) -> Iterator[Vector]:
+        """The values of the files, before the shaper."""
+        options = ReadOptions(
+            self.format,
+            on_bad=skipped if self.skip_bad_records else None,
+            on_doubt=doubted,
+            progress=advance,
+            decimal_mark=self.decimal_mark,
+        )
+        for path in self.files:
+            yield from _read_file(path, options)
 
 
 @dataclass(frozen=True)
@@ -96,7 +112,7 @@ def _first_value(path: Path) -> Value:
         raise Unreadable(f"{path.name} is empty.")
     bad: deque[BadRecord] = deque(maxlen=1)
     try:
-        batch = next(filter(len, read_file(path, ReadOptions(on_bad=bad.append))), None)
+        batch = next(filter(len, _read_file(path, ReadOptions(on_bad=bad.append, on_doubt=lambda _: None))), None)
     except BrimpyError as error:
         cause = "" if str(error).endswith(NOT_RECOGNISED) else f" {error}"  # Its advice is for the command line.
         raise Unreadable(f"{path.name} is not a capture, nor data in a known format.{cause}", path) from error
@@ -111,20 +127,8 @@ def _is_log(record: Value) -> bool:
     return bool(log_of(record)) and time_at(record, "ts") is not None
 
 
-def read_file(path: Path, options: ReadOptions) -> Iterator[Vector]:
+def _read_file(path: Path, options: ReadOptions) -> Iterator[Vector]:
     return (shape_logs(batch, log_name(path)) for batch in read(path, replace(options, json_arrays="elements")))
-
-
-def read_job(job: Job, advance: Callable[[int], None], skipped: Callable[[BadRecord], None]) -> Iterator[Vector]:
-    """The values of the job's files, before its shaper."""
-    options = ReadOptions(job.format, on_bad=skipped if job.skip_bad_records else None, progress=advance)
-    for path in job.files:
-        yield from read_file(path, options)
-
-
-def first_rows(job: Job) -> list[Vector]:
-    batch = next(filter(len, read_job(job, lambda _: None, lambda _: None)), None)
-    return [batch.slice(0, min(len(batch), PREVIEW_ROWS))] if batch else []
 
 
 def pool_for(lake: Lake, path: Path, filling: Collection[str]) -> Revision:
@@ -145,7 +149,7 @@ def demo_capture() -> Path:
     path = home() / "demo.pcap"
     path.parent.mkdir(parents=True, exist_ok=True)
     if not path.exists():
-        with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
+        with children_spared_ctrl_c(), ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
             process.submit(_write_demo, path).result()
     return path
 

@@ -111,7 +111,7 @@ def sightings_of(query: Query, record: Value, clock: Clock, cancellation: Cancel
 
 def arrows_of(conn: Value) -> list[Arrow]:
     """Zeek's `history`: capitals are what the originator sent."""
-    letters = (letter for letter in string_at(conn, "history") if letter.lower() in HISTORY_LETTERS)
+    letters = (letter for letter in string_at(conn, "history")[:MAX_EVENTS] if letter.lower() in HISTORY_LETTERS)
     return [Arrow(letter.isupper(), HISTORY_LETTERS[letter.lower()]) for letter in letters]
 
 

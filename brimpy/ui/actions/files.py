@@ -43,8 +43,8 @@ def _update_rules(window: MainWindow) -> None:
 
 
 def _quit(window: MainWindow) -> None:
-    if window.workspace.staging:
-        confirm(window, "An import is still running. Quitting cancels it.", "Quit", window.close)
+    if titles := [activity.title for activity in window.workspace.notices.activities()]:
+        confirm(window, "\n".join(["Quitting cancels what is still running:", *titles]), "Quit", window.close)
     else:
         window.close()
 

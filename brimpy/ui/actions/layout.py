@@ -1,11 +1,10 @@
-"""The View menu: tabs, panes and the command palette."""
+"""The View menu: tabs and panes."""
 
 from __future__ import annotations
 
 from functools import partial
 from typing import TYPE_CHECKING
 
-from brimpy.ui.palette import Palette
 from brimpy.ui.registry import Action, Menu
 from brimpy.ui.results.page import ResultsPage
 from brimpy.workbench.history import Step, Trail
@@ -35,7 +34,6 @@ def _focus_table(window: MainWindow) -> None:
 _action = partial(Action, menu=Menu.VIEW)
 
 ACTIONS = (
-    _action("view.palette", "Commands…", lambda window: Palette(window, window.registry), shortcut="Ctrl+Shift+P"),
     _action(
         "view.table",
         "Go to the table",

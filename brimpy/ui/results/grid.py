@@ -1,6 +1,7 @@
 """How a result's rows are drawn and its columns sized."""
 
 import heapq
+import math
 
 from PySide6.QtCore import QItemSelectionModel, QRect, Qt
 from PySide6.QtGui import QColor, QPainter, QPaintEvent
@@ -18,6 +19,8 @@ ROW_SPACE = 8
 SORT_ARROW = 12
 SLACK = 7
 MEASURED_CELLS = 24
+FITTED_CELLS = 3000
+"""Columns are sized by fewer rows the more of them there are."""
 MAX_FITTED_WIDTH = 340
 MIN_STRETCHED_WIDTH = 160
 _WHOLE = (Kind.NUMBER, Kind.ADDRESS, Kind.TIME, Kind.LOG)
@@ -87,6 +90,7 @@ class Grid(QTableView):
         if not rows:
             return
         room = max(MAX_FITTED_WIDTH, self.width() // len(self._columns))
+        rows = rows[:: math.ceil(len(rows) * len(self._columns) / FITTED_CELLS)]
         is_settled = self._rows_fitted >= PAGE_ROWS  # The first batch may be a handful of rows.
         for index in range(len(self._columns) - self.horizontalHeader().stretchLastSection()):
             width = self.columnWidth(index)

@@ -50,6 +50,11 @@ class ResultsModel(QAbstractTableModel):
         """Whether the rows shown are still those of the last query."""
         return self._running not in (None, self.results)
 
+    @property
+    def first_page(self) -> list[Row]:
+        """Empty once it has been scrolled far out of sight."""
+        return self._pages.get(0, [])
+
     def run(
         self, read: Callable[[Cancellation], Iterable[Vector]], clock: Clock, wanted: Callable[[], bool] = lambda: True
     ) -> None:

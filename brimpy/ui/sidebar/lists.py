@@ -1,5 +1,7 @@
 """The lists of pools and of past queries."""
 
+from collections.abc import Sequence
+
 from PySide6.QtCore import QPoint, Qt, Signal
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QTreeWidget, QTreeWidgetItem
@@ -9,7 +11,9 @@ from brimpy.ui import theme
 from brimpy.ui.registry import Menu
 from brimpy.ui.widgets import ENTER_KEYS, styled, tooltip
 from brimpy.ui.workspace import Workspace
+from brimpy.workbench.clock import Clock
 from brimpy.workbench.display import MAX_TEXT, visible
+from brimpy.workbench.history import PastQuery
 from brimpy.workbench.labels import one_line, pin_label
 from brimpy.workbench.pins import PoolPin
 from brimpy.workbench.search import Search
@@ -103,12 +107,29 @@ class HistoryList(SearchList):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__("History")
         self._workspace = workspace
-        workspace.history.changed.connect(self._fill)
+        self._listed: Sequence[PastQuery] = ()
+        workspace.history.changed.connect(self._update)
+        workspace.look_changed.connect(self._refill)
 
-    def _fill(self) -> None:
-        clock = self._workspace.clock
+    def _refill(self) -> None:
         self.clear()
-        for past in self._workspace.history.value.queries:
-            pins = " · ".join(pin_label(pin, clock) for pin in past.search.pins)
-            tip = f"{past.search.text[:MAX_TEXT]}\n\n{pins}\n{clock.full(past.nanoseconds, 0)}"
-            self.addTopLevelItem(Item(one_line(past.search.text), "clock", tip, past.search))
+        self._listed = ()
+        self._update()
+
+    def _update(self) -> None:
+        """Every search comes here, so only its own row is made. The others keep their order."""
+        queries = self._workspace.history.value.queries
+        kept = set(queries).intersection(self._listed)
+        for at, past in reversed(list(enumerate(self._listed))):
+            if past not in kept:
+                self.takeTopLevelItem(at)
+        for at, past in enumerate(queries):
+            if past not in kept:
+                self.insertTopLevelItem(at, _past_item(past, self._workspace.clock))
+        self._listed = queries
+
+
+def _past_item(past: PastQuery, clock: Clock) -> Item:
+    pins = " · ".join(pin_label(pin, clock) for pin in past.search.pins)
+    tip = f"{past.search.text[:MAX_TEXT]}\n\n{pins}\n{clock.full(past.nanoseconds, 0)}"
+    return Item(one_line(past.search.text), "clock", tip, past.search)

@@ -36,7 +36,7 @@ class OverviewPage(CasePage):
 
     @property
     def query_text(self) -> str:
-        return overview.TOTALS
+        return overview.totals_query(self.tab.facts) if self.tab.facts else ""
 
     def refresh(self) -> None:
         if self.begin():

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from brimpy.errors import BrimpyError
-from brimpy.formats.zson import format_vector, parse_value
-from brimpy.model.values import Value
+from brimpy.formats.zson import format_vector, parse_values
+from brimpy.model.values import Value, to_values
 from brimpy.model.vectors import Vector
 from brimpy.workbench.clock import Clock
 from brimpy.workbench.display import Kind, log_of, show, visible
@@ -118,9 +118,9 @@ class Entry:
         return " ".join((*self.note.tags, self.note.comment, self.note.record))
 
 
-def entries_of(notes: Iterable[Note], clock: Clock) -> list[Entry]:
+def entries_of(notes: Sequence[Note], clock: Clock) -> list[Entry]:
     """In the order in which things happened."""
-    records = ((note, parse_value(note.record)) for note in notes)
+    records = zip(notes, to_values(parse_values("\n".join(note.record for note in notes))), strict=True)
     entries = (Entry(note, record, _ends(record, clock), summarize(record, clock)[0]) for note, record in records)
     return sorted(entries, key=lambda entry: entry.time or 0)
 

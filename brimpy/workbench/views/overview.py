@@ -26,12 +26,6 @@ ROWS = 7
 NONE = "(none)"
 FIELDS_RANKED = 8
 """In a pool of other data than network logs."""
-TOTALS = (
-    'records:=count(), first:=min(ts), last:=max(ts), connections:=count() where _path=="conn",\n'
-    '  bytes:=sum(orig_ip_bytes+resp_ip_bytes), alerts:=count() where event_type=="alert",\n'
-    + "".join(f"  {level}:=count() where alert.severity=={number},\n" for number, level in SEVERITIES.items())
-    + '  notice:=count() where _path=="notice"'
-)
 
 
 @dataclass(frozen=True)
@@ -161,13 +155,27 @@ def records_behind(ranking: Ranking, entry: Entry, query: Query, cancellation: C
     return pivot(Selection(query.with_text(ranking.query), entry.row), cancellation)
 
 
+def _time_field(facts: PoolFacts) -> str:
+    return facts.key.name if facts.time_span else "ts"
+
+
+def totals_query(facts: PoolFacts) -> str:
+    time = _time_field(facts)
+    return (
+        f'records:=count(), first:=min({time}), last:=max({time}), connections:=count() where _path=="conn",\n'
+        '  bytes:=sum(orig_ip_bytes+resp_ip_bytes), alerts:=count() where event_type=="alert",\n'
+        + "".join(f"  {level}:=count() where alert.severity=={number},\n" for number, level in SEVERITIES.items())
+        + '  notice:=count() where _path=="notice"'
+    )
+
+
 def figures_of(case: Case) -> list[Pointer]:
-    totals = next(iter(case.ask(TOTALS)), MISSING)
+    totals = next(iter(case.ask(totals_query(case.facts))), MISSING)
     figures = []
     first, last = time_at(totals, "first"), time_at(totals, "last")
     if first is not None and last is not None:
         start = f"from {case.clock.date(first)} {case.clock.time_of_day(first, seconds=False)}"
-        figures.append(Pointer("Span", _length(last - first), start, "sort ts"))
+        figures.append(Pointer("Span", _length(last - first), start, f"sort {_time_field(case.facts)}"))
     stored = f"{byte_size(case.facts.statistics.size)} stored"
     figures.append(Pointer("Records", f"{number_at(totals, 'records'):,}", stored))
     if connections := number_at(totals, "connections"):

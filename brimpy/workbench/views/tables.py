@@ -1,5 +1,6 @@
 """The lists that views work out themselves: their columns, and sorting and narrowing them."""
 
+import re
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from typing import Any, Generic, Protocol, TypeVar
@@ -10,6 +11,7 @@ from brimpy.workbench.display import Kind, byte_size
 
 LISTED_AT_MOST = 3
 ARROW = " \N{RIGHTWARDS ARROW} "
+_IPV4 = re.compile(r"(\d{1,3}\.){3}\d{1,3}")
 
 
 class Row(Protocol):
@@ -76,13 +78,16 @@ def during(first: int | None, last: int | None, clock: Clock) -> str:
 
 
 def narrowed(items: Sequence[R], scope: Scope[R], words: str, cancellation: Cancellation) -> list[R]:
-    """The items in the scope that have all of the words, in any case."""
-    wanted = words.casefold().split()
+    """The items in the scope that have all of the words, in any case. 10.0.0.1 does not find 10.0.0.12."""
+    wanted = [
+        re.compile(rf"(?<!\d){re.escape(word)}(?!\d)" if _IPV4.fullmatch(word) else re.escape(word))
+        for word in words.casefold().split()
+    ]
 
     def matches(item: R) -> bool:
         cancellation.check()
         text = item.words.casefold() if wanted else ""
-        return all(word in text for word in wanted)
+        return all(word.search(text) for word in wanted)
 
     return [item for item in items if scope.admits(item) and matches(item)]
 

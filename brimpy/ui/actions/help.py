@@ -1,0 +1,84 @@
+"""The Help menu. All that it shows is part of the program, so it works offline."""
+
+from __future__ import annotations
+
+import inspect
+from functools import partial
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QDialog, QPlainTextEdit, QWidget
+
+from brimpy.engine.aggregates.registry import AGGREGATES
+from brimpy.engine.functions.registry import HELP
+from brimpy.home import home
+from brimpy.pcap.external.settings import AnalyzerSettings
+from brimpy.ui import theme
+from brimpy.ui.palette import Palette
+from brimpy.ui.registry import Action, Menu
+from brimpy.ui.views.page import filter_field
+from brimpy.ui.widgets import column
+
+if TYPE_CHECKING:
+    from brimpy.ui.window import MainWindow
+
+SIZE = (900, 520)
+
+
+class Reference(QDialog):
+    """Paragraphs to look things up in. It can stay open beside the window."""
+
+    def __init__(self, parent: QWidget, title: str, paragraphs: list[str]) -> None:
+        super().__init__(parent)
+        self._paragraphs = paragraphs
+        self.setWindowTitle(title)
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self.words, self.text = filter_field("Filter"), QPlainTextEdit()
+        self.text.setAccessibleName(title)
+        self.text.setReadOnly(True)
+        self.text.setFont(theme.fixed_font())
+        self.setLayout(column(self.words, self.text, margins=(8, 8, 8, 8)))
+        self.resize(*SIZE)
+        self.words.textChanged.connect(self._filter)
+        self._filter("")
+        self.show()
+
+    def _filter(self, text: str) -> None:
+        """Those that begin with the text come first, as a function's does with its name."""
+        wanted = text.strip().casefold()
+        found = [each for each in self._paragraphs if wanted in each.casefold()]
+        self.text.setPlainText("\n\n".join(sorted(found, key=lambda each: not each.casefold().startswith(wanted))))
+
+
+def _functions(window: MainWindow) -> None:
+    texts = sorted({*HELP.values(), *(aggregate.help for aggregate in AGGREGATES.values())})
+    Reference(window, "Functions", ["\n    ".join(filter(None, inspect.cleandoc(each).splitlines())) for each in texts])
+
+
+def _about(window: MainWindow) -> None:
+    workspace = window.workspace
+    settings, lake = workspace.analyzers.value, workspace.lake
+    workspace.undertake(
+        workspace.notices.begin("Looking for the analyzers"),
+        lambda _: [*_installation(settings), f"Lake: {lake.location or 'in the data folder'}"],
+        partial(Reference, window, "About brimpy"),
+    )
+
+
+def _installation(settings: AnalyzerSettings) -> list[str]:
+    from importlib.metadata import version
+
+    from brimpy.pcap.external.doctor import examine
+
+    findings = (f"{finding.subject}: {finding.detail}" for finding in examine(settings))
+    return [f"brimpy {version('brimpy')}", *findings, f"Data folder: {home()}"]
+
+
+_action = partial(Action, menu=Menu.HELP)
+ACTIONS = (
+    _action(
+        "help.palette", "Commands and keys…", lambda window: Palette(window, window.registry), shortcut="Ctrl+Shift+P"
+    ),
+    _action("help.functions", "Functions…", _functions, shortcut="F1"),
+    _action("help.about", "About brimpy…", _about, group=1),
+)

@@ -14,7 +14,6 @@ from PySide6.QtWidgets import (
     QLabel,
     QLineEdit,
     QMenu,
-    QTreeWidgetItemIterator,
     QWidget,
 )
 
@@ -31,6 +30,10 @@ SETTLING_TURNS = 8
 def load(pool, zson, key="ts:desc"):
     """Put records in the default lake, as a command would."""
     return Lake.open().load(Revision(pool), [parse_values(zson)], create=PoolKey.parse(key))
+
+
+def _with_descendants(item):
+    return [item, *(below for at in range(item.childCount()) for below in _with_descendants(item.child(at)))]
 
 
 class Driver:
@@ -139,7 +142,8 @@ class Driver:
         return header.viewport(), QPoint(header.sectionViewportPosition(index) + header.sectionSize(index) // 2, 8)
 
     def items(self, tree):
-        return [each.value() for each in QTreeWidgetItemIterator(tree)]
+        """Not by `QTreeWidgetItemIterator`, which touches its tree when it is freed, even one that is gone."""
+        return [item for at in range(tree.topLevelItemCount()) for item in _with_descendants(tree.topLevelItem(at))]
 
     def names(self, tree):
         return [item.text(0) for item in self.items(tree)]
@@ -202,14 +206,15 @@ class Driver:
         self.click(bar, bar.actionGeometry(action).center())
         self.choose(title)
 
-    def keys(self, sequence):
+    def keys(self, sequence, wait=True):
         """Press keys such as "Ctrl+L" in the widget that has the focus."""
         top = QApplication.activeModalWidget() or self.window
         if not top.isActiveWindow():
             top.activateWindow()
             self.wait(top.isActiveWindow)
         QTest.keySequence(QApplication.activePopupWidget() or top.focusWidget() or top, QKeySequence(sequence))
-        self.settle()
+        if wait:
+            self.settle()
 
     def type(self, widget, text):
         """Replace a field's text, or pick an item of a list that cannot be typed in."""
@@ -232,12 +237,13 @@ class Driver:
             self.type(self.field(title.replace("_", " ")), text)
         self.press_button(verb, self.dialog)
 
-    def name_file(self, path):
+    def name_file(self, path, wait=True):
         assert isinstance(self.dialog, QFileDialog)
         field = self.dialog.findChild(QLineEdit, "fileNameEdit")
         field.setText(str(path))
         QTest.keyClick(field, Qt.Key.Key_Return)
-        self.settle()
+        if wait:
+            self.settle()
 
     def search(self, text, wait=True):
         """Paste a query and press Enter."""

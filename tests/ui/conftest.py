@@ -1,6 +1,7 @@
 import gc
 import json
 import shutil
+import threading
 from dataclasses import replace
 
 import pytest
@@ -9,17 +10,29 @@ from brimpy.lake.lake import Lake
 from brimpy.lake.metadata import Revision
 from brimpy.pcap.external.settings import settings_store
 from brimpy.pcap.importing import import_captures
+from brimpy.ui import notices
+from brimpy.workbench.query import Query
 from tests.support.programs import needs_suricata, script
 from tests.support.window import Driver
 
+HOUR_MILLISECONDS = 3_600_000
 
-@pytest.fixture(autouse=True)
-def collected_on_the_main_thread():
+
+def pytest_runtest_logstart():
     """As in the program, no background thread may be the one to destroy a Qt object."""
     gc.disable()
-    yield
+
+
+def pytest_runtest_logfinish():
+    """A fixture would be too early: pytest holds the test's window until after the last one has ended."""
     gc.collect(1)
     gc.enable()
+
+
+@pytest.fixture(autouse=True)
+def lasting_notices(monkeypatch):
+    """On a busy machine, one could otherwise be gone before the test has read it."""
+    monkeypatch.setattr(notices, "NOTICE_MILLISECONDS", HOUR_MILLISECONDS)
 
 
 @pytest.fixture
@@ -64,3 +77,21 @@ def wireshark(tmp_path):
     record.touch()
     settings_store(pytest.fail).update(lambda settings: replace(settings, wireshark_path=str(program)))
     return lambda: [json.loads(line) for line in record.read_text().splitlines()]
+
+
+@pytest.fixture
+def gate(monkeypatch):
+    """While it is shut, queries wait. `gate.queries` are those that have begun."""
+    gate, batches = threading.Event(), Query.batches
+    gate.queries = []
+
+    def wait(query, cancellation):
+        gate.queries.append(cancellation)
+        while not gate.wait(0.01):
+            cancellation.check()
+        yield from batches(query, cancellation)
+
+    monkeypatch.setattr(Query, "batches", wait)
+    gate.set()
+    yield gate
+    gate.set()

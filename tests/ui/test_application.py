@@ -3,24 +3,30 @@
 import signal
 import subprocess
 import sys
-import time
 
 import pytest
 
 from brimpy.cli.main import main
 from brimpy.lake.lake import Lake
+from tests.support.window import TIMEOUT_MILLISECONDS
 
 
-def test_it_imports_its_arguments_and_saves_its_tabs_on_ctrl_c(tmp_path, private_home):
+def test_it_imports_its_arguments_and_saves_its_tabs_on_ctrl_c(tmp_path, private_home, qtbot):
     (tmp_path / "dns.log").write_text('{"_path":"dns","ts":"2024-01-01T00:00:00Z","query":"a.example"}')
-    command = [sys.executable, "-m", "brimpy", str(tmp_path / "dns.log")]
+    command, session = [sys.executable, "-m", "brimpy", str(tmp_path / "dns.log")], private_home / "session.json"
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as window:
-        while window.poll() is None and not (Lake.open().pools() and (private_home / "session.json").exists()):
-            time.sleep(0.1)
-        window.send_signal(signal.SIGINT)
+        try:
+            # An import ends on Overview, and that is the last thing that the window saves by itself.
+            qtbot.waitUntil(
+                lambda: session.exists() and "overview" in session.read_text(), timeout=TIMEOUT_MILLISECONDS
+            )
+            session.unlink()
+        finally:
+            window.send_signal(signal.SIGINT)
         complaints = [line for line in window.stderr if not line.startswith("This plugin does not support")]
     assert (window.returncode, complaints) == (0, [])
-    assert "dns.log" in (private_home / "session.json").read_text()
+    assert [pool.name for pool in Lake.open().pools()] == ["dns.log"]
+    assert "dns.log" in session.read_text()
 
 
 def test_a_mistyped_command_opens_no_window(capsys):

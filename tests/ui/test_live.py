@@ -1,33 +1,11 @@
 """The window on a pool that changes all the time."""
 
-import threading
-
-import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 
 from brimpy.lake.lake import Lake
-from brimpy.workbench.query import Query
 from tests.support.feeds import append, follower_process, json_lines
 from tests.support.window import load
-
-
-@pytest.fixture
-def gate(monkeypatch):
-    """While it is shut, queries wait. `gate.queries` are those that have begun."""
-    gate, batches = threading.Event(), Query.batches
-    gate.queries = []
-
-    def wait(query, cancellation):
-        gate.queries.append(cancellation)
-        while not gate.wait(0.01):
-            cancellation.check()
-        yield from batches(query, cancellation)
-
-    monkeypatch.setattr(Query, "batches", wait)
-    gate.set()
-    yield gate
-    gate.set()
 
 
 def add(user, numbers):

@@ -2,6 +2,7 @@
 
 import re
 import subprocess
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
@@ -12,7 +13,9 @@ from PySide6.QtWidgets import QFileDialog
 
 from brimpy.lake.lake import Lake
 from brimpy.pcap.demo.wire import Host, Wire
-from tests.support.programs import needs_suricata, needs_tshark
+from brimpy.pcap.external.programs import SURICATA
+from brimpy.pcap.external.settings import settings_store
+from tests.support.programs import needs_suricata, needs_tshark, script
 from tests.support.window import load
 
 pytestmark = [needs_suricata, needs_tshark]
@@ -156,7 +159,11 @@ def test_the_empty_window_offers_the_demo(user):
     assert "10.20.0.103" in user.column("src_ip")
 
 
-def test_a_cancelled_import_leaves_no_pool_and_no_process(user, demo_capture):
+def test_a_cancelled_import_leaves_no_pool_and_no_process(user, demo_capture, tmp_path):
+    """Its Suricata never ends, so the import cannot be over before the button is pressed."""
+    real = str(SURICATA.find())
+    stuck = script(tmp_path / "suricata", f"time.sleep(3600) if '-r' in sys.argv else os.execv({real!r}, sys.argv)")
+    settings_store(pytest.fail).update(lambda settings: replace(settings, suricata_path=str(stuck)))
     user.drop(demo_capture, wait=False)
     user.wait(lambda: user.window.workspace.staging.get("demo.pcap"))
     importer = [each for each in psutil.Process().children() if "spawn_main" in " ".join(each.cmdline())]
@@ -188,13 +195,13 @@ def test_a_bad_file_is_named_with_its_cause(user, tmp_path, content, cause):
 
 @pytest.mark.parametrize(
     ("query", "cause", "marked"),
-    [('_path=="dns" | count( by query', "Expected|Unexpected", None), ("yield lowr(query)", "lower", "lowr")],
+    [('_path=="dns" | count( by query', "Expected|Unexpected", "query"), ("yield lowr(query)", "lower", "lowr")],
 )
 def test_a_wrong_query_is_explained_and_underlined(analyst, query, cause, marked):
     analyst.search(query)
     assert re.search(cause, analyst.remark)
     (underline,) = analyst.tab.bar.editor.extraSelections()
-    assert underline.cursor.selectedText().startswith(marked or "")
+    assert underline.cursor.selectedText().startswith(marked)
     assert underline.cursor.selectionStart() >= len("yield ")
     assert analyst.rows() == []
     analyst.search("count()")

@@ -272,3 +272,12 @@ def test_a_column_fits_the_first_page_although_its_rows_come_in_several_batches(
     people.settle()
     assert people.column("text") == ["a", long]
     assert people.table.columnWidth(0) > people.table.fontMetrics().horizontalAdvance(long)
+
+
+def test_a_null_key_pivots_to_the_nulls_and_a_missing_one_to_those_without_the_field(user):
+    load("p", '{n:1,s:null(string)} {n:2,s:""} {n:3} {n:4,s:null(string)} {n:5,s:"a"}', "n:asc")
+    user.open_pool("p")
+    for key, text, numbers in (("null", "s==null", ["1", "4"]), ('error("missing")', "missing(s)", ["3"])):
+        user.search("count() by s")
+        user.right_click(*user.cell(user.column("s").index(key), "count"), "Pivot to logs")
+        assert (user.text, user.column("n")) == (text, numbers)

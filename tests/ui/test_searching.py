@@ -1,9 +1,13 @@
 """The editor, pins, the histogram, tabs and history."""
 
+import warnings
+
 from PySide6.QtCore import QPoint, QPointF
 from PySide6.QtTest import QTest
 
+from brimpy.errors import Doubt
 from brimpy.ui import theme
+from brimpy.workbench.history import Trail
 from tests.support.window import LEFT, PLAIN, load
 
 MINUTES = " ".join(
@@ -226,3 +230,35 @@ def test_a_hidden_sidebar_stays_hidden_after_a_restart_and_comes_back_as_wide(us
 def test_a_search_without_a_pool_says_where_to_choose_one(user):
     user.search("dns")
     assert "in the sidebar" in user.remark
+
+
+def test_a_query_that_was_never_run_is_in_the_history_once_its_tab_or_window_closes(user):
+    open_minutes(user)
+    user.search("n==1")
+    for close, text in ((lambda: user.keys("Ctrl+W"), "n==2 | so "), (user.restart, "n==3 | so ")):
+        user.type(user.tab.bar.editor, text)
+        close()
+    history = user.window.sidebar.history
+    assert user.names(history) == ["n==3 | so", "n==2 | so", "n==1"]
+    user.click(*user.item(history, "n==1"))
+    assert user.names(history) == ["n==1", "n==3 | so", "n==2 | so"]
+
+
+def test_tabs_are_in_sight_from_the_start_and_many_scroll_instead_of_shrinking(user):
+    titles, width = user.window.titles, user.window.width()
+    first = titles.tabRect(0)
+    assert titles.rect().contains(first)
+    for _ in range(12):
+        user.window.add_tab(Trail())
+    user.settle()
+    assert (titles.tabRect(0).size(), user.window.width()) == (first.size(), width)
+    assert titles.rect().contains(titles.tabRect(12).center())
+
+
+def test_a_doubt_about_a_query_is_shown_in_the_window(user):
+    load("p", '{day:"01/03/2024"}')
+    user.open_pool("p")
+    with warnings.catch_warnings(action="always", category=Doubt):
+        warnings.showwarning = user.window.workspace.show_warning
+        user.search("yield time(day)")
+    assert "January 3" in user.notices

@@ -1,5 +1,6 @@
 import pytest
 
+from brimpy.concurrency import Cancellation
 from brimpy.engine.syntax.errors import QueryError
 from brimpy.errors import BrimpyError
 from brimpy.workbench.hints import hint_for, modern_spelling
@@ -64,7 +65,7 @@ def test_a_time_pin_leaves_out_records_whose_time_is_null():
 )
 def test_likely_mistakes_get_a_fix(text, fixed):
     query = pool_of(RECORDS).with_text(text)
-    assert hint_for(query, facts(query)).fixed == fixed
+    assert hint_for(query, facts(query), Cancellation()).fixed == fixed
 
 
 @pytest.mark.parametrize(
@@ -86,7 +87,7 @@ def test_likely_mistakes_get_a_fix(text, fixed):
 )
 def test_sound_queries_get_no_hint(text):
     query = pool_of(RECORDS).with_text(text)
-    assert hint_for(query, facts(query)) is None
+    assert hint_for(query, facts(query), Cancellation()) is None
 
 
 @pytest.mark.parametrize(
@@ -100,3 +101,8 @@ def test_sound_queries_get_no_hint(text):
 )
 def test_old_tutorials_comparisons_are_respelled(text, fixed):
     assert modern_spelling(text, facts(pool_of(RECORDS))) == fixed
+
+
+def test_a_field_of_a_very_wide_record_is_not_called_unknown():
+    query = pool_of("{" + ",".join(f"f{number}:1" for number in range(600)) + "}").with_text("f7>0")
+    assert hint_for(query, facts(query), Cancellation()) is None

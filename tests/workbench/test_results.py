@@ -5,7 +5,7 @@ from brimpy.formats.zson import parse_values
 from brimpy.model import types
 from brimpy.model.values import column_of, to_values
 from brimpy.workbench.clock import Clock
-from brimpy.workbench.columns import OVERVIEW_COLUMNS, Shapes, rows_of
+from brimpy.workbench.columns import MAX_UNIFORM_COLUMNS, OVERVIEW_COLUMNS, Shapes, rows_of
 from brimpy.workbench.results import Results
 from brimpy.workbench.settings import Settings
 
@@ -60,3 +60,10 @@ def test_a_log_without_a_template_is_summed_up_by_its_fields():
 
 def test_thousands_of_unrelated_fields_get_one_column():
     assert table(" ".join(f"{{f{number}:1}}" for number in range(400)))[:2] == [["this"], ["{f0: 1}"]]
+
+
+@pytest.mark.parametrize(
+    ("fields", "columns"), [(MAX_UNIFORM_COLUMNS, MAX_UNIFORM_COLUMNS), (MAX_UNIFORM_COLUMNS + 1, 1)]
+)
+def test_one_shape_has_its_columns_up_to_a_limit(fields, columns):
+    assert len(table("{" + ",".join(f"f{number}:1" for number in range(fields)) + "}")[0]) == columns

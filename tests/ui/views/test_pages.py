@@ -8,9 +8,11 @@ from PySide6.QtCore import QPoint
 from PySide6.QtGui import QDesktopServices, QTextDocument
 from PySide6.QtWidgets import QFileDialog, QLineEdit
 
+from brimpy.pcap.demo.wire import Host, Wire
 from brimpy.workbench.views import leads
 from tests.support.captures import tshark
-from tests.support.cases import alert, conn, listed, log, row_of
+from tests.support.cases import alert, captured, conn, listed, log, row_of
+from tests.support.transfers import write_transfers
 from tests.support.window import load
 
 PAGES = ("Alerts", "Hosts", "Files", "Beacons")
@@ -128,6 +130,37 @@ def test_a_file_is_saved_under_a_name_of_ours_and_never_opened(analyst, tmp_path
     analyst.name_file(tmp_path / "saved.bin")
     assert hashlib.sha256((tmp_path / "saved.bin").read_bytes()).hexdigest() == row["sha256"]
     assert f"Saved {int(row['seen_bytes']):,} bytes" in analyst.notices
+
+
+def test_files_that_went_by_mail_and_by_ftp_are_saved(user, tmp_path):
+    captured(write_transfers(tmp_path / "a.pcap"))
+    user.open_pool("a.pcap")
+    user.show("Files")
+    for source, content in {"SMTP": b"by mail", "FTP_DATA": b"by ftp"}.items():
+        user.right_click(*user.cell(user.column("source").index(source), "filename"), "Save the file…")
+        user.name_file(tmp_path / f"{source}.bin")
+        assert (tmp_path / f"{source}.bin").read_bytes() == content
+
+
+def test_one_devices_addresses_are_one_row_and_those_behind_a_router_are_not(user, tmp_path):
+    wire, mac = Wire(), "02:00:00:00:00:01"
+    for client, server in (("10.0.0.1", "8.8.8.8"), ("10.0.0.1", "1.1.1.1"), ("169.254.0.1", "9.9.9.9")):
+        wire.udp(Host(client, mac), Host(server), 9999, b"ping", b"pong")
+    wire.write(tmp_path / "a.pcap")
+    captured(tmp_path / "a.pcap")
+    user.open_pool("a.pcap")
+    user.show("Hosts")
+    macs = {row["Address"]: row["MAC"] for row in listed(user.page.listing)}
+    assert macs == {"10.0.0.1 +1": mac, "8.8.8.8": "", "1.1.1.1": "", "9.9.9.9": ""}
+    user.press_button("Records")
+    assert set(user.column("id.orig_h")) == {"10.0.0.1", "169.254.0.1"}
+
+
+def test_a_lead_opens_its_own_host_and_not_one_whose_address_begins_alike(user):
+    load("p", alert('"a"', source="10.0.0.1") + alert('"b"', source="10.0.0.1") + alert('"c"', 3, "10.0.0.12") * 5)
+    user.open_pool("p")
+    follow(user, "Most alerted host")
+    assert user.page.title.text() == "10.0.0.1"
 
 
 def test_a_beacon_is_plotted_and_opens_its_connections(analyst):

@@ -4,56 +4,20 @@ import pytest
 
 from brimpy.concurrency import Cancellation
 from brimpy.formats.zson import parse_value
-from brimpy.pcap.demo.wire import Host, Wire
 from brimpy.workbench.rows import string_at
 from brimpy.workbench.selection import Selection
 from brimpy.workbench.views import files
 from tests.support.cases import captured, log, logged
-
-CLIENT, SERVER = Host("10.0.0.1"), Host("10.0.0.2")
-MAIL = (
-    b'Content-Type: multipart/mixed; boundary="b"\r\n\r\n--b\r\nContent-Transfer-Encoding: base64\r\n'
-    b'Content-Disposition: attachment; filename="../../run.sh"\r\n\r\nYnkgbWFpbA==\r\n--b--\r\n.\r\n'
-)
+from tests.support.transfers import write_transfers
 
 
 def listed(case, *filters):
     return {string_at(row, "filename"): row for row in case.ask(files.files_query(case.facts, *filters))}
 
 
-def converse(connection, *lines):
-    for number, line in enumerate(lines):
-        (connection.request if number % 2 else connection.reply)(line)
-
-
 @pytest.fixture
 def transfers(tmp_path):
-    wire = Wire()
-    with wire.tcp(CLIENT, SERVER, 80) as web:
-        web.request(b"GET /files/a.txt?from=/b/c HTTP/1.1\r\nHost: web.test\r\n\r\n")
-        web.reply(b"HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n3\r\nby \r\n3\r\nweb\r\n0\r\n\r\n")
-        web.request(b"GET /cut.bin HTTP/1.1\r\nHost: web.test\r\n\r\n")
-        web.reply(b"HTTP/1.1 200 OK\r\nContent-Length: 900\r\n\r\nstart")
-    with wire.tcp(CLIENT, SERVER, 25) as mail:
-        envelope = (
-            b"HELO x\r\n",
-            b"250 ok\r\n",
-            b"MAIL FROM:<a@x>\r\n",
-            b"250 ok\r\n",
-            b"RCPT TO:<b@x>\r\n",
-            b"250 ok\r\n",
-        )
-        converse(mail, b"220 SMTP\r\n", *envelope, b"DATA\r\n", b"354 go\r\n", MAIL, b"250 ok\r\n")
-    with wire.tcp(CLIENT, SERVER, 21) as control:
-        passive = (b"PASV\r\n", b"227 Entering Passive Mode (10,0,0,2,4,1)\r\n")
-        converse(
-            control, b"220 FTP\r\n", b"USER a\r\n", b"230 in\r\n", *passive, b"RETR /pub/b.dat\r\n", b"150 open\r\n"
-        )
-        with wire.tcp(CLIENT, SERVER, 1025) as data:
-            data.reply(b"by ftp")
-        control.reply(b"226 done\r\n")
-    wire.write(tmp_path / "transfers.pcap")
-    return captured(tmp_path / "transfers.pcap")
+    return captured(write_transfers(tmp_path / "transfers.pcap"))
 
 
 def test_files_have_the_names_that_their_protocols_gave_and_are_saved_whole(transfers, tmp_path):

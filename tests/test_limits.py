@@ -1,6 +1,7 @@
 """The limits that the manual states for files and queries, at their real sizes."""
 
 import io
+import os
 import re
 import struct
 
@@ -105,6 +106,22 @@ def test_a_dictionary_is_expanded_a_part_at_a_time(name, tmp_path):
             writer.write_table(table)
     outcome = capped("zq", "-f", "text", "count() by len(s) | cut count", tmp_path / "input", mebibytes=1200)
     assert outcome.output == f"{rows}\n"
+
+
+def test_a_value_that_many_rows_share_is_written_a_part_at_a_time(tmp_path):
+    """They come to more than the 2 GiB that an Arrow array holds."""
+    (tmp_path / "input").write_text("{a:1}\n" * 22_000)
+    (tmp_path / "query").write_text(f"collect(this) | over this | put s:='{'x' * 100_000}'")
+    outcome = capped(
+        "zq", "-f", "arrows", "-o", os.devnull, "-I", tmp_path / "query", tmp_path / "input", mebibytes=1200
+    )
+    assert outcome.status == 0
+
+
+@pytest.mark.parametrize("function", ["duration", "parse_zson"])
+def test_a_long_run_of_digits_is_judged_at_once(function, tmp_path):
+    (tmp_path / "input").write_text(f'"{"1" * 500_000}x"')
+    assert capped("zq", "-z", f"yield is_error({function}(this))", tmp_path / "input", mebibytes=400).output == "true\n"
 
 
 QUERIES = {

@@ -12,7 +12,7 @@ from brimpy.formats.interchange.expansion import longest_entry, rows_at_once
 from brimpy.formats.interchange.incoming import arrow_errors, from_batch_in_parts
 from brimpy.formats.interchange.outgoing import uniform_batches
 from brimpy.formats.options import ReadOptions, WriteOptions
-from brimpy.model.combine import BATCH_ROWS, coalesce
+from brimpy.model.combine import BATCH_ROWS, coalesce, portions
 from brimpy.model.vectors import Vector
 
 _BYTES_PER_VALUE = 8
@@ -61,7 +61,7 @@ def _wanted(names: list[str], options: ReadOptions) -> list[str] | None:
 
 def write(batches: Iterable[Vector], sink: BinaryIO, options: WriteOptions) -> None:
     with arrow_errors("cannot write Parquet"):
-        converted = uniform_batches(coalesce(batches))
+        converted = uniform_batches(chain.from_iterable(map(portions, coalesce(batches))))
         if (first := next(converted, None)) is not None:
             with pq.ParquetWriter(
                 sink, first.schema, compression="zstd", data_page_version=DATA_PAGE_VERSION, write_page_checksum=True

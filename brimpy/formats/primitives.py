@@ -36,9 +36,11 @@ _DATE_LENGTH = len("1970-01-01")
 _GROUP = 1000
 
 _INTEGER = r"[-+]?[0-9]+"
-_FLOAT = r"[-+]?(?:(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?|(?i:inf|infinity|nan))"
+_DECIMAL = r"[0-9]+(?:\.[0-9]*)?|\.[0-9]+"
+"""Digits can match in one way only, so a long run of them fails in linear time."""
+_FLOAT = rf"[-+]?(?:(?:{_DECIMAL})(?:[eE][-+]?[0-9]+)?|(?i:inf|infinity|nan))"
 _TIME = r"([0-9]{4}-[0-9]{2}-[0-9]{2}T[0-9]{2}:[0-9]{2}:[0-9]{2})(?:\.([0-9]+))?(Z|[-+][0-9]{2}:?[0-9]{2})"
-_DURATION_PART = re.compile(rf"([0-9]+\.?[0-9]*|\.[0-9]+)({'|'.join(_UNITS)})")
+_DURATION_PART = re.compile(rf"({_DECIMAL})({'|'.join(_UNITS)})")
 _SYNTAX = {
     **dict.fromkeys(types.INTEGERS, _INTEGER),
     **dict.fromkeys(types.FLOATS, _FLOAT),

@@ -87,8 +87,10 @@ def read(source: Source, options: ReadOptions = ReadOptions()) -> Iterator[Vecto
 
 
 def write(batches: Iterable[Vector], sink: BinaryIO, options: WriteOptions = WriteOptions()) -> None:  # noqa: B008
+    from brimpy.model.combine import portions
+
     check_writable(options.format)
-    FORMATS[options.format].function("write")((batch for batch in batches if len(batch)), sink, options)
+    FORMATS[options.format].function("write")((part for batch in batches for part in portions(batch)), sink, options)
 
 
 def check_writable(name: str) -> None:

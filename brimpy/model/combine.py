@@ -66,6 +66,19 @@ def split(vector: Vector, rows: int = BATCH_ROWS) -> Iterator[Vector]:
         yield vector.slice(start, min(start + rows, len(vector)))
 
 
+def portions(vector: Vector, nbytes: int = 64 << 20) -> Iterator[Vector]:
+    """Slices in each of which the repeated values come to about so much, once they are copied out for every row."""
+    return split(vector, max(len(vector) * nbytes // max(_repeated_bytes(vector), nbytes), 1))
+
+
+def _repeated_bytes(vector: Vector) -> int:
+    if isinstance(vector, Repeated):
+        return vector.values.nbytes * len(vector) // max(len(vector.values), 1)
+    if isinstance(vector, Records):
+        return sum(_repeated_bytes(slot.values) for slot in vector.slots)
+    return sum(map(_repeated_bytes, vector.parts)) if isinstance(vector, Mixed) else 0
+
+
 def coalesce(batches: Iterable[Vector], rows: int = BATCH_ROWS, nbytes: int = 64 << 20) -> Iterator[Vector]:
     """The same values, with small batches joined until they reach either size."""
     held: list[Vector] = []

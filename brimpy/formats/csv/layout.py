@@ -20,7 +20,7 @@ _DATUM = re.compile(rf"{_ADDRESS}|\d{{4}}-\d\d-\d\d[T ]\d\d:\d\d\S*|[0-9a-fA-F]{
 """An address, a URL, a time or a hash."""
 _VALUE = re.compile(rf"[-+]?[.,]?\d[-\d.,:/]*(?:[eE][-+]?\d+)?|{_DATUM.pattern}")
 _JSON = re.compile(r'[\s\[]*\{\s*"')
-_NO_VALUE = re.compile(r"\W*(?:n/?a|nan|none|null|unknown)?\W*", re.IGNORECASE)
+_NO_VALUE = re.compile(r"\W*(?:(?:n/?a|nan|none|null|unknown)\W*)?", re.IGNORECASE)
 
 Row = list[str]
 Quoting = Literal["doubled", "escaped", "none"]

@@ -9,6 +9,7 @@ from contextlib import contextmanager, nullcontext
 from importlib import import_module
 from typing import NamedTuple
 
+from brimpy.cli.interrupts import stems_from_interrupt
 from brimpy.cli.messages import HELP_WORDS, print_version, showing_doubts, warn
 from brimpy.errors import BrimpyError, Cancelled
 
@@ -151,5 +152,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
         warn("out of memory")
     except OSError as error:
         warn(f"{error.filename}: {error.strerror}" if error.filename else error.strerror or error)
+    except Exception as error:
+        if stems_from_interrupt(error):
+            return EXIT_INTERRUPTED
+        raise
     _flush_or_discard()
     return EXIT_FAILED

@@ -12,7 +12,7 @@ from brimpy.kafka.reader import TopicReader, open_topic
 from brimpy.kafka.topics import Selection, Topic
 
 _POLL_SECONDS = 0.2
-_MANY_MESSAGES = 1000
+_MANY_MESSAGES, _MANY_BYTES = 1000, 1 << 20
 """A poll that gives this many is followed by the next at once."""
 
 
@@ -37,8 +37,9 @@ class TopicFeed:
 
     def read(self) -> list[Lines]:
         messages = self._reader.poll(_POLL_SECONDS)
-        self.behind = len(messages) >= _MANY_MESSAGES if self._endless else not self._reader.finished
         body = _as_json(self._decoder, messages.values) if self._decoder else _as_text(messages.values)
+        is_plenty = len(messages) >= _MANY_MESSAGES or len(body) >= _MANY_BYTES
+        self.behind = is_plenty if self._endless else not self._reader.finished
         return [Lines(JSON if self._decoder else TEXT, self._topic.name, body)] if body else []
 
     def save(self) -> Mapping[str, bytes | None]:

@@ -37,6 +37,7 @@ class TopicReader:
         self._open: set[int] = set()
         self._ends: dict[int, int] = {}
         self._waited = 0.0
+        self._fetch_count = 1
         available = connection.reach()
         self._discovered = time.monotonic()
         if absent := sorted(set(selection.partitions or ()) - set(available)):
@@ -87,7 +88,10 @@ class TopicReader:
         return size
 
     def _fetch(self, seconds: float) -> list[Any]:
-        fetched = self._connection.fetch(_FETCH_MESSAGES, seconds)
+        fetched = self._connection.fetch(self._fetch_count, seconds)
+        if size := sum(map(len, fetched)):
+            # The library counts messages rather than bytes, so those just seen say how many make a batch.
+            self._fetch_count = min(_BATCH_BYTES * len(fetched) // size + 1, _FETCH_MESSAGES)
         self._waited = 0 if fetched or not self._ends else self._waited + seconds
         if self._waited > STALLED_SECONDS:
             raise self._connection.failure(f"partition {min(self._open)} gave nothing for {STALLED_SECONDS} seconds")

@@ -46,6 +46,13 @@ def test_selections(topic, selection, expected):
         assert drain(reader) == expected.split()
 
 
+def test_large_messages_come_a_few_at_a_time(monkeypatch, kafka):
+    monkeypatch.setattr("brimpy.kafka.reader._BATCH_BYTES", 10_000)
+    kafka.send(name := kafka.new_topic(), [bytes(4000)] * 50)
+    with open_topic(Topic(kafka.address, name), Selection(partitions=[0]), pytest.fail) as reader:
+        assert 3 <= len(reader.poll(60)) <= 5
+
+
 def test_following_gives_what_is_new_with_its_place(kafka):
     name = kafka.new_topic()
     kafka.send(name, [b"old"], partition=2)

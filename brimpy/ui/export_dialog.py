@@ -4,14 +4,16 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication, QSizePolicy
 
 from brimpy.formats.registry import FORMATS, WRITABLE
 from brimpy.lake.metadata import PoolKey
 from brimpy.ui.dialogs import Form, choose_destination, required
 from brimpy.ui.tab import Tab
+from brimpy.ui.widgets import ElidedLabel
 from brimpy.workbench.display import counted
 from brimpy.workbench.export import BINARY_FORMATS, Export
+from brimpy.workbench.labels import one_line
 from brimpy.workbench.query import Query
 from brimpy.workbench.requests import Request
 
@@ -26,6 +28,9 @@ class ExportDialog(Form):
         self.format = self.add_choice("Format", {})
         self.pool = self.add_text("Pool", placeholder="a new or existing pool")
         self.key = self.add_text("Key, if new", str(PoolKey()))
+        # On a page such as Hosts, the result is not what is in view.
+        self.subject = self.add("Result of", ElidedLabel(one_line(query.search.text) or _everything(query)))
+        self.subject.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self.target.currentIndexChanged.connect(self._adapt)
         self._adapt()
         self.ask(self._export)
@@ -51,6 +56,10 @@ class ExportDialog(Form):
         else:
             name, key = required(self.pool), PoolKey.parse(required(self.key))
             start(f"the pool {name}", lambda export: export.to_pool(name, key))
+
+
+def _everything(query: Query) -> str:
+    return "all that the pins leave" if query.search.is_narrowed else "the whole pool"
 
 
 def _start(tab: Tab, query: Query, destination: str, write: Callable[[Export], str | None]) -> None:

@@ -66,3 +66,12 @@ def test_quitting_during_an_export_asks_first(exporter, gate, tmp_path):
     gate.set()
     exporter.fill("Cancel")
     assert "Exported 1,002 records" in exporter.notices
+
+
+def test_the_form_says_which_records_it_exports(exporter):
+    assert exporter.dialog.subject.text() == "the whole pool"
+    exporter.fill("Cancel")
+    exporter.search("n<3")
+    exporter.show("Hosts")
+    exporter.keys("Ctrl+Shift+E")
+    assert exporter.dialog.subject.text() == "n<3"

@@ -42,6 +42,12 @@ def test_any_record_comes_back_from_its_note():
     assert [format_value(entry.record) for entry in entries] == list(map(format_value, records))
 
 
+def test_notes_may_give_one_type_name_different_meanings():
+    texts = ["{a:1(t=uint8)}", '{a:"x"(=t)}', "{a:2(t=uint8)}", "3"]
+    entries = notes.entries_of([Note("p", text) for text in texts], logged("1").clock)
+    assert [format_value(entry.record) for entry in entries] == texts
+
+
 def test_too_many_records_are_refused():
     with pytest.raises(BrimpyError, match="At most"):
         notes.record_texts([parse_values("1 " * (notes.MAX_AT_ONCE + 1))])

@@ -36,24 +36,14 @@ def sort_batches(batches: Iterable[Vector], ordering: Ordering, cancellation: Ca
     runs: list[Iterable[Vector]] = []
     held = next(chunks, EMPTY)
     for following in chunks:
-        runs.append(_spilled(_sorted(held, ordering, cancellation, _RUN_BATCH_ROWS), cancellation))
+        runs.append(spool.spilled(_sorted(held, ordering, cancellation, _RUN_BATCH_ROWS), cancellation))
         held = following
         if len(runs) == _MOST_RUNS:
             steps = merge_batches(runs, ordering)
             parts = (spool.compacted(part) for step in steps for part in split(step, _RUN_BATCH_ROWS))
-            merged, runs = [*merged, _spilled(parts, cancellation)], []
+            merged, runs = [*merged, spool.spilled(parts, cancellation)], []
     last = _sorted(held, ordering, cancellation, _RUN_BATCH_ROWS if merged or runs else BATCH_ROWS)
     yield from merge_batches([*merged, *runs, last], ordering)
-
-
-def _spilled(batches: Iterable[Vector], cancellation: Cancellation) -> Iterator[Vector]:
-    """For batches that share no memory with larger ones."""
-    file: spool.SpillFile[Vector] = spool.SpillFile()
-    places = []
-    for batch in batches:
-        cancellation.check()
-        places.append(file.write(batch))
-    return map(file.read, places)
 
 
 def first_in_order(batches: Iterable[Vector], ordering: Ordering, limit: int) -> Vector:

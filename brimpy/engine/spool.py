@@ -9,6 +9,7 @@ from typing import IO, Generic, TypeVar
 
 import numpy as np
 
+from brimpy.concurrency import Cancellation
 from brimpy.model.vectors import Vector
 
 T = TypeVar("T")
@@ -43,6 +44,16 @@ def compacted(batch: Vector) -> Vector:
     return batch.take(np.arange(len(batch)))
 
 
+def spilled(batches: Iterable[Vector], cancellation: Cancellation) -> Iterator[Vector]:
+    """The batches, all written to disk now and read back when they are wanted. Slices should be `compacted` first."""
+    file: SpillFile[Vector] = SpillFile()
+    places = []
+    for batch in batches:
+        cancellation.check()
+        places.append(file.write(batch))
+    return map(file.read, places)
+
+
 class Spool:
     """A list of batches of any total size."""
 
@@ -50,13 +61,6 @@ class Spool:
         self._room = MEMORY_BYTES if memory_bytes is None else memory_bytes
         self._entries: list[tuple[Vector, int] | int | None] = []
         self._file: SpillFile[Vector] | None = None
-
-    @classmethod
-    def of(cls, batches: Iterable[Vector], memory_bytes: int | None = None) -> "Spool":
-        spool = cls(memory_bytes)
-        for batch in batches:
-            spool.append(batch)
-        return spool
 
     def __len__(self) -> int:
         return len(self._entries)

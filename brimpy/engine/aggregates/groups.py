@@ -126,6 +126,7 @@ def _merge_on_disk(
         cancellation.check()
         groups = _merged([replace(file.read(place), reducers=reducers) for place in own])
         results = {"first": Column(INT64, pa.array(groups.first_rows)), "result": finish(groups)}
-        runs.append(spool.Spool.of(split(Records.uniform(results, len(groups)), _PARTITION_BATCH_ROWS), memory_bytes=0))
+        batches = split(Records.uniform(results, len(groups)), _PARTITION_BATCH_ROWS)
+        runs.append(spool.spilled(map(spool.compacted, batches), cancellation))
     for batch in merge_batches(runs, Ordering(lambda batch: [field_of(batch, "first")], [ASCENDING])):
         yield field_of(batch, "result")

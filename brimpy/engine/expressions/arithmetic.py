@@ -2,24 +2,20 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
-import numpy.typing as npt
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from brimpy.engine.dispatch import is_constant, map_columns, under
+from brimpy.engine.dispatch import map_columns, under
 from brimpy.engine.expressions.base import Expression, Frame
 from brimpy.engine.expressions.comparison import enum_as_index
 from brimpy.engine.failures import fail_on_where, fail_where, failure, failure_on, is_error_piece
-from brimpy.engine.functions.numbers import number_column, widest
+from brimpy.engine.functions.numbers import NumberArray, as_numbers, number_column, widest
 from brimpy.model import arrays, types
 from brimpy.model.combine import overlay
 from brimpy.model.types import FLOATS, NUMBERS, SIGNED, UNSIGNED, Type
 from brimpy.model.vectors import Column, Vector
-
-Numbers = npt.NDArray[Any]
 
 _AS_SIGNED: dict[Type, Type] = {
     types.UINT8: types.INT8,
@@ -45,16 +41,7 @@ def common_type(one: Type, other: Type) -> Type | None:
     return max(pair, key=lambda number: number.sort_key)
 
 
-def numbers_as(column: Column, number: Type) -> Numbers:
-    dtype = np.dtype(str(widest(number)))
-    if column.type is types.NULL:
-        return np.zeros(len(column), dtype)
-    if is_constant(column):
-        return np.broadcast_to(arrays.to_numpy(column.slice(0, 1).array).astype(dtype), len(column))
-    return arrays.to_numpy(column.array).astype(dtype, copy=False)
-
-
-def _column_of(number: Type, wide: Numbers) -> Vector:
+def _column_of(number: Type, wide: NumberArray) -> Vector:
     """Results in the given type; those that do not fit in it keep their value and become 64 bits wide."""
     column = number_column(number, wide)
     narrow = arrays.to_numpy(column.array)
@@ -63,14 +50,14 @@ def _column_of(number: Type, wide: Numbers) -> Vector:
     return overlay(column, rows, Column(widest(number), pa.array(wide[rows])))
 
 
-def _divide(dividends: Numbers, divisors: Numbers) -> Numbers:
+def _divide(dividends: NumberArray, divisors: NumberArray) -> NumberArray:
     """Integers round towards zero."""
     if dividends.dtype.kind == "f":
         return np.asarray(dividends / divisors)
     return np.asarray((dividends - np.fmod(dividends, divisors)) // divisors)
 
 
-_OPERATIONS: dict[str, Callable[[Numbers, Numbers], Numbers]] = {
+_OPERATIONS: dict[str, Callable[[NumberArray, NumberArray], NumberArray]] = {
     "+": np.add,
     "-": np.subtract,
     "*": np.multiply,
@@ -104,7 +91,7 @@ class Arithmetic(Expression):
         return self._compute_numbers(common, left, right)
 
     def _compute_numbers(self, common: Type, left: Column, right: Column) -> Vector:
-        operands = numbers_as(left, common), numbers_as(right, common)
+        operands = [as_numbers(side, widest(common)).values for side in (left, right)]
         is_span = common is types.TIME and self.symbol == "-"
         with np.errstate(all="ignore"):
             results = _column_of(types.DURATION if is_span else common, _OPERATIONS[self.symbol](*operands))

@@ -7,6 +7,7 @@ import numpy.typing as npt
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from brimpy.engine.dispatch import is_constant
 from brimpy.formats.primitives import parse_column
 from brimpy.model import arrays, types
 from brimpy.model.arrays import Mask
@@ -23,6 +24,8 @@ class Numbers(NamedTuple):
 
 def as_numbers(column: Column, wide: Type) -> Numbers:
     """The column in `wide`, which is int64, uint64 or float64."""
+    if is_constant(column) and len(column) > 1:
+        return Numbers(*(np.broadcast_to(one, len(column)) for one in as_numbers(column.slice(0, 1), wide)))
     if column.type.under is types.STRING:
         return _parsed(column.array, wide)
     failed = np.full(len(column), column.type.under not in types.NUMBERS)

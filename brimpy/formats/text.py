@@ -4,6 +4,8 @@ from collections.abc import Iterable
 from functools import partial
 from typing import BinaryIO
 
+import pyarrow.compute as pc
+
 from brimpy.formats import primitives
 from brimpy.formats.columns import spelling
 from brimpy.formats.columns.spelling import Text
@@ -13,6 +15,7 @@ from brimpy.formats.options import WriteOptions
 from brimpy.formats.zeek.cells import UNSET, cells
 from brimpy.model import types
 from brimpy.model.containers import as_records
+from brimpy.model.values import MISSING
 from brimpy.model.vectors import Column, Piece, Vector
 
 
@@ -22,9 +25,11 @@ def write(batches: Iterable[Vector], sink: BinaryIO, options: WriteOptions) -> N
 
 def tab_separated(vector: Vector, null_time: str) -> Text:
     def cell(column: Column) -> Text:
-        """As in a Zeek log, except that a field's time is a date."""
+        """As in a Zeek log, except that a field's time is a date and a missing field is unset."""
         if column.type is types.TIME:
             return [primitives.format_column(types.TIME, column.array).fill_null(null_time)]
+        if column.type is MISSING.type:
+            column = Column(column.type, pc.if_else(pc.equal(column.array, MISSING.data), None, column.array))
         return cells(column)
 
     def line(piece: Piece) -> Text:

@@ -90,6 +90,7 @@ def test_table_and_text():
     text = '{a:"long",b:{c:1970-01-01T00:00:00Z}} {a:"é",b:{c:null(time)}} {d:[1,2]}'
     assert convert(text, "table") == "a    b.c\nlong 1970-01-01T00:00:00Z\né    \nd\n1,2\n"
     assert convert(text + " true", "text") == "long\t1970-01-01T00:00:00Z\né\t-\n1,2\nT\n"
+    assert convert('{a:error("missing")} {a:error("other")}', "text") == "-\nother\n"
 
 
 @pytest.mark.parametrize("size", range(1, 12))

@@ -4,7 +4,7 @@ from brimpy import concurrency
 from brimpy.engine.query import run_query
 from brimpy.engine.sources import Catalog, StreamSource
 from brimpy.formats.zson import parse_values
-from tests.support.queries import run, run_on
+from tests.support.queries import run_on
 
 LARGE = parse_values("".join(f"{{n:{n}}}" for n in range(300)))
 BATCHES = 20
@@ -37,8 +37,3 @@ def test_limits_and_running_aggregates_take_one_batch_at_a_time(query):
 def test_the_answer_and_its_order_are_the_same():
     query = "put m:=n%7 | m<3 | yield n, m | yield {v:this} | put c:=count() | drop v"
     assert run_on(query, [LARGE] * 5) == run_on(query, [LARGE] * 5, passes=())
-
-
-def test_one_bad_string_spoils_no_others_hexadecimal():
-    found = run("yield hex(this) | yield is_error(this) ? 0 : this", '"0A" "b" "c" "" null(string) "zz" "é" "ff00"')
-    assert found == ["0x0a", "0", "0", "0x", "null(bytes)", "0", "0", "0xff00"]

@@ -151,20 +151,29 @@ _FLOAT_SUM = Fold(np.add, _as_float)
 def _promoted(fold: Fold, size: int, entries: Entries) -> Vector:
     """Each group's entries folded in the type that holds them all."""
     columns = sorted(_columns(entries), key=lambda part: _PROMOTION.index(part[1].type))
-    ranks = np.full(size, -1)
-    for rank, (groups, _) in enumerate(columns):
-        ranks[groups] = rank
+    ranks = _promotions(size, columns)
     results: Vector = nulls(types.NULL, size)
-    for rank, (_, highest) in enumerate(columns):
+    for rank in np.flatnonzero(np.bincount(ranks[entries.groups])).tolist():
+        common = _PROMOTION[rank]
         parts = [
-            Entries(groups, Column(highest.type, column.array.cast(highest.type.arrow, safe=False))).filter(
-                ranks[groups] == rank
-            )
-            for groups, column in columns[: rank + 1]
+            Entries(groups, Column(common, column.array.cast(common.arrow, safe=False))).filter(ranks[groups] == rank)
+            for groups, column in columns
         ]
         folded = fold.reduce(join_entries(parts), size, from_start=True)
         results = overlay(results, folded.groups, folded.values)
     return results
+
+
+def _promotions(size: int, columns: list[tuple[Rows, Column]]) -> Rows:
+    """For each group, its type's place in `_PROMOTION`. The columns come in that order."""
+    ranks = np.zeros(size, np.intp)
+    too_large_to_sign = np.zeros(size, bool)
+    for groups, column in columns:
+        ranks[groups] = _PROMOTION.index(column.type)
+        if column.type is types.UINT64:
+            too_large_to_sign[groups] = arrays.to_numpy(column.array) > np.iinfo(np.int64).max
+    ranks[too_large_to_sign & (ranks > 0)] = _PROMOTION.index(types.FLOAT64)
+    return ranks
 
 
 def _per_group(zed_type: Type, size: int, entries: Entries) -> Column:

@@ -24,13 +24,18 @@ _COMPACT_DATES = {4: "%Y", 8: "%Y%m%d", 14: "%Y%m%d%H%M%S"}
 
 _WITHOUT_ZONE = r"^([0-9]{4}-[0-9]{2}-[0-9]{2})[T ]([0-9]{2}:[0-9]{2}:[0-9]{2}(?:\.[0-9]+)?)$"
 _FRACTION = re.compile(r"(?<=:\d\d)[.,](\d+)")
-_NUMBER = re.compile(r"[-+]?\d*\.?\d*(?:[eE][-+]?\d+)?")
+_NUMBER = re.compile(r"[-+]?\d*(?:\.\d*)?(?:[eE][-+]?\d+)?")
 _NUMERIC_DATE = re.compile(r"(\d{1,2})([/.-])(\d{1,2})[/.-]\d")
 _MONTHS = 12
 _EITHER_ORDER = r"(?:0?[1-9]|1[0-2])[/-](?:0?[1-9]|1[0-2])[/-]\d.*"
 _MONTH_FIRST = r"\d\d?[/-](?:1[3-9]|[23]\d)[/-]\d.*"
 # dateutil stumbles on Apache's colon before the hour, and on a zone's name beside an offset.
 _MISREAD = re.compile(r"(?<=/\d{4}):|(?<=\s)[A-Z]{3,4}(?=[-+]\d)|(?<=[-+]\d{4}) [A-Z]{3,4}$|\(.*\)$")
+# It also takes the date in Exif's 2024:03:01 for a time of day, and the year in MySQL's 240301 for the day.
+_EXIF_DATE = re.compile(r"^(\d{4}):(\d\d):(?=\d\d\b)")
+_MYSQL_DATE = re.compile(r"\d{6} ")
+# And it would take 10-30-15 after a date for ten o'clock in a zone far to the west.
+_TIME_WITH_DASHES = re.compile(r"\w+[-/.]\w+[-/.]\d+[ T-]\d\d?-\d")
 
 
 def parse_times(texts: pa.Array) -> pa.Array:
@@ -64,14 +69,22 @@ def _from_number(text: str) -> int:
 def _from_date(text: str) -> int:
     from dateutil import parser
 
+    if len(text) > _LONGEST_DATE or _TIME_WITH_DASHES.match(text):
+        raise ValueError(text)
     numeric = _NUMERIC_DATE.match(text)
     day_first = numeric is not None and numeric[2] == "."
     # dateutil would take 13/1 as day and month, and so silently disagree with its reading of 12/1.
-    if len(text) > _LONGEST_DATE or (numeric and int(numeric[3 if day_first else 1]) > _MONTHS):
+    if numeric and int(numeric[3 if day_first else 1]) > _MONTHS:
         raise ValueError(text)
     fraction = _FRACTION.search(text)
-    spelling = _MISREAD.sub(" ", _FRACTION.sub("", text))
-    moment = parser.parse(spelling, default=_NO_YEAR, dayfirst=day_first, tzinfos=lambda _name, offset: offset or 0)
+    spelling = _MISREAD.sub(" ", _FRACTION.sub("", _EXIF_DATE.sub(r"\1-\2-", text)))
+    moment = parser.parse(
+        spelling,
+        default=_NO_YEAR,
+        dayfirst=day_first,
+        yearfirst=bool(_MYSQL_DATE.match(text)),
+        tzinfos=lambda _name, offset: offset or 0,
+    )
     if moment.year != _NO_YEAR.year and str(moment.year) not in text:
         moment = moment.replace(year=_FIRST_SHORT_YEAR + (moment.year - _FIRST_SHORT_YEAR) % 100)
     return _since_epoch(moment) + (int(fraction[1][:9].ljust(9, "0")) if fraction else 0)

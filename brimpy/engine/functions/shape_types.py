@@ -125,11 +125,14 @@ def converts_by_member(source: Type, result: Type) -> bool:
 
 
 def fuse_types(found: Iterable[Type]) -> Type:
-    """The type to which values of all the given types can be shaped without loss."""
-    found = list(dict.fromkeys(found))
+    """The type to which values of all the given types can be shaped without loss.
+
+    A type that comes again counts again: by then the type that absorbed it may be a member of a union.
+    """
+    found = list(found)
     typed = [zed_type for zed_type in found if zed_type.under is not NULL] or found[-1:] or [NULL]
     records = [record for zed_type in typed if isinstance(record := zed_type.under, RecordType)]
-    if not 1 < len(records) == len(typed):
+    if len(records) < len(typed) or len(set(typed)) == 1:
         return reduce(_fuse_pair, typed)
     # Taking all the records at once keeps the work linear in the number of shapes.
     fields: dict[str, list[Type]] = {}
@@ -139,7 +142,10 @@ def fuse_types(found: Iterable[Type]) -> Type:
     return RecordType(tuple(Field(name, fuse_types(field_types)) for name, field_types in fields.items()))
 
 
+@lru_cache(maxsize=4096)
 def _fuse_pair(first: Type, second: Type) -> Type:
+    if first is second:
+        return first
     match first.under, second.under:
         case RecordType(), RecordType():
             return fuse_types([first, second])

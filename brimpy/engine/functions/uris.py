@@ -19,7 +19,7 @@ from brimpy.model.arrays import Rows
 from brimpy.model.collections import normalized
 from brimpy.model.combine import interleave
 from brimpy.model.distinct import distinct
-from brimpy.model.types import INT64, STRING, UINT16, ArrayType, MapType, quote_string, record_of
+from brimpy.model.types import INT64, STRING, UINT16, ArrayType, MapType, record_of
 from brimpy.model.values import column_of
 from brimpy.model.vectors import Column, Records, Vector, indexed
 
@@ -41,6 +41,7 @@ _BAD_ESCAPE = r"(?s)%(?:[[:^xdigit:]].?|[[:xdigit:]][[:^xdigit:]]|[[:xdigit:]]?$
 _ASCII_ESCAPE = r"%(?:[013-7][[:xdigit:]]|2[0-46-9a-fA-F])"  # A host may escape only the percent sign.
 _BAD_IN_HOST = r"""[^\w.~!$&'()*+,;=:\[\]<>"%\x80-\x{10ffff}-]"""
 _BAD_IN_USER = r"[^\w.~!$&'()*+,;=:%@-]"
+_SHORT_ESCAPES = {"\a": r"\a", "\b": r"\b", "\f": r"\f", "\v": r"\v", '"': r"\"", "\\": r"\\"}
 _DIGIT_VALUES = np.array([max("0123456789abcdef".find(chr(code).lower()), 0) for code in range(256)], np.uint8)
 
 
@@ -143,7 +144,7 @@ def _parsed(uris: Column) -> Vector:
         if len(rows := np.flatnonzero(matches_regexp(part, pattern))):
             culprits = capture(part.take(rows), pattern)[0].to_pylist()
             for row, uri, culprit in zip(rows.tolist(), uris.array.take(rows).to_pylist(), culprits, strict=True):
-                messages.setdefault(row, f"parse {quote_string(uri)}: {complaint.format(quote_string(culprit))}")
+                messages.setdefault(row, f"parse {_quoted(uri)}: {complaint.format(_quoted(culprit))}")
     digits = pc.utf8_slice_codeunits(parts.after_host, 1)
     ports = strings.with_nulls(digits, ~matches_regexp(digits, "^[0-9]+$")).cast(pa.float64())
     for row in np.flatnonzero(arrays.to_numpy(ports) > _HIGHEST_PORT).tolist():
@@ -153,6 +154,20 @@ def _parsed(uris: Column) -> Vector:
     said = column_of(STRING, [f"parse_uri: {messages[row]}" for row in bad.tolist()])
     errors = as_errors(Records.uniform({"message": said, "on": uris.take(bad)}, len(bad)))
     return interleave([(good, _records(parts, ports, good)), (bad, errors)], len(uris))
+
+
+def _quoted(text: str) -> str:
+    """With an escape for each character that would not show."""
+
+    def escaped(character: str) -> str:
+        if character in _SHORT_ESCAPES:
+            return _SHORT_ESCAPES[character]
+        if character.isprintable():
+            return character
+        # Python has \xNN up to U+00FF, and zq only for ASCII.
+        return ascii(character)[1:-1].replace("\\x", "\\x" if character.isascii() else "\\u00")
+
+    return f'"{"".join(map(escaped, text))}"'
 
 
 def _records(parts: _Parts, ports: pa.Array, rows: Rows) -> Column:

@@ -71,8 +71,6 @@ def _connect(plan: Plan, flows: list[_Flow], names: TypeNames) -> tuple[Plan, li
                 outputs = [output for _, ends in branches for output in ends]
             case Join():
                 operator, outputs = _directed(operator, flows), [_Flow()]
-            case Merge() if len(flows) < 2:
-                raise BrimpyError("merge needs several branches before it")
             case Sort((Field(path), *_), directions):
                 outputs = [_Flow(SourceOrder(path, directions[0].descending))]
             case Summarize((key, *_), _, paths) if flow.from_pool and flow.order and _follows(key, flow.order):

@@ -54,7 +54,8 @@ def resolve_type(node: tree.TypeExpression, scope: Scope) -> Type:
         case tree.MapType(key, value):
             return MapType(resolve_type(key, scope), resolve_type(value, scope))
         case tree.UnionType(members):
-            return types.union_of(*dict.fromkeys(resolve_type(member, scope) for member in members))
+            distinct = dict.fromkeys(resolve_type(member, scope) for member in members)
+            return types.union_of(*distinct) if len(distinct) > 1 else next(iter(distinct))
         case tree.ErrorType(inner):
             return ErrorType(resolve_type(inner, scope))
     raise AssertionError(node)

@@ -859,3 +859,17 @@
     tail 2 | yield base64(this): |
       error({message:"base64: string argument is not base64",on:"QUJD="})
       error({message:"base64: string argument is not base64",on:"QUJD===="})
+- input: |
+    "171113 14:14:20" "2014:03:31" "2014:03:31 10:20:30" "2014-03-31 10-20-30" "2014-03-31-10-20"
+  queries:
+    yield time(this): |
+      2017-11-13T14:14:20Z
+      2014-03-31T00:00:00Z
+      2014-03-31T10:20:30Z
+      error({message:"cannot cast to time",on:"2014-03-31 10-20-30"})
+      error({message:"cannot cast to time",on:"2014-03-31-10-20"})
+- input: |
+    "/a\u0001\u007f\u0007\n\u00a0\u200bé\"\\x"
+  queries:
+    yield under(parse_uri(this)).message: |
+      "parse_uri: parse \"/a\\x01\\x7f\\a\\n\\u00a0\\u200bé\\\"\\\\x\": net/url: invalid control character in URL"

@@ -102,3 +102,10 @@
       {a:1,b:null(string)}
       {a:2,b:"x"}
       {c:1.5}
+- input: |
+    {x:[1]} {x:["a"]} {x:1} {x:[2],y:1}
+  queries:
+    fuse(this): |
+      <{x:(int64,[int64],[(int64,string)]),y:int64}>
+    merge x | tail 1: |
+      {x:[2],y:1}

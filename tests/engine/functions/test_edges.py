@@ -41,6 +41,11 @@ def test_parse_zson_keeps_each_string_to_itself():
     assert results == ['"bad"', '"bad"', "3", '"bad"', '"bad"', "{a:6}"]
 
 
+def test_one_bad_string_spoils_no_others_hexadecimal():
+    found = run("yield hex(this) | yield is_error(this) ? 0 : this", '"0A" "b" "c" "" null(string) "zz" "é" "ff00"')
+    assert found == ["0x0a", "0", "0", "0x", "null(bytes)", "0", "0", "0xff00"]
+
+
 def test_each_row_gets_a_new_ksuid():
     assert run("yield ksuid() | dcount(this)", "1 1 1") == ["3(uint64)"]
 

@@ -3,18 +3,22 @@
 from functools import partial, reduce
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from brimpy.engine.dispatch import map_columns, map_pieces, map_values
 from brimpy.engine.failures import fail_where, failure_on, is_error_piece, missing
 from brimpy.model import arrays, types
 from brimpy.model.arrays import Rows
+from brimpy.model.codes import Codes, combine_codes, first_seen
 from brimpy.model.combine import concat, interleave, overlay
 from brimpy.model.containers import elements, record_field, without_unions
-from brimpy.model.distinct import distinct
+from brimpy.model.distinct import distinct, value_codes
 from brimpy.model.types import ArrayType, MapType, RecordType, SetType
-from brimpy.model.values import MISSING, Value, constant, data_of
-from brimpy.model.vectors import Column, Path, Piece, Records, Vector
+from brimpy.model.values import MISSING, Value, constant
+from brimpy.model.vectors import Column, Path, Piece, Records, Repeated, Vector
+
+_BEYOND_ANY_END = 2.0**40
 
 
 def field_at(vector: Vector, path: Path) -> Vector:
@@ -70,13 +74,22 @@ def _index(container: Column, indexes: Column) -> Vector:
     return missing(len(container))
 
 
+def _stored(containers: Column) -> tuple[Column, Rows]:
+    """The containers as they are held, and which each row has. A constant table is not copied out for every row."""
+    if isinstance(containers, Repeated):
+        return containers.values, containers.codes
+    return containers, arrays.every_row(len(containers))
+
+
 def _element(container: Column, indexes: Column) -> Vector:
     if indexes.type.under not in types.INTEGERS:
         return failure_on("index is not an integer", indexes)
-    lengths, items = elements(container)
+    table, chosen = _stored(container)
+    lengths, items = elements(table)
+    starts, lengths = arrays.offsets_of(lengths)[chosen], lengths[chosen]
     positions = _positions(indexes, lengths)
     rows = np.flatnonzero((positions >= 0) & (positions < lengths) & ~indexes.null_mask())
-    found = items.take(arrays.offsets_of(lengths)[rows] + positions[rows])
+    found = items.take(starts[rows] + positions[rows])
     # As in zq, a null element counts as absent.
     present = ~found.null_mask()
     return or_missing(without_unions(found.filter(present)), rows[present], len(container))
@@ -85,26 +98,32 @@ def _element(container: Column, indexes: Column) -> Vector:
 def _positions(indexes: Column, lengths: Rows) -> Rows:
     """Negative indexes count from the end."""
     numbers = np.nan_to_num(arrays.to_numpy(indexes.array).astype(np.float64))
-    positions = numbers.clip(-(2.0**40), 2.0**40).astype(np.int64)
+    positions = numbers.clip(-_BEYOND_ANY_END, _BEYOND_ANY_END).astype(np.int64)
     return np.where(positions < 0, positions + lengths, positions)
 
 
 def _named_field(records: Column, names: Column) -> Vector:
     if names.type.under is not types.STRING:
         return failure_on("record index is not a string", names)
-    codes, firsts = distinct([names], len(names))
-    groups = zip(arrays.group_rows(codes.ids, codes.size), data_of(names.take(firsts)), strict=True)
-    return interleave([(rows, field_of(records.select(rows), name or "")) for rows, name in groups], len(records))
+    record = records.type.under
+    assert isinstance(record, RecordType)
+    known = pc.index_in(names.array.fill_null(""), pa.array(record.names, pa.string()))
+    *groups, unknown = arrays.group_rows(arrays.to_numpy(known, null=len(record.names)), len(record.names) + 1)
+    named = zip(record.names, groups, strict=True)
+    placed = [(rows, record_field(records, name).select(rows)) for name, rows in named if len(rows)]
+    return interleave([*placed, (unknown, missing(len(unknown)))], len(records))
 
 
 def _look_up(maps: Column, wanted: Column) -> Vector:
-    lengths, entries = elements(maps)
-    keys = without_unions(record_field(entries, "key"))
-    codes, _ = distinct([concat([without_unions(wanted), keys])], len(wanted) + len(keys))
-    owners = arrays.owners(lengths)
-    matches = np.flatnonzero(codes.ids[len(wanted) :] == codes.ids[owners])
-    rows, firsts = np.unique(owners[matches], return_index=True)
-    return or_missing(without_unions(record_field(entries, "value").take(matches[firsts])), rows, len(maps))
+    table, chosen = _stored(maps)
+    lengths, entries = elements(table)
+    keys = value_codes(concat([without_unions(record_field(entries, "key")), without_unions(wanted)]))
+    tables = Codes(np.concatenate([arrays.owners(lengths), chosen]), len(table))
+    # The entries come before the rows, so a pair of map and key that is first seen among them is found.
+    pairs, firsts = first_seen(combine_codes([tables, keys], len(entries) + len(maps)))
+    places = firsts[pairs.ids[len(entries) :]]
+    rows = np.flatnonzero(places < len(entries))
+    return or_missing(without_unions(record_field(entries, "value").take(places[rows])), rows, len(maps))
 
 
 def slice_between(values: Vector, starts: Vector, stops: Vector) -> Vector:

@@ -6,12 +6,13 @@ from collections import defaultdict
 import pytest
 
 from brimpy.concurrency import Cancellation
-from brimpy.engine import sorting, spool
+from brimpy.engine import access, sorting, spool
 from brimpy.engine.operators import lateral
 from brimpy.engine.query import run_query
 from brimpy.engine.sources import Catalog, StreamSource
 from brimpy.errors import Cancelled
 from brimpy.model.combine import split
+from brimpy.model.containers import elements
 from brimpy.model.types import INT64, STRING, record_of
 from brimpy.model.values import column_of, to_values
 
@@ -67,6 +68,15 @@ def test_join_of_unsorted_sides_with_repeated_keys(rows):
 
 def test_a_key_may_match_more_rows_than_fit_in_a_batch(rows):
     assert answer("head 300 | fork (=> pass => pass) | join on 1=1 other:=row | count()", rows) == [90_000]
+
+
+def test_a_constant_table_is_not_copied_for_each_row(rows, monkeypatch):
+    opened = []
+    monkeypatch.setattr(access, "elements", lambda column: opened.append(len(column)) or elements(column))
+    squares = "|{" + ",".join(f"{number}:{number**2}" for number in range(40)) + "}|"
+    query = f"yield coalesce({squares}[number], {list(range(50))}[-number])"
+    assert answer(query, rows) == [number**2 if number < 40 else 50 - number for _, number, _ in rows]
+    assert set(opened) == {1}
 
 
 def test_a_query_stops_between_batches(rows):

@@ -326,3 +326,16 @@
       {a:0.5,u:|[0,1]|,d:2(uint64),f:0}
       {a:2.,u:|[0,1]|,d:2(uint64),f:0}
       {a:6.5,u:|[0,1]|,d:2(uint64),f:0}
+- input: |
+    {k:"a"} {k:null(string)} {k:"z"} {k:"a"}
+  queries:
+    yield {a:1,"":"b"}[k]: |
+      1
+      "b"
+      error("missing")
+      1
+    yield |{"z":1,"a":2}|[k]: |
+      2
+      error("missing")
+      1
+      2

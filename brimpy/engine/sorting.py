@@ -1,5 +1,6 @@
 """Stable sorting and merging of streams of any size."""
 
+import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -31,7 +32,7 @@ class Ordering:
 
 
 def sort_batches(batches: Iterable[Vector], ordering: Ordering, cancellation: Cancellation) -> Iterator[Vector]:
-    chunks = coalesce(batches, rows=2**31, nbytes=spool.MEMORY_BYTES // 2)
+    chunks = coalesce(batches, rows=sys.maxsize, nbytes=spool.MEMORY_BYTES // 2)
     merged: list[Iterable[Vector]] = []
     runs: list[Iterable[Vector]] = []
     held = next(chunks, EMPTY)

@@ -60,7 +60,7 @@ def _heads(array: pa.Array) -> Rows:
         for run in _VARYING_BITS.finditer(f"{np.bitwise_or.reduce(word ^ word[0]):064b}"):
             width = min(len(run[0]), room)
             heads <<= width
-            heads |= word << run.start() >> 64 - width
+            heads |= (word << run.start()) >> (64 - width)
             if not (room := room - width):
                 return heads
     return heads

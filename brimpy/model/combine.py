@@ -20,6 +20,7 @@ from brimpy.model.vectors import Column, Mixed, Path, Piece, Records, Repeated, 
 
 BATCH_ROWS = 65_536
 _FAMILIES_TRIED = 32
+_WIDEST_SPAN_PER_ROW = 8
 
 
 def concat(vectors: Iterable[Vector]) -> Vector:
@@ -187,7 +188,7 @@ def _woven(joined: V, rows: Sequence[Rows]) -> V:
 def _ascending_order(rows: Rows) -> Rows:
     """`argsort` for distinct row numbers."""
     span = int(rows.max()) + 1
-    if span > 8 * len(rows):
+    if span > _WIDEST_SPAN_PER_ROW * len(rows):
         return np.argsort(rows, kind="stable")
     source = np.full(span, -1, np.int32)
     source[rows] = np.arange(len(rows))

@@ -16,8 +16,10 @@ from brimpy.model.vectors import Records, Vector, mix
 
 _RARE_LAYOUT = 1 / 64
 _RARE_FIELD = 1 / 16
+"""A layout or a field is rare if it has less than this share of the rows."""
 _CELLS_PER_VALUE = 32
 _FREE_CELLS = 2 << 20
+"""A family may take so many cells, filler included, for each value, or this many whatever it holds."""
 
 Kinds = Mapping[str, int]
 """A number for each name. Only those with the same number share a slot."""

@@ -10,7 +10,7 @@ from brimpy.model import arrays
 from brimpy.model.arrays import Rows
 from brimpy.model.combine import interleave
 from brimpy.model.shapes import by_type
-from brimpy.model.types import NULL, ArrayType, MapType, RecordType, SetType, Type, UnionType
+from brimpy.model.types import NULL, ArrayType, MapType, RecordType, SetType, UnionType
 from brimpy.model.vectors import Column, Piece, Records, Repeated, Vector, nulls
 
 MAX_UNION_CELLS = 500_000_000
@@ -76,7 +76,7 @@ def without_unions(vector: Vector) -> Vector:
 
 def to_union(vector: Vector, union: UnionType, typed_nulls: bool = False) -> Column:
     """Values of a union's members as that union. A null becomes the null union, or with `typed_nulls` a member."""
-    if len(vector) * _width(union) > MAX_UNION_CELLS:
+    if len(vector) * union.size > MAX_UNION_CELLS:
         raise BrimpyError("an array has too many values of too many types; begin the query with `over this`")
     tags = np.full(len(vector), -1, np.int32)
     children = [pa.nulls(len(vector), member.arrow) for member in union.members]
@@ -86,7 +86,3 @@ def to_union(vector: Vector, union: UnionType, typed_nulls: bool = False) -> Col
             tags[rows if typed_nulls and column.type is not NULL else rows[~column.null_mask()]] = tag
             children[tag] = column.spread(rows, len(vector)).array
     return Column(union, arrays.make_struct(union.arrow, [pa.array(tags), *children], len(vector), tags < 0))
-
-
-def _width(zed_type: Type) -> int:
-    return 1 + sum(map(_width, zed_type.children))

@@ -7,6 +7,8 @@ import ipaddress
 import json
 import ssl
 import sys
+from contextlib import closing
+from http.client import HTTPConnection
 
 import numpy as np
 import pytest
@@ -305,6 +307,18 @@ def test_a_query_that_works_too_long_is_stopped(tmp_path):
         assert "stopped after 0.2 seconds" in service.query(endless).json()["error"]
         with pytest.raises(BrimpyError, match=r"stopped after 0\.2 seconds"):
             ask(lake, endless)
+
+
+def test_silence_in_a_body_is_a_timeout(tmp_path):
+    impatient = "from brimpy.service.server import settings\nsettings.BODY_SILENCE_SECONDS = 0.1\n"
+    (tmp_path / "sitecustomize.py").write_text(impatient)
+    with (
+        running_service(tmp_path, environment={"PYTHONPATH": str(tmp_path)}) as service,
+        closing(HTTPConnection(service.url.removeprefix("http://"), timeout=60)) as link,
+    ):
+        link.request("POST", "/query", b"{", {"Content-Length": "100"})
+        with link.getresponse() as reply:
+            assert reply.status == 408
 
 
 def test_a_decompression_bomb_is_refused(service, lake):

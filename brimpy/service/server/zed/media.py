@@ -82,13 +82,15 @@ def read_body(exchange: Exchange, options: ReadOptions, limit: int) -> Iterator[
         if media_type not in _FORMATS:
             raise BrimpyError(f"unsupported MIME type: {media_type}")
         options = replace(options, format=_in_registry(_FORMATS[media_type]))
-    meter = _Meter(exchange, limit)
     try:
-        yield from _metered(meter, options)
-    except BrimpyError:
-        # Readers rename what is raised beneath them, and would lose its status.
-        meter.check()
-        raise
+        yield from _metered(_Meter(exchange, limit), options)
+    except BrimpyError as error:
+        raise _refusal_behind(error) or error from None
+
+
+def _refusal_behind(error: BaseException | None) -> Refusal | None:
+    """Readers rename what is raised beneath them, which loses its status."""
+    return error if error is None or isinstance(error, Refusal) else _refusal_behind(error.__context__)
 
 
 class _Meter:

@@ -22,7 +22,7 @@ from brimpy.model.collections import normalized
 from brimpy.model.combine import split
 from brimpy.model.types import ArrayType, SetType, Type
 from brimpy.model.values import Value, constant
-from brimpy.model.vectors import EMPTY, Column, Records, Vector, nulls
+from brimpy.model.vectors import EMPTY, Column, Records, Repeated, Vector, nulls
 
 _PARSED_BY_ARROW = {types.BOOL, types.FLOAT64, *types.INTEGERS}
 _TRUE, _FALSE = ["T", "t", "true", "True", "TRUE", "1"], ["F", "f", "false", "False", "FALSE", "0"]
@@ -191,6 +191,10 @@ def _explain(text: memoryview, header: Header, complaint: str) -> str:
 def _column(zed_type: Type, raw: pa.Array, header: Header) -> Column:
     if raw.null_count == len(raw):
         return nulls(zed_type, len(raw))
+    if zed_type is types.IP:
+        # Parsing has to find the distinct addresses, and grouping or storing them need not do so again.
+        texts = raw.dictionary_encode(null_encoding="encode")
+        return Repeated(Column(zed_type, _primitives(zed_type, texts.dictionary)), arrays.to_numpy(texts.indices))
     if not isinstance(zed_type, ArrayType | SetType):
         return Column(zed_type, _primitives(zed_type.under, raw))
     lists = pc.split_pattern(strings.with_nulls(raw, strings.equals(raw, header.empty_field)), header.set_separator)

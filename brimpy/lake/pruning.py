@@ -35,8 +35,8 @@ from brimpy.model.types import RecordType, Type
 from brimpy.model.values import Value, column_of, constant
 from brimpy.model.vectors import Column, Path, nulls
 
-_MOST_ALTERNATIVES = 64
-"""Asking about each of a long list of indicators would cost more than reading."""
+_MOST_COMPARISONS = 64
+"""Asking about each of a long list would cost more than reading their fields. Not so for searches, which read all."""
 _CACHED_FILES = 4096
 _MOST_PATHS = 1 << 16
 _REGEXP_TOKEN = re.compile(r"(?P<repeated>(?:\\.|.)[*?]+)|\\(?P<escaped>\W)|\\.|[.^$+]|(?P<plain>.)", re.DOTALL)
@@ -77,7 +77,7 @@ class Pruner:
                     if everywhere.any():
                         everywhere &= self._may_match(operand, file)
                 return everywhere
-            case Or() if len(condition.operands) <= _MOST_ALTERNATIVES:
+            case Or() if sum(not isinstance(each, Search) for each in condition.operands) <= _MOST_COMPARISONS:
                 return _any([self._may_match(operand, file) for operand in condition.operands], file)
             case Test(symbol, Field(path), literal) if literal.data is not None:
                 return _any([self._compares(file, at, symbol, literal) for _, at in _leading_to(file, path)], file)

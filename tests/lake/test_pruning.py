@@ -91,6 +91,7 @@ def test_the_answer_is_that_of_a_plain_scan(filled, condition):
         ('_path=="dns"', 5),
         ("has(bytes)", 5),
         ("nowhere", 0),
+        pytest.param(" or ".join(["example2", *(f"indicator{n}" for n in range(100))]), 1, id="many indicators"),
     ],
 )
 def test_only_row_groups_that_can_match_are_opened(filled, condition, groups):

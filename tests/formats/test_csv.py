@@ -122,6 +122,7 @@ def test_what_may_be_a_list_stays_text_until_the_mark_is_named(mark, value):
         (["n", "1", "2", "#DIV/0!", "3", "about 4"], "#DIV/0!"),
         (["n", "45%", "50%"], "45%"),
         (["n", "$1", "€2"], "$1"),
+        (["n", "2€", "3€50", "4€"], "3€50"),
         (["n", "-1", "2", "(3)"], "(3)"),
         (["n", "(1)", "(2)"], "(1)"),
         (["port", "80", "1024-"], "1024-"),
@@ -159,6 +160,7 @@ def test_numbers_do_not_depend_on_the_columns_that_are_asked_for():
     [
         ("1,2\n3,4\n", "line 1: .*looks like a record"),
         ("C8T,http,80\nC8U,ssl,443\n", "line 1: .*looks like a record"),
+        ("x,2023-01-01,2024-01-01\ny,2023-05-01,2024-05-01\n", "line 1: .*looks like a record"),
         ("a,b,c\n,-,-\nx,1,2\ny,3,4\n", "line 2: .*units"),
         ("a,b\nx,1\nTotal,1\n", "line 3: this row of totals"),
         ("a,b\nname,MB\nx,1\ny,2\n", "line 2: .*second header"),
@@ -171,7 +173,16 @@ def test_a_row_that_may_be_no_record_is_kept_and_pointed_out(text, message):
 
 
 @pytest.mark.parametrize(
-    "text", ["a,b\nx,n/a\ny,1\nz,2\n", ",a,b\nx,y,z\np,q,r\n", "a,2024,all\nx,1,1\ny,2,2\n", "#a,b\nx,y\nz,w\n"]
+    "text",
+    [
+        "a,b\nx,n/a\ny,1\nz,2\n",
+        "a,b,c\nx,n/a,\ny,1,p\nz,2,q\n",
+        ",a,b\nx,y,z\np,q,r\n",
+        "a,2024,all\nx,1,1\ny,2,2\n",
+        "a,2023,2024\nx,1,1\ny,2,2\n",
+        "a,2024-01-01,2024-01-02\nx,1,1\ny,2,2\n",
+        "#a,b\nx,y\nz,w\n",
+    ],
 )
 def test_no_record_is_taken_for_the_header(text):
     assert len(lines(text)) == text.count("\n") - 1

@@ -21,6 +21,8 @@ _SAMPLE_CELLS = 200
 _PLACEHOLDERS = ("", "-", "--", "\N{EN DASH}", "\N{EM DASH}", "n/a", "#n/a", "na", "nan", "null", "none", r"\n")
 """In lower case. The last is MySQL's and PostgreSQL's null."""
 _CURRENCY = re.compile(rf"\s?([{_CURRENCIES}])\s?")
+_CURRENCY_INSIDE = re.compile(rf"[\d.,]{_CURRENCY.pattern}[\d.,]")
+"""Without its sign, 3€50 would be 350."""
 _NEGATIVE = re.compile(r"\(([\d.].*)\)|([\d.].*)-")
 _IN_PLAIN_NUMBERS = np.isin(np.arange(256), list(b"0123456789.,-+eE"))
 
@@ -40,7 +42,7 @@ class Figures:
         return strings.patched(texts, dressed | arrays.to_numpy(pc.ends_with(texts, "-")), self._bare)
 
     def _bare(self, text: str) -> str:
-        if self.currency in _CURRENCY.findall(text):
+        if self.currency in _CURRENCY.findall(text) and not _CURRENCY_INSIDE.search(text):
             text = _CURRENCY.sub("", text, count=1)
         if text.lower() in _PLACEHOLDERS and text != "NaN":
             return ""

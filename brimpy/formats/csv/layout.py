@@ -19,6 +19,7 @@ _ADDRESS = r"\d+\.\d+\.\d+\.\d+|(?:[0-9a-f]{0,4}:){7}[0-9a-f]*|[0-9a-f:]{0,37}::
 _DATUM = re.compile(rf"{_ADDRESS}|\d{{4}}-\d\d-\d\d[T ]\d\d:\d\d\S*|[0-9a-fA-F]{{32,}}")
 """An address, a URL, a time or a hash."""
 _VALUE = re.compile(rf"[-+]?[.,]?\d[-\d.,:/]*(?:[eE][-+]?\d+)?|{_DATUM.pattern}")
+_PERIOD = re.compile(r"(?:19|20)\d\d(?:[-/]\d\d){0,2}")
 _JSON = re.compile(r'[\s\[]*\{\s*"')
 _NO_VALUE = re.compile(r"\W*(?:(?:n/?a|nan|none|null|unknown)\W*)?", re.IGNORECASE)
 
@@ -157,8 +158,10 @@ def _above_values(cells: Row, below: list[Row]) -> Row:
 
 
 def is_like_a_record(header: Row, below: list[Row]) -> bool:
-    """Whether every column of values has one more for its name."""
-    return _are_values(_above_values(header, below) or header)
+    """Whether every column of values has one more for its name, other than the years or dates of a pivot table."""
+    pairs = zip(header, below[0], strict=False)
+    periods = [name for name, cell in pairs if _PERIOD.fullmatch(name) and not _PERIOD.fullmatch(cell)]
+    return len(periods) < 2 and _are_values(_above_values(header, below) or header)
 
 
 def is_like_a_header(cells: Row, below: list[Row]) -> bool:
@@ -166,7 +169,8 @@ def is_like_a_header(cells: Row, below: list[Row]) -> bool:
     units = _above_values(cells, below) if len(below) > 1 else []
     if not any(units) or any(map(_VALUE.fullmatch, cells)) or any(re.match(r"\W*\d", unit) for unit in units):
         return False
-    return _are_names(cells) or all(row.count("") < cells.count("") for row in below[:_SAMPLE_ROWS])
+    has_gaps = all(row.count("") < cells.count("") for row in below[:_SAMPLE_ROWS])
+    return _are_names(cells) or (has_gaps and not (cells[0] and all(map(_NO_VALUE.fullmatch, units))))
 
 
 def is_padded(column: Sequence[str]) -> bool:

@@ -1,6 +1,6 @@
 """Parquet files as other programs read and write them: records of one type. For any values without loss, see `zst`."""
 
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Iterable, Iterator
 from itertools import chain
 from typing import BinaryIO
@@ -38,9 +38,22 @@ def _batch_rows(dictionaries: pq.ParquetFile, number: int, wanted: list[str] | N
     group = dictionaries.metadata.row_group(number)
     columns, rows = list(map(group.column, range(group.num_columns))), max(group.num_rows, 1)
     stored = rows_at_once((group.total_byte_size + _BYTES_PER_VALUE * sum(each.num_values for each in columns)) // rows)
-    strings: int = max((each.num_values for each in columns if each.physical_type == "BYTE_ARRAY"), default=0)
-    first = next(dictionaries.iter_batches(1, [number], wanted), None)
-    return min(stored, rows_at_once(sum(map(longest_entry, first.columns)) * strings // rows if first else 0))
+    if not (first := next(dictionaries.iter_batches(1, [number], wanted), None)):
+        return stored
+    strings = _most_strings(columns)
+    fields = zip(first.schema.names, first.columns, strict=True)
+    expanded = sum(longest_entry(values) * strings[name.partition(".")[0]] for name, values in fields)
+    return min(stored, rows_at_once(expanded // rows))
+
+
+def _most_strings(columns: list[pq.ColumnChunkMetaData]) -> Counter[str]:
+    """How many the longest column of strings holds, by its path up to the first dot. Lists hold several a row."""
+    counts: Counter[str] = Counter()
+    for column in columns:
+        if column.physical_type == "BYTE_ARRAY":
+            outermost = column.path_in_schema.partition(".")[0]
+            counts[outermost] = max(counts[outermost], column.num_values)
+    return counts
 
 
 def _check_old_timestamps(file: pq.ParquetFile, content: BinaryIO) -> None:

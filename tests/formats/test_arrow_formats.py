@@ -36,6 +36,11 @@ def parquet_of(table, **options):
     return sink.getvalue()
 
 
+def test_one_long_string_beside_long_lists_of_short_ones_is_no_huge_row():
+    table = pa.table({"body": ["x" * 2**19, "y"], "tags": [["a"] * 4000] * 2})
+    assert read(parquet_of(table))[1].startswith('{body:"y",tags:["a",')
+
+
 @BOTH
 def test_types_that_arrow_has_come_back(name):
     text = (

@@ -39,7 +39,7 @@ class PoolKey:
     def parse(cls, text: str) -> Self:
         """Read `field`, `field:asc` or `field:desc`. The field is dotted names, or spelled as in a query."""
         name, _, order = text.rpartition(":")
-        if (order := order.lower()) not in ("asc", "desc"):
+        if not name or (order := order.lower()) not in ("asc", "desc"):
             name, order = text, "asc"
         if _DOTTED_NAMES.fullmatch(name) and name.partition(".")[0] != "this":
             return cls(tuple(name.split(".")), order == "desc")

@@ -84,6 +84,8 @@ def test_where_the_lake_is(tmp_path, monkeypatch, private_home):
         ("md5", ("md5",), False),
         ("@timestamp", ("@timestamp",), False),
         ("this", (), False),
+        ("Desc", ("Desc",), False),
+        ("desc:DESC", ("desc",), True),
         ("id.orig_h:desc", ("id", "orig_h"), True),
         ('this["a:b"]', ("a:b",), False),
     ],

@@ -41,8 +41,11 @@ content = arrays.binary_parts
 def rows_holding(array: pa.Array, wanted: Callable[[Bytes], Mask]) -> Mask:
     """Which items hold a byte that `wanted` picks."""
     offsets, data = content(array)
+    places = np.flatnonzero(wanted(data))
+    if len(places) > len(array):  # The fewer are looked up among the more.
+        return np.diff(np.searchsorted(places, offsets)) > 0
     found = np.zeros(len(array), bool)
-    found[np.searchsorted(offsets, np.flatnonzero(wanted(data)), side="right") - 1] = True
+    found[np.searchsorted(offsets, places, side="right") - 1] = True
     return found
 
 

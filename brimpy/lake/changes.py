@@ -15,6 +15,8 @@ FEED_PREFIX = "feed/"
 """Attachments named so say how far a feed has been read. A revert leaves them, or its records would be read again."""
 REINDEX_PREFIX = "reindexed/"
 """Attachments named so change with each re-index of a source."""
+CAPTURE_PREFIX = "capture/"
+"""An attachment named so that is also a tag changes each time an analyzer's records of a capture are replaced."""
 _EVERY_POSITION = -1
 
 
@@ -40,6 +42,7 @@ class Changes:
         if len(bases) <= 1:
             base = self._snapshot(bases[0] if bases else None)
             _check_reindexed_once(base, ours, theirs)
+            _check_analyzed_once(base, ours, theirs)
             _check_followed_once(base, ours, theirs)
             merged = self._rewriter.apply(ours, base, theirs)
         else:
@@ -52,6 +55,7 @@ class Changes:
         """Against any one base, what the others had added would pass for new, even if it has been deleted since."""
         base, common = self._blend(bases)
         _check_reindexed_once(base, ours, theirs)
+        _check_analyzed_once(base, ours, theirs)
         our_records, their_records = (self._rewriter.records(side.objects.values()) for side in (ours, theirs))
         lost, gained = common - their_records, their_records - common - our_records
         merged = self._rewriter.exchange(ours, lost, gained, theirs.objects.values())
@@ -123,6 +127,15 @@ def _check_reindexed_once(base: Snapshot, ours: Snapshot, theirs: Snapshot) -> N
             )
 
 
+def _check_analyzed_once(base: Snapshot, ours: Snapshot, theirs: Snapshot) -> None:
+    tags = {each.tag for side in (ours, theirs) for each in side.objects.values()}
+    if any(tag and tag.startswith(CAPTURE_PREFIX) and _differs_on_each(tag, base, ours, theirs) for tag in tags):
+        raise BrimpyError(
+            "both branches have imported or analyzed the same capture, so a merge would repeat its records; "
+            "revert those commits on one of them, and merge again"
+        )
+
+
 def _check_followed_once(base: Snapshot, ours: Snapshot, theirs: Snapshot) -> None:
     if names := _changed_on_both(FEED_PREFIX, base, ours, theirs):
         source = names[0].removeprefix(FEED_PREFIX).partition("/")[0]
@@ -134,7 +147,11 @@ def _check_followed_once(base: Snapshot, ours: Snapshot, theirs: Snapshot) -> No
 def _changed_on_both(prefix: str, base: Snapshot, ours: Snapshot, theirs: Snapshot) -> list[str]:
     """The attachments that each side has replaced in its own way."""
     names = sorted(name for name in ours.attachments.keys() & theirs.attachments.keys() if name.startswith(prefix))
-    return [name for name in names if len({side.attachments.get(name) for side in (base, ours, theirs)}) == 3]
+    return [name for name in names if _differs_on_each(name, base, ours, theirs)]
+
+
+def _differs_on_each(attachment: str, *sides: Snapshot) -> bool:
+    return len({side.attachments.get(attachment) for side in sides}) == len(sides)
 
 
 def _without_feeds(snapshot: Snapshot) -> Snapshot:

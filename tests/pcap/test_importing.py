@@ -226,3 +226,25 @@ def test_zeek_only_adds_and_uses_our_ids(lake, demo_capture):
     (executable,) = dicts(lake.query('_path=="pe"', POOL))
     assert executable["id"] in {row.get("fuid") for row in ours}
     assert len(find_flows(lake, POOL, lake.query('_path=="pe"', POOL))) == 1
+
+
+@pytest.mark.parametrize("step", ["import", "reanalyze", "grow"])
+def test_a_merge_never_repeats_a_capture_s_records(lake, saved, step):
+    side, second = Revision(POOL.pool, "side"), starting(60, web_exchange(client_port=40001))
+    import_captures(lake, POOL, [saved(WEB)], BUILTIN)
+    lake.create_branch(POOL, side.ref)
+    if step == "import":
+        import_captures(lake, side, [saved(pcap(second))], BUILTIN)
+        import_captures(lake, POOL, [saved(pcap(second))], BUILTIN)
+    elif step == "reanalyze":
+        reanalyze(lake, side, BUILTIN)
+        reanalyze(lake, POOL, BUILTIN)
+    else:
+        import_captures(lake, side, [saved(pcap(web_exchange() + second))], BUILTIN)
+        reanalyze(lake, POOL, BUILTIN)
+    with pytest.raises(BrimpyError, match="the same capture"):
+        lake.merge(side, POOL.ref)
+    lake.revert(POOL, next(iter(lake.log(POOL))).id)
+    lake.merge(side, POOL.ref)
+    assert counts(lake)["conn"] == (1 if step == "reanalyze" else 2)
+    assert len(find_flows(lake, POOL, lake.query("pass", POOL))) == counts(lake)["conn"]

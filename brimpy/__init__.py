@@ -2,10 +2,12 @@
 
 from typing import TYPE_CHECKING
 
+from brimpy import errors
+
 if TYPE_CHECKING:
     from brimpy.api import Connection, Error, Result, open, query
 
-__all__ = ["Connection", "Error", "Result", "open", "query"]
+__all__ = ["Connection", "Error", "Result", "errors", "open", "query"]
 
 
 def __getattr__(name: str) -> object:

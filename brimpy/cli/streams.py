@@ -180,6 +180,8 @@ def write_output(batches: Iterable[Vector], options: Namespace, head: str | None
     sys.stdout.flush()
     chosen = write_options(options)
     name = None if options.o == "-" else options.o
+    if name and not options.split and Path(name).is_file():
+        _check_not_capture(Path(name))
     if chosen.format == LAKE_FORMAT:
         from brimpy.cli.lake_text import lake_lines
 
@@ -195,6 +197,14 @@ def write_output(batches: Iterable[Vector], options: Namespace, head: str | None
         write_file(batches, Path(name), chosen)
     else:
         registry.write(batches, _standard_output(chosen), chosen)
+
+
+def _check_not_capture(path: Path) -> None:
+    """Logs can be made again from a capture, but a capture from nothing."""
+    from brimpy.pcap.reading.sniffing import is_capture
+
+    if is_capture(path):
+        raise BrimpyError(f"{path} is a packet capture, and will not be overwritten")
 
 
 def _standard_output(options: WriteOptions) -> BinaryIO:

@@ -16,6 +16,7 @@ from typing import Any, Protocol, runtime_checkable
 
 from brimpy.errors import BrimpyError
 from brimpy.formats.zst.checksums import RangeFile
+from brimpy.lake.changes import CAPTURE_PREFIX
 from brimpy.lake.lake import Lake, Load
 from brimpy.lake.metadata import Attachment, Note, Revision, valid_text
 from brimpy.pcap import index
@@ -25,7 +26,6 @@ from brimpy.pcap.reading.excerpts import File, read_exactly
 from brimpy.pcap.reading.layout import Layout
 
 _READ_BYTES = 1 << 20
-_PREFIX = "capture/"
 _LOCATION, _LAYOUT, _CONTENT, _ANALYZER = "location", "layout", "content", "analyzer/"
 _UPLOADED = "uploaded"
 
@@ -87,9 +87,14 @@ class StoredCapture:
     def is_available(self) -> bool:
         return self.problem() is None
 
-    def check_available(self) -> None:
-        if problem := self.problem():
-            raise CaptureMoved(self, problem)
+    def reachable(self) -> "StoredCapture":
+        """Itself, or if its file is lost, the same capture in a branch or pool that has a copy or a newer path."""
+        if not (problem := self.problem()):
+            return self
+        for other in captures_in_lake(self.lake):
+            if other.fingerprint == self.fingerprint and other.is_available():
+                return other
+        raise CaptureMoved(self, problem)
 
     def problem(self) -> str | None:
         """None if the lake has a copy, or the file is where it was and still starts with all that was imported."""
@@ -104,13 +109,18 @@ class StoredCapture:
             status = self.path.stat()
         except (FileNotFoundError, NotADirectoryError):
             return f"the capture {self.path} is no longer there"
+        except OSError as error:
+            return f"the capture {self.path} cannot be reached ({error.strerror})"
         if _stamp(status) != self.parts[_LOCATION].meta["stamp"] and not self.is_content_of(self.path):
             return f"the capture {self.path} has changed since it was imported"
         return None
 
     def is_at(self, path: Path) -> bool:
         """For a path that exists."""
-        return path.resolve() == self.path if self.uploaded else self.path.exists() and path.samefile(self.path)
+        try:
+            return path.resolve() == self.path if self.uploaded else path.samefile(self.path)
+        except OSError:
+            return False
 
     def is_content_of(self, path: Path) -> bool:
         status = path.stat()
@@ -141,8 +151,8 @@ class StoredCapture:
 
     @contextmanager
     def reading(self) -> Iterator[File]:
-        self.check_available()
-        with self.path.open("rb") if self.is_own_file else self.open_content() as file:
+        source = self.reachable()
+        with source.path.open("rb") if source.is_own_file else source.open_content() as file:
             yield file
 
 
@@ -158,12 +168,19 @@ def captures(lake: Lake, revision: Revision) -> list[StoredCapture]:
     """In the order of their import."""
     groups: dict[str, dict[str, Attachment]] = {}
     for attachment in lake.attachments(revision):
-        if attachment.name.startswith(_PREFIX):
-            fingerprint, _, part = attachment.name.removeprefix(_PREFIX).partition("/")
+        if attachment.name.startswith(CAPTURE_PREFIX):
+            fingerprint, _, part = attachment.name.removeprefix(CAPTURE_PREFIX).partition("/")
             groups.setdefault(fingerprint, {})[part] = attachment
     # Reverting an import can leave behind what later commits attached.
     complete = {fingerprint: parts for fingerprint, parts in groups.items() if {_LOCATION, _LAYOUT} <= parts.keys()}
     return [_stored(fingerprint, parts, lake, revision) for fingerprint, parts in complete.items()]
+
+
+def captures_in_lake(lake: Lake) -> list[StoredCapture]:
+    """Those of every branch of every pool. Each one's revision names its pool by id."""
+    return [
+        each for pool in lake.pools() for branch in pool.branches for each in captures(lake, Revision(pool.id, branch))
+    ]
 
 
 def _stored(fingerprint: str, parts: dict[str, Attachment], lake: Lake, revision: Revision) -> StoredCapture:
@@ -173,7 +190,7 @@ def _stored(fingerprint: str, parts: dict[str, Attachment], lake: Lake, revision
 
 
 def attach_index(staging: Load, capture: Capture, folder: Path) -> None:
-    prefix, layout = f"{_PREFIX}{capture.fingerprint}/", capture.layout
+    prefix, layout = f"{CAPTURE_PREFIX}{capture.fingerprint}/", capture.layout
     facts = {"packets": layout.packets, "first": layout.first, "last": layout.last, "link_types": layout.link_types}
     staging.attach(prefix + _LAYOUT, layout.to_json(), {"size": capture.size, **facts})
     for part in index.PARTS:
@@ -187,37 +204,43 @@ def attach_source(staging: Load, capture: Capture, source: Path) -> None:
 
 def from_client(name: str, meta: Mapping[str, Any]) -> Mapping[str, Any]:
     """The metadata to store for a service's client. It may name any path as a capture's, so that is never opened."""
-    return {**meta, _UPLOADED: True} if name.startswith(_PREFIX) and name.endswith(f"/{_LOCATION}") else meta
+    return {**meta, _UPLOADED: True} if name.startswith(CAPTURE_PREFIX) and name.endswith(f"/{_LOCATION}") else meta
 
 
 def analyzer_tag(fingerprint: str, analyzer: str) -> str:
     """The tag of an analyzer's records, which is also the name of its mark."""
-    return f"{_PREFIX}{fingerprint}/{_ANALYZER}{analyzer}"
+    return f"{CAPTURE_PREFIX}{fingerprint}/{_ANALYZER}{analyzer}"
 
 
 def relink(lake: Lake, revision: Revision, path: Path) -> StoredCapture:
-    """Remember that one of the pool's captures is now at `path`."""
-    known = [capture for capture in captures(lake, revision) if not capture.copied]
-    if not known:
-        raise BrimpyError(f'pool "{lake.pool(revision.pool).name}" depends on no capture file')
+    """Remember that a capture is now at `path`.
+
+    It is one of the branch's own, or else one that the lake has lost, to which copied records or an old commit lead.
+    """
+    pool = lake.pool(revision.pool)
+    own = [each for each in captures(lake, revision) if not each.copied] if revision.ref in pool.branches else []
+    lost = [each for each in captures_in_lake(lake) if each not in own and not each.is_available()]
+    if not own and not lost:
+        raise BrimpyError(f'pool "{pool.name}" depends on no capture file')
     with uncompressed(path, Monitor()) as (content, _):
         status = content.stat()
         # A file of the right size is tried first, because each try reads it through.
-        for capture in sorted(known, key=lambda capture: capture.size != status.st_size):
+        for capture in sorted(own + lost, key=lambda capture: capture.size != status.st_size):
             if capture.is_content_of(content):
-                with lake.stage(revision) as staging:
+                with lake.stage(capture.revision) as staging:
                     _attach_source(staging, capture.fingerprint, path, content, status)
                     staging.commit(Note(valid_text(f"relinked {capture.path} to {path.absolute()}")))
-                return next(each for each in captures(lake, revision) if each.fingerprint == capture.fingerprint)
+                relinked = captures(lake, capture.revision)
+                return next(each for each in relinked if each.fingerprint == capture.fingerprint)
     raise BrimpyError(f"{path} is not one of the pool's captures: its content differs from what was imported")
 
 
 def _attach_source(staging: Load, fingerprint: str, source: Path, content: Path, status: os.stat_result) -> None:
     if content != source or staging.remote:
-        staging.attach(f"{_PREFIX}{fingerprint}/{_CONTENT}", content)
+        staging.attach(f"{CAPTURE_PREFIX}{fingerprint}/{_CONTENT}", content)
     # A path is bytes, which need not be text. A download has only a name.
     meta = {"path": os.fsencode(source.resolve() if source.exists() else source).hex(), "stamp": _stamp(status)}
-    staging.attach(f"{_PREFIX}{fingerprint}/{_LOCATION}", b"", meta)
+    staging.attach(f"{CAPTURE_PREFIX}{fingerprint}/{_LOCATION}", b"", meta)
 
 
 def _stamp(status: os.stat_result) -> list[int]:

@@ -58,8 +58,8 @@ class Clue(NamedTuple):
 
 def clues_in(batch: Vector) -> Iterator[Clue]:
     for _, column in by_type(batch):
-        if column.type.under is types.STRING:
-            yield from (Clue((text,), text, text) for text in data_of(column) if text)
+        if (rows := strings_of(column)) is not None:
+            yield from (Clue((text,), text, text) for texts in rows for text in texts)
         else:
             yield from _nested_clues(column)
 

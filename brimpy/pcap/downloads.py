@@ -1,9 +1,10 @@
-"""Captures that are named by a URL. Reading one needs random access, so it is downloaded first."""
+"""Captures that are named by a URL or piped in. Reading one needs random access, so it is copied first."""
 
 import re
 import shutil
+import sys
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, nullcontext
 from pathlib import Path
 
 from brimpy.errors import BrimpyError
@@ -12,20 +13,23 @@ from brimpy.pcap.scratch import scratch_folder
 
 _FOLDER = "brimpy-download"
 _LONGEST_NAME = 60
+_STANDARD_INPUT = "-"
 
 
 @contextmanager
 def at_hand(arguments: Iterable[str]) -> Iterator[list[Path]]:
-    """The files, and temporary copies of what the URLs and S3 prefixes hold."""
+    """The files, and temporary copies of what the URLs, S3 prefixes and standard input hold."""
     with ExitStack() as cleanup:
         names = [name for argument in arguments for name in names_behind(argument)]
-        scratch = cleanup.enter_context(scratch_folder()) if any(map(is_url, names)) else Path()
-        paths = [_download(name, scratch / str(at)) if is_url(name) else Path(name) for at, name in enumerate(names)]
+        scratch = cleanup.enter_context(scratch_folder()) if any(map(_is_stream, names)) else Path()
+        paths = [
+            _download(name, scratch / str(at)) if _is_stream(name) else Path(name) for at, name in enumerate(names)
+        ]
         try:
             yield paths
         except BrimpyError as error:
             for path, name in zip(paths, names, strict=True):
-                if is_url(name) and str(path) in str(error):
+                if _is_stream(name) and str(path) in str(error):
                     raise BrimpyError(str(error).replace(str(path), without_secrets(name))) from None
             raise
 
@@ -35,12 +39,17 @@ def known_as(path: Path) -> Path:
     return Path(path.name) if path.parent.name == _FOLDER else path
 
 
+def _is_stream(name: str) -> bool:
+    return name == _STANDARD_INPUT or is_url(name)
+
+
 def _download(url: str, folder: Path) -> Path:
-    last = without_secrets(url).rpartition("/")[2]
+    is_piped = url == _STANDARD_INPUT
+    last = "stdin" if is_piped else without_secrets(url).rpartition("/")[2]
     name = re.sub(r"[^\w.-]", "_", last)[-_LONGEST_NAME:].strip(".") or "capture"
     path = folder / _FOLDER / name
     path.parent.mkdir(parents=True)
-    with open_url(url) as source, path.open("wb") as copy:
+    with nullcontext(sys.stdin.buffer) if is_piped else open_url(url) as source, path.open("wb") as copy:
         try:
             shutil.copyfileobj(source, copy, CHUNK_BYTES)
         except BrimpyError as error:

@@ -7,7 +7,7 @@ from contextlib import ExitStack
 from functools import partial
 from operator import itemgetter
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 
@@ -59,7 +59,8 @@ def write_packets(
             moments.update((frames["time"] // MICROSECOND).tolist())
     if not chosen:
         raise BrimpyError("the pool's captures have no packet at the records' times")
-    packets = _write(chosen, path, [*chosen, *known], cancellation, all_secrets)
+    with saving(path, lake, revision) as out:
+        packets = _write(chosen, out, cancellation, all_secrets)
     if astray := leads.astray + sum(count for time, count in leads.times.items() if time // MICROSECOND not in moments):
         report(f"{astray:,} of the {leads.records:,} records {'leads' if astray == 1 else 'lead'} to no packets")
     return packets
@@ -82,7 +83,8 @@ def write_time_range(
     chosen = {capture: frames for capture, frames in found.items() if len(frames)}
     if not chosen:
         raise BrimpyError("the pool's captures have no packet in that time range")
-    return _write(chosen, path, known, cancellation, all_secrets)
+    with saving(path, lake, revision) as out:
+        return _write(chosen, out, cancellation, all_secrets)
 
 
 def _frames_between(capture: StoredCapture, starts: Numbers, ends: Numbers, cancellation: Cancellation) -> Table:
@@ -101,16 +103,10 @@ def _frames_between(capture: StoredCapture, starts: Numbers, ends: Numbers, canc
     return np.concatenate(parts)
 
 
-def _write(
-    chosen: Mapping[StoredCapture, Table],
-    path: Path,
-    evidence: list[StoredCapture],
-    cancellation: Cancellation,
-    all_secrets: bool,
-) -> int:
+def _write(chosen: Mapping[StoredCapture, Table], out: BinaryIO, cancellation: Cancellation, all_secrets: bool) -> int:
     with ExitStack() as stack:
         files = {capture: stack.enter_context(capture.reading()) for capture in chosen}
-        writer = PcapngWriter(stack.enter_context(saving(path, evidence)))
+        writer = PcapngWriter(out)
         for link_type in np.unique(np.concatenate([frames["link_type"] for frames in chosen.values()])).tolist():
             writer.interface(link_type)
         for capture, file in files.items():

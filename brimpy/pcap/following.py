@@ -15,7 +15,6 @@ from brimpy.lake.metadata import Revision
 from brimpy.model import types
 from brimpy.model.values import Value, from_values, record_value, to_values
 from brimpy.model.vectors import Vector
-from brimpy.pcap.catalog import captures
 from brimpy.pcap.decoding.decoder import decode
 from brimpy.pcap.decoding.fragments import REBUILT_OFFSET
 from brimpy.pcap.flows.identity import addresses, as_flows, identities
@@ -129,7 +128,7 @@ def save_file(
     by_id = from_values([record_value([("fuid", Value(types.STRING, fuid))])])
     flows, seen = find_flows(lake, revision, [by_id], cancellation), 0
     captured = sum(int(frames_of([flow])["captured"].sum()) for flow in flows)
-    with saving(path, [*(flow.capture for flow in flows), *captures(lake, revision)]) as out:
+    with saving(path, lake, revision) as out:
         for flow in flows:
             for offset, data in _file_pieces(flow, fuid, source == "FTP_DATA", cancellation):
                 seen += len(data)

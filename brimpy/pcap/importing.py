@@ -82,9 +82,7 @@ def reanalyze(
     known, choice, reports = captures(lake, revision), chosen_analyzers(analyzers), []
     if not known:
         raise no_captures(lake, revision)
-    for stored in known:
-        stored.check_available()
-    for stored in known:
+    for stored in [each.reachable() for each in known]:
         monitor = Monitor(stored.path.name, progress, cancellation or Cancellation())
         with _reopened(stored, monitor) as capture, Workers() as workers:
             committer = Committer(lake, revision, capture, stored.path, monitor, workers, [], list(choice.warnings))

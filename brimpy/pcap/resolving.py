@@ -12,7 +12,7 @@ from brimpy.lake.lake import Lake
 from brimpy.lake.metadata import Revision
 from brimpy.model.shapes import by_type
 from brimpy.model.vectors import Vector
-from brimpy.pcap.catalog import StoredCapture, captures
+from brimpy.pcap.catalog import StoredCapture, captures, captures_in_lake
 from brimpy.pcap.clues import Clue, clues_in, fields_of, strings_of
 from brimpy.pcap.matching import (
     Found,
@@ -59,20 +59,13 @@ class _Search:
         self._cancellation = cancellation
 
     @cached_property
-    def _by_pool(self) -> dict[str, list[StoredCapture]]:
-        return {
-            pool.name: [each for branch in pool.branches for each in captures(self._lake, Revision(pool.id, branch))]
-            for pool in self._lake.pools()
-        }
+    def _everywhere(self) -> list[StoredCapture]:
+        return captures_in_lake(self._lake)
 
     @cached_property
     def others(self) -> list[StoredCapture]:
-        everywhere = {capture for held in self._by_pool.values() for capture in held}
-        # Of several pools that have a capture, one may know where it has moved to.
-        latest = {capture.fingerprint: capture for capture in sorted(everywhere, key=_availability)}
-        for capture in self.own:
-            latest.pop(capture.fingerprint, None)
-        return list(latest.values())
+        own = {capture.fingerprint for capture in self.own}
+        return list({each.fingerprint: each for each in self._everywhere if each.fingerprint not in own}.values())
 
     def run(self) -> None:
         methods = (
@@ -98,10 +91,12 @@ class _Search:
 
     def _check_one_origin(self, matches: Matches[StoredCapture]) -> None:
         """A copied record came from one pool. Addresses or a hash may also occur in another, unrelated case."""
-        pools = {name: {capture.fingerprint for capture in held} for name, held in self._by_pool.items()}
+        pools: dict[str, set[str]] = defaultdict(set)
+        for capture in self._everywhere:
+            pools[capture.revision.pool].add(capture.fingerprint)
         for matched in {frozenset(flow.capture.fingerprint for flow in flows) for flows in matches.values()}:
             if not any(matched <= held for held in pools.values()):
-                names = ", ".join(f'"{name}"' for name, held in pools.items() if matched & held)
+                names = ", ".join(f'"{self._lake.pool(pool).name}"' for pool, held in pools.items() if matched & held)
                 raise BrimpyError(
                     f"these records match captures in several pools ({names}): "
                     "use the one that they came from, and name their own pool with `from` in the query"
@@ -147,10 +142,6 @@ class _Search:
                     for column in filter(None, others if uids else ()):
                         for names, keys in zip(uids or (), column, strict=True):
                             yield from ((uid, key) for uid in names for key in keys)
-
-
-def _availability(capture: StoredCapture) -> tuple[bool, str]:
-    return capture.copied or (not capture.uploaded and capture.path.exists()), str(capture.path)
 
 
 def find_flows(

@@ -11,7 +11,6 @@ from brimpy.formats.options import WriteOptions
 from brimpy.formats.registry import write
 from brimpy.lake.metadata import Note, PoolKey, Revision
 from brimpy.model.vectors import Vector
-from brimpy.pcap.catalog import captures
 from brimpy.pcap.saving import saving
 from brimpy.workbench.display import byte_size
 from brimpy.workbench.drafts import Draft
@@ -34,8 +33,7 @@ class Export:
 
     def to_file(self, path: Path, format_name: str) -> None:
         """A failed or cancelled export leaves what was at `path` before."""
-        revision = self._query.revision
-        with saving(path, captures(self._query.lake, revision) if revision else ()) as sink:
+        with saving(path, self._query.lake, self._query.revision) as sink:
             self._write(sink, format_name)
 
     def to_text(self, format_name: str) -> str:

@@ -1,4 +1,5 @@
 import hashlib
+import io
 import json
 import multiprocessing
 import subprocess
@@ -40,6 +41,19 @@ def test_import_extract_move_and_relink(pcap_command, tmp_path):
     assert frames(tmp_path / "out") == list(timed(SECOND))
     pcap_command("packets -use case.pcap -w out -to 2023-11-14T22:14:00Z")
     assert frames(tmp_path / "out") == list(timed(FIRST))
+
+
+@pytest.mark.parametrize("command", ["analyze -analyzer builtin", "info"])
+def test_logs_never_replace_a_capture(pcap_command, tmp_path, command):
+    assert "will not be overwritten" in pcap_command(f"{command} -o case.pcap case.pcap", status=1).err
+    assert (tmp_path / "case.pcap").read_bytes() == CONTENT
+
+
+def test_a_capture_from_standard_input_is_kept_in_the_lake(pcap_command, tmp_path, monkeypatch):
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(CONTENT)))
+    assert pcap_command("import -analyzer builtin -").out == 'stdin: 18 packets imported into pool "stdin"\n'
+    pcap_command("packets -use stdin -w out id.orig_p==40001")
+    assert frames(tmp_path / "out") == list(timed(SECOND))
 
 
 def test_records_that_lead_to_no_packets_are_counted_in_a_warning(pcap_command, tmp_path):

@@ -276,6 +276,35 @@ def test_a_moved_capture_is_relinked(lake, load, extract, tmp_path, link, pack):
     assert extract("pass") == list(timed(ALL))
 
 
+@pytest.mark.parametrize("told", ["origin", "branch", "old commit", "copy"])
+def test_one_relink_serves_every_branch_commit_and_copy(lake, load, extract, tmp_path, told):
+    load(pcap(ALL)).rename(moved := tmp_path / "moved")
+    lake.create_branch(POOL, "side")
+    lake.load(Revision("graph"), lake.query("cut uid", POOL), create=PoolKey())
+    revisions = {
+        "origin": POOL,
+        "branch": Revision(POOL.pool, "side"),
+        "old commit": Revision(POOL.pool, next(iter(lake.log(POOL))).id),
+        "copy": Revision("graph"),
+    }
+    relink(lake, revisions[told], moved)
+    assert [extract("pass", revision) for revision in revisions.values()] == [list(timed(ALL))] * len(revisions)
+
+
+def test_another_pool_s_capture_is_never_overwritten(lake, load, saved):
+    load(pcap(FIRST))
+    import_captures(lake, Revision("other"), [path := saved(pcap(OTHER))], ["builtin"])
+    with pytest.raises(BrimpyError, match="will not be overwritten"):
+        write_packets(lake, POOL, lake.query("head 1", POOL), path)
+    assert path.read_bytes() == pcap(OTHER)
+
+
+@pytest.mark.parametrize("gather", ["union", "collect"])
+def test_a_list_of_uids_leads_to_their_packets(load, extract, gather):
+    load(pcap(ALL))
+    assert extract(f'uri=="/first" or uri=="/other" | {gather}(uid)') == list(timed(FIRST + OTHER))
+
+
 def test_a_changed_capture_is_refused_and_a_touched_one_is_not(lake, load, extract):
     path = load(pcap(ALL))
     os.utime(path, (0, 0))

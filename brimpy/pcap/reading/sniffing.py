@@ -56,7 +56,9 @@ def check_capture(path: Path) -> None:
     if not size:
         raise BrimpyError(f"{path} is empty")
     if start_of(path, MAGIC_SIZE) not in _CAPTURE_MAGICS:
-        raise BrimpyError(f"{path} is not a capture: it is not pcap or pcapng. `editcap` converts other kinds")
+        raise BrimpyError(
+            f"{path} is not a capture: it is not pcap or pcapng. Unpack a zip or tar; `editcap` converts other kinds"
+        )
 
 
 def start_of(path: Path, size: int) -> bytes:

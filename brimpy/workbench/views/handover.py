@@ -13,7 +13,7 @@ from brimpy.formats.options import WriteOptions
 from brimpy.formats.registry import write
 from brimpy.model import types
 from brimpy.model.values import Value, from_values, record_value
-from brimpy.pcap.catalog import CaptureMoved, captures
+from brimpy.pcap.catalog import CaptureMoved
 from brimpy.pcap.resolving import find_leads
 from brimpy.pcap.saving import saving
 from brimpy.workbench.display import counted, log_of, visible
@@ -43,7 +43,7 @@ class Handover:
 def hand_over(entries: Sequence[Entry], path: Path, case: Case) -> Handover:
     query = case.query
     annotated = from_values([_annotated(entry) for entry in entries])
-    with saving(path, captures(query.lake, query.pinned_revision())) as out, ZipFile(out, "w", ZIP_DEFLATED) as archive:
+    with saving(path, query.lake, query.pinned_revision()) as out, ZipFile(out, "w", ZIP_DEFLATED) as archive:
         archive.writestr("notes.txt", "\n".join(_report(entries, case)))
         for name in ("json", "zson"):
             with archive.open(f"records.{name}", "w") as sink:

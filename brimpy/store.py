@@ -3,6 +3,7 @@
 import os
 import time
 from collections.abc import Callable
+from contextlib import nullcontext
 from typing import Generic, TypeVar
 
 import msgspec
@@ -32,7 +33,8 @@ class JsonStore(Generic[T]):
         self._version = version
 
     def read(self) -> T:
-        with self._lock():
+        # A container or a forensic boot disk may have no data folder that can be written to, and so no writer.
+        with self._lock() if os.access(self.path.parent, os.W_OK) else nullcontext():
             return self._read()
 
     def update(self, change: Callable[[T], T]) -> T:

@@ -23,6 +23,12 @@ def test_writers_at_once_lose_nothing():
     assert sorted(add(12).numbers) == list(range(13))
 
 
+def test_reading_needs_no_data_folder(tmp_path, monkeypatch):
+    (tmp_path / "file").touch()
+    monkeypatch.setenv("BRIMPY_HOME", str(tmp_path / "file" / "cannot be made"))
+    assert JsonStore("numbers", Numbers, pytest.fail).read() == Numbers()
+
+
 def test_a_write_that_fails_leaves_the_last_value(monkeypatch):
     def full_disk(_):
         raise OSError("no space left")

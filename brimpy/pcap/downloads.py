@@ -14,6 +14,7 @@ from brimpy.pcap.scratch import scratch_folder
 _FOLDER = "brimpy-download"
 _LONGEST_NAME = 60
 _STANDARD_INPUT = "-"
+"""Not imported from formats.input, whose libraries would delay the start of an import's workers."""
 
 
 @contextmanager

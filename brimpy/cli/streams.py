@@ -24,7 +24,6 @@ if TYPE_CHECKING:
 LAKE_FORMAT = "lake"
 """Pools, branches and commits as the lake's commands list them."""
 
-_BINARY_FORMATS = ("arrows", "parquet", "zng", "zst")
 _BAD_RECORDS_SHOWN = 5
 _IGNORED = "accepted as zq accepts it, and ignored"
 _FORMATS_BY_SUFFIX = {f".{name}": name for name in registry.WRITABLE} | {".jsonl": "json", ".ndjson": "json"}
@@ -134,7 +133,7 @@ def write_options(options: Namespace) -> WriteOptions:
     on_terminal = options.o in (None, "-") and not options.split and sys.stdout.isatty()
     if name == "zng" and on_terminal and not options.B:
         name, on_one_line = "zson", True
-    if name in _BINARY_FORMATS and on_terminal and not options.B:
+    if name in registry.BINARY and on_terminal and not options.B:
         raise BrimpyError(f"{name} is binary, and would garble the terminal; give -o FILE, or -B")
     return WriteOptions(
         name,
@@ -209,5 +208,5 @@ def _check_not_capture(path: Path) -> None:
 
 def _standard_output(options: WriteOptions) -> BinaryIO:
     """A pipe or a file gets the very bytes."""
-    is_read = sys.stdout.isatty() and options.format not in _BINARY_FORMATS
+    is_read = sys.stdout.isatty() and options.format not in registry.BINARY
     return escaping(sys.stdout.buffer, options.color) if is_read else sys.stdout.buffer

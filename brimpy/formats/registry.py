@@ -29,6 +29,7 @@ class Format:
     extension: str
     reads: bool = True
     writes: bool = True
+    binary: bool = False
     magic: bytes | None = None
     """A regular expression for how its files begin, which is tried without importing it. Or it may have `detect`."""
 
@@ -43,10 +44,10 @@ _ZEEK = rb"\s*(?:#[^\n]*\n\s*)*?#(?:separator \S|fields\t|types[\t ])"
 _ZJSON = rb'\s*\{\s*"type"\s*:\s*\{\s*"kind"\s*:\s*"(?:primitive"\s*,\s*"name|[a-z]+"\s*,\s*"id)"'
 
 FORMATS = {
-    "arrows": Format("arrows", ".arrows", magic=b"\xff\xff\xff\xff"),
-    "parquet": Format("parquet", ".parquet", magic=b"PAR1"),
-    "zst": Format("zst.file", ".zst", magic=b"\x89ZST"),
-    "zng": Format("zng", ".zng", magic=_ZNG % ((_ZNG_LENGTH,) * 4)),
+    "arrows": Format("arrows", ".arrows", binary=True, magic=b"\xff\xff\xff\xff"),
+    "parquet": Format("parquet", ".parquet", binary=True, magic=b"PAR1"),
+    "zst": Format("zst.file", ".zst", binary=True, magic=b"\x89ZST"),
+    "zng": Format("zng", ".zng", binary=True, magic=_ZNG % ((_ZNG_LENGTH,) * 4)),
     "zeek": Format("zeek", ".log", magic=_ZEEK),
     "zjson": Format("zjson", ".ndjson", magic=_ZJSON),
     "json": Format("json", ".json"),
@@ -61,6 +62,7 @@ FORMATS = {
 
 READABLE = sorted(name for name, entry in FORMATS.items() if entry.reads)
 WRITABLE = sorted(name for name, entry in FORMATS.items() if entry.writes)
+BINARY = sorted(name for name, entry in FORMATS.items() if entry.binary)
 
 NOT_RECOGNISED = "the format is not recognised; name it with -i (`-i line` reads any text)"
 _CAPTURE = rb"\xd4\xc3\xb2\xa1|\xa1\xb2\xc3\xd4|\x4d\x3c\xb2\xa1|\xa1\xb2\x3c\x4d|\n\r\r\n"

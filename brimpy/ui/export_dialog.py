@@ -6,13 +6,13 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QApplication, QSizePolicy
 
-from brimpy.formats.registry import FORMATS, WRITABLE
+from brimpy.formats.registry import BINARY, FORMATS, WRITABLE
 from brimpy.lake.metadata import PoolKey
 from brimpy.ui.dialogs import Form, choose_destination, required
 from brimpy.ui.tab import Tab
 from brimpy.ui.widgets import ElidedLabel
 from brimpy.workbench.display import counted
-from brimpy.workbench.export import BINARY_FORMATS, Export
+from brimpy.workbench.export import Export
 from brimpy.workbench.labels import one_line
 from brimpy.workbench.query import Query
 from brimpy.workbench.requests import Request
@@ -38,7 +38,7 @@ class ExportDialog(Form):
     def _adapt(self) -> None:
         target, chosen = self.target.currentData(), self.format.currentText()
         self.format.clear()
-        self.format.addItems([name for name in WRITABLE if target == FILE or name not in BINARY_FORMATS])
+        self.format.addItems([name for name in WRITABLE if target == FILE or name not in BINARY])
         self.format.setCurrentText(chosen or "csv")
         for field in (self.format, self.pool, self.key):
             self.fields.setRowVisible(field, (field is self.format) != (target == POOL))

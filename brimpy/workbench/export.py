@@ -16,7 +16,6 @@ from brimpy.workbench.display import byte_size
 from brimpy.workbench.drafts import Draft
 from brimpy.workbench.query import Query
 
-BINARY_FORMATS = frozenset({"zng", "parquet", "arrows", "zst"})
 ONE_SHAPE_FORMATS = frozenset({"csv", "tsv", "parquet", "arrows"})
 MAX_CLIPBOARD_BYTES = 20_000_000
 _AS_ONE_SHAPE = 'fuse | yield kind(this)=="record" ? this : {value:this}'

@@ -11,16 +11,15 @@ from brimpy.formats.csv.splitting import Rows
 from brimpy.formats.input import Input
 from brimpy.formats.primitives import excerpt
 from brimpy.formats.registry import NOT_RECOGNISED, format_by_name
-
-MAX_COLUMNS = 100_000
+from brimpy.model.types import MAX_FIELDS
 
 
 def column_names(source: Input, found: Layout, heading: Rows, first: Rows) -> Row:
     """Without the nameless, empty columns that a delimiter at the end of each line makes."""
     (header,), (line,) = heading.cells, heading.lines
     refuse = partial(source.reject, line, skippable=False)
-    if len(header) > MAX_COLUMNS:
-        refuse(f"the header has more than {MAX_COLUMNS:,} columns")
+    if len(header) > MAX_FIELDS:
+        refuse(f"the header has more than {MAX_FIELDS:,} columns")
     width = len(header)
     while width > 1 and not header[width - 1] and not any(row[width - 1] for row in first.cells):
         width -= 1

@@ -21,7 +21,8 @@ _ORIG_HOST = ("id.orig_h", "orig_h", "src_ip", "src", "host")
 _RESP_HOST = ("id.resp_h", "resp_h", "dest_ip", "dst")
 _ORIG_PORT = ("id.orig_p", "orig_p", "src_port")
 _RESP_PORT = ("id.resp_p", "resp_p", "dest_port", "p")
-_TIME = ("ts", "timestamp")
+_TIME = ("flow.start", "ts", "timestamp")
+"""Suricata dates its record of a whole flow by its own clock, which in a replay may not have left the first packet."""
 _PROTOCOLS = {"tcp": "tcp", "udp": "udp", "icmp": "icmp", "ipv6-icmp": "icmp"}
 
 
@@ -104,6 +105,8 @@ def strings_of(column: Column) -> list[tuple[str, ...]] | None:
 def _record_clues(fields: Mapping[str, Column], length: int) -> Iterator[Clue]:
     if "id" in fields:
         fields = {**fields, **{f"id.{name}": column for name, column in fields_of(fields["id"]).items()}}
+    if "flow" in fields and "end" in (flow := fields_of(fields["flow"])):
+        fields = {**fields, **{f"flow.{name}": column for name, column in flow.items()}}
 
     def first(kind: Type, *names: str) -> list[Any]:
         found = (_converted(fields[name], kind) for name in names if name in fields)

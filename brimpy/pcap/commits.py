@@ -56,7 +56,8 @@ class Committer:
         """Fails only if every analyzer does."""
         before, failures = len(self.commits), []
         with scratch_folder() as folder, ExternalRuns(choice.external, self.capture) as runs:
-            analysis = self._commit_builtin(folder) if choice.builtin else self._index(folder)
+            with_zeek = any(analyzer.name == ZEEK for analyzer in choice.external)
+            analysis = self._commit_builtin(folder, with_zeek) if choice.builtin else self._index(folder)
             self.notes += analysis.notes()
             monitor = replace(self.monitor, revision=self.revision) if choice.builtin else self.monitor
             for name, outcome in runs.outcomes(monitor):
@@ -83,7 +84,7 @@ class Committer:
             analysis.index_only()
         return analysis
 
-    def _commit_builtin(self, folder: Path) -> BuiltinAnalysis:
+    def _commit_builtin(self, folder: Path, with_zeek: bool) -> BuiltinAnalysis:
         stored = self.stored()
         with self._staging(BUILTIN) as staging:
             analysis = BuiltinAnalysis(self.capture, folder, self.monitor)
@@ -98,6 +99,10 @@ class Committer:
                 # Zeek ran alone, so its records include the logs that these now are.
                 staging.replace(analyzer_tag(self.capture.fingerprint, ZEEK))
                 staging.detach(analyzer_tag(self.capture.fingerprint, ZEEK))
+                if not with_zeek:
+                    self.warnings.append(
+                        f"Zeek's logs of {self.source} are replaced. Run it again for those that only it writes."
+                    )
         return analysis
 
     def _catch_up(self, staging: Load, batches: Iterator[Vector]) -> None:

@@ -305,6 +305,14 @@ def test_a_list_of_uids_leads_to_their_packets(load, extract, gather):
     assert extract(f'uri=="/first" or uri=="/other" | {gather}(uid)') == list(timed(FIRST + OTHER))
 
 
+def test_suricata_s_record_of_a_flow_is_found_by_the_flow_s_start(lake, load):
+    load(pcap(ALL))
+    first, _, reuse = dicts(lake.query('_path=="conn" | sort ts', POOL))
+    ends = "src_ip:10.0.0.1,src_port:40000,dest_ip:93.184.216.34,dest_port:80"
+    record = f"{{timestamp:{first['ts']},{ends},flow:{{start:{reuse['ts']},end:{reuse['ts']}}}}}"
+    assert [flow.uid for flow in find_flows(lake, POOL, [parse_values(record)])] == [reuse["uid"]]
+
+
 def test_a_changed_capture_is_refused_and_a_touched_one_is_not(lake, load, extract):
     path = load(pcap(ALL))
     os.utime(path, (0, 0))

@@ -248,3 +248,12 @@ def test_a_merge_never_repeats_a_capture_s_records(lake, saved, step):
     lake.merge(side, POOL.ref)
     assert counts(lake)["conn"] == (1 if step == "reanalyze" else 2)
     assert len(find_flows(lake, POOL, lake.query("pass", POOL))) == counts(lake)["conn"]
+
+
+def test_replacing_the_logs_that_zeek_wrote_alone_is_reported(lake, saved, define):
+    define(zeek=writes('{"_path":"notice"}'))
+    import_captures(lake, POOL, [saved(WEB)], ["zeek"])
+    (report,) = reanalyze(lake, POOL, BUILTIN)
+    assert "Run it again" in report.warnings[0] and "notice" not in counts(lake)
+    (report,) = reanalyze(lake, POOL, ["zeek"])
+    assert not report.warnings and counts(lake)["notice"] == 1

@@ -30,7 +30,7 @@ USES = {
     "dig": "file --file-paths=a.json --paths=n",
     "init": "another",
     "create": "q",
-    "load": "a.json",
+    "load": "-shaper ts:=time(ts) a.json",
     "reindex": "-use fed -archive archive",
     "query": "-z pass",
     "ls": "",

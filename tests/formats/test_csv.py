@@ -229,12 +229,18 @@ def test_each_cell_has_its_own_type():
         (b'Report\n{"a":1,"b":2}\n{"a":1,"b":2}\n', "not recognised"),
         (b"fe80::1,bad\nfe80::2,worse\n", "is no name for a column"),
         (b"http://a.example/,bad\nhttp://b.example/,worse\n", "is no name for a column"),
+        (b"a.example,bad\nb.test,worse\nc.example,worst\n", '"a.example" is no name for a column'),
+        (b"example.com,bad\nb.test,worse\n", '"example.com" is no name for a column'),
         ("a,b\n1,2\n".encode("utf-16"), "UTF-16"),
     ],
 )
 def test_mistakes_are_named(text, message):
     with pytest.raises(BrimpyError, match=message):
         read(text)
+
+
+def test_a_dotted_name_may_head_domains():
+    assert lines("tls.sni,verdict\nexample.com,bad\n") == ['{"tls.sni":"example.com",verdict:"bad"}']
 
 
 def test_bad_records_can_be_skipped():

@@ -30,7 +30,7 @@ def column_names(source: Input, found: Layout, heading: Rows, first: Rows) -> Ro
         declared = source.options.format != "auto" or format_by_name(source.name)
         if not declared and not layout.is_bare_header(names, source.head):
             raise BrimpyError(NOT_RECOGNISED)
-    elif datum := layout.datum_in(names, first.cells[0]):
+    elif datum := layout.datum_in(names, first.cells):
         refuse(f"{excerpt(datum)} is no name for a column; add a header, or read the lines with `-i line`")
     elif layout.is_like_a_record(names, first.cells):
         source.doubt(line, "this is read as the header, but looks like a record")

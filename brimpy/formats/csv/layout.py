@@ -18,6 +18,7 @@ _SAMPLE_ROWS = 40
 _ADDRESS = r"\d+\.\d+\.\d+\.\d+|(?:[0-9a-f]{0,4}:){7}[0-9a-f]*|[0-9a-f:]{0,37}::[0-9a-f:]*|[a-z]+://\S+"
 _DATUM = re.compile(rf"{_ADDRESS}|\d{{4}}-\d\d-\d\d[T ]\d\d:\d\d\S*|[0-9a-fA-F]{{32,}}")
 """An address, a URL, a time or a hash."""
+_DOMAIN = re.compile(r"(?:[\w-]+\.)+(?P<ending>[a-z]{2,})")
 _VALUE = re.compile(rf"[-+]?[.,]?\d[-\d.,:/]*(?:[eE][-+]?\d+)?|{_DATUM.pattern}")
 _PERIOD = re.compile(r"(?:19|20)\d\d(?:[-/]\d\d){0,2}")
 _JSON = re.compile(r'[\s\[]*\{\s*"')
@@ -179,10 +180,20 @@ def is_padded(column: Sequence[str]) -> bool:
     return any(spaced) and (all(spaced) or len({len(cell) for cell in column if cell}) == 1)
 
 
-def datum_in(header: Row, first_row: Row) -> str | None:
+def datum_in(header: Row, below: list[Row]) -> str | None:
     """A cell that shows the header to be a record like the next: one such as an address, above another."""
-    pairs = zip(header, first_row, strict=False)
-    return next((name for name, cell in pairs if all(map(_DATUM.fullmatch, (name, cell)))), None)
+    for name, *cells in zip(header, *below[:_SAMPLE_ROWS], strict=False):
+        if (_DATUM.fullmatch(name) and _DATUM.fullmatch(cells[0])) or _is_among_domains(name, cells):
+            return name
+    return None
+
+
+def _is_among_domains(name: str, cells: Row) -> bool:
+    """A column's name may have dots too, as `tls.sni` has, but it does not end as its domains do."""
+    own, *others = map(_DOMAIN.fullmatch, [name, *cells])
+    if not own or not others[0]:
+        return False
+    return own["ending"] in {"com", "net", "org", *(other["ending"] for other in others if other)}
 
 
 def _are_values(cells: Row) -> bool:

@@ -2,7 +2,7 @@
 
 import re
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 from brimpy.pcap.protocols.conversation import Conversation, Malformed
 from brimpy.pcap.protocols.framing import MAX_LINE_BYTES
@@ -16,6 +16,7 @@ UNTIL_CLOSE = 2**63
 
 _INFLATED_PIECE = 256 * 1024
 _ZLIB_OR_GZIP = 32 + zlib.MAX_WBITS
+_GZIP_START = b"\x1f"
 _COMPRESSED_START = re.compile(rb"\x1f|[\x08\x18\x28\x38\x48\x58\x68\x78]")
 _CHUNK_SIZE = re.compile(rb"[ \t]*([0-9a-fA-F]{1,15})\b")
 _LENGTH = re.compile(r"\d{1,18}\b", re.ASCII)
@@ -189,7 +190,8 @@ class MessageStream:
 
 
 def is_compressed(headers: Headers) -> bool:
-    return headers.get("content-encoding", "").strip().lower() in ("gzip", "x-gzip", "deflate")
+    codings = headers.get("content-encoding", ""), headers.get("transfer-encoding", "").partition(",")[0]
+    return any(coding.strip().lower() in ("gzip", "x-gzip", "deflate") for coding in codings)
 
 
 class Inflater:
@@ -208,15 +210,12 @@ class Inflater:
         """Pass on what the bytes decompress to, and return its length."""
         if self._abandoned:
             return 0
-        if self._stream is None:
-            self._stream = zlib.decompressobj(_ZLIB_OR_GZIP if _COMPRESSED_START.match(data) else -zlib.MAX_WBITS)
         self._allowance += MAX_INFLATION_RATIO * len(data)
         total = 0
         try:
-            while not self._stream.eof and (piece := self._stream.decompress(data, _INFLATED_PIECE)):
+            for piece in self._pieces(data):
                 body.feed(time, piece)
                 total += len(piece)
-                data = self._stream.unconsumed_tail
                 if total > self._allowance:
                     self._give_up(time, "inflate_limit_exceeded", body)
                     break
@@ -224,6 +223,20 @@ class Inflater:
             self._give_up(time, "inflate_failed", body)
         self._allowance -= total
         return total
+
+    def _pieces(self, data: bytes) -> Iterator[bytes]:
+        """One gzip member may follow another. Anything else after the end is padding."""
+        if self._stream is None:
+            self._stream = zlib.decompressobj(_ZLIB_OR_GZIP if _COMPRESSED_START.match(data) else -zlib.MAX_WBITS)
+        while not self._stream.eof or data.startswith(_GZIP_START):
+            if self._stream.eof:
+                self._stream = zlib.decompressobj(_ZLIB_OR_GZIP)
+                self._allowance -= len(data)  # zlib copies all that follows each member, however small that is.
+            piece = self._stream.decompress(data, _INFLATED_PIECE)
+            if not piece and not self._stream.eof:
+                return
+            yield piece
+            data = self._stream.unused_data if self._stream.eof else self._stream.unconsumed_tail
 
     def _give_up(self, time: int, reason: str, body: Body) -> None:
         self._talk.weird(time, reason, "http")

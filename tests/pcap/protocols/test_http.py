@@ -83,6 +83,30 @@ def test_deflate_with_or_without_its_wrapper(compressed):
     assert list(heard.saved.values()) == [PROGRAM]
 
 
+@pytest.mark.parametrize("segment", [1, 1000])
+def test_every_member_of_a_gzip_body_is_in_the_file(segment):
+    members = b"".join(map(gzip.compress, (PROGRAM[:9], b"", PROGRAM[9:]))) + bytes(4)
+    heard = converse(80, in_segments([client(get()), server(response(members, "Content-Encoding: gzip\r\n"))], segment))
+    assert heard.only("files")["sha256"] == hashlib.sha256(PROGRAM).hexdigest()
+
+
+def test_a_body_of_empty_members_is_cut_off():
+    members = gzip.compress(b"") * 10_000
+    heard = converse(80, [client(get()), server(response(members, "Content-Encoding: gzip\r\n"))])
+    assert heard.values("weird", "name") == ["inflate_limit_exceeded"]
+
+
+def test_an_empty_gzip_body_is_no_file():
+    heard = converse(80, [client(get()), server(response(gzip.compress(b""), "Content-Encoding: gzip\r\n"))])
+    assert (heard.only("http")["resp_fuids"], heard.values("weird", "name")) == (None, [])
+
+
+def test_gzip_as_a_transfer_coding_is_undone():
+    packed = gzip.compress(PROGRAM)
+    reply = b"HTTP/1.1 200 OK\r\nTransfer-Encoding: gzip, chunked\r\n\r\n%x\r\n%b\r\n0\r\n\r\n" % (len(packed), packed)
+    assert converse(80, [client(get()), server(reply)]).only("files")["sha256"] == hashlib.sha256(PROGRAM).hexdigest()
+
+
 def test_a_decompression_bomb_is_cut_off():
     bomb = gzip.compress(bytes(3 * INFLATION_ALLOWANCE))
     heard = converse(80, [client(get() + get()), server(response(bomb, "Content-Encoding: gzip\r\n") + response())])

@@ -1,6 +1,6 @@
 """The main window: the sidebar, the tabs, the menus, and what is kept of them between runs."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import nullcontext
 from pathlib import Path
 
@@ -32,6 +32,7 @@ from brimpy.ui.widgets import (
 from brimpy.ui.workspace import Workspace
 from brimpy.workbench.history import Session, Step, Trail
 from brimpy.workbench.labels import search_label
+from brimpy.workbench.pins import PoolPin
 from brimpy.workbench.search import Search
 
 SIZE = (1440, 860)
@@ -89,6 +90,7 @@ class MainWindow(QMainWindow):
         self.sidebar.library.chosen.connect(lambda search: self.tab.open(search.applied_to(self.tab.search)))
         self.sidebar.library.itemSelectionChanged.connect(self.registry.update)
         self.workspace.lake_changed.connect(self.registry.update)
+        self.workspace.pools_renamed.connect(self._follow_pools)
 
     @property
     def tab(self) -> Tab:
@@ -163,6 +165,11 @@ class MainWindow(QMainWindow):
         for tab in self.tabs:
             tab.shut()
         self.workspace.close()
+
+    def _follow_pools(self, new_names: Mapping[str, str]) -> None:
+        for tab in self.tabs:
+            if (pin := tab.search.pool) and pin.pool in new_names:
+                tab.open(tab.typed.with_pin(PoolPin(new_names[pin.pool], pin.revision)), tab.trail.current.page)
 
     def _switch(self) -> None:
         self._pages.setCurrentWidget(self.tab)

@@ -75,6 +75,8 @@ class Workspace(QObject):
     """The theme, or how times are written."""
     lake_changed = Signal()
     """A pool or branch has changed, here or in any other process, or an import has got further."""
+    pools_renamed = Signal(object)
+    """The new names, by the old."""
     _posted = Signal(object)
 
     def __init__(self, parent: QObject, registry: Registry) -> None:
@@ -182,7 +184,10 @@ class Workspace(QObject):
     def _lake_seen(self, seen: tuple[int, list[Pool] | None]) -> None:
         self._version, pools = seen
         self._failing = False
+        names = {pool.id: pool.name for pool in self.pools}
         self.pools = self.pools if pools is None else pools
+        if renamed := {names[pool.id]: pool.name for pool in self.pools if names.get(pool.id, pool.name) != pool.name}:
+            self.pools_renamed.emit(renamed)
         self._timer.start()
         if pools is not None or self.staging:
             self.lake_changed.emit()

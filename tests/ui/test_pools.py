@@ -18,6 +18,10 @@ def test_pools_and_commits_from_elsewhere_appear_by_themselves(user):
     assert user.tab.selection is not None
     user.press_button("Refresh")
     assert user.column("n") == ["1", "2", "3"]
+    Lake.open().rename_pool("outside", "renamed")
+    user.wait(lambda: user.pins == ["renamed"])
+    user.settle()
+    assert user.column("n") == ["1", "2", "3"]
 
 
 def test_the_pool_page_describes_the_pool(analyst, demo_capture):

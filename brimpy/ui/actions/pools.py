@@ -99,13 +99,8 @@ def _at_commit(window: MainWindow) -> None:
 def _rename(window: MainWindow) -> None:
     old = _revision(window).pool
 
-    def follow(new: str) -> None:
-        for tab in window.tabs:
-            if (pin := tab.search.pool) and pin.pool == old:
-                tab.open(tab.typed.with_pin(PoolPin(new, pin.revision)), tab.trail.current.page)
-
     def rename(new: str) -> None:
-        window.workspace.change_lake(lambda lake: lake.rename_pool(old, new), lambda _: follow(new))
+        window.workspace.change_lake(lambda lake: lake.rename_pool(old, new))
 
     ask_name(window, "Rename the pool", "Rename", old, rename)
 

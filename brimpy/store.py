@@ -23,7 +23,7 @@ class _Envelope(msgspec.Struct):
 class JsonStore(Generic[T]):
     """One value, a dataclass whose fields all have defaults, in `<name>.json` in the user's data folder.
 
-    `report` is told when a damaged file has been set aside. Every method does I/O.
+    `report` is told of a misspelled key, and when a damaged file has been set aside. Every method does I/O.
     """
 
     def __init__(self, name: str, schema: type[T], report: Callable[[str], None], version: int = 1) -> None:
@@ -55,7 +55,11 @@ class JsonStore(Generic[T]):
             envelope = msgspec.json.decode(self.path.read_text("utf-8-sig"), type=_Envelope)
             if envelope.version > self._version:
                 raise BrimpyError(f"{self.path} was written by a newer version of brimpy, and is left as it is.")
-            return msgspec.json.decode(envelope.data, type=self._schema)
+            value = msgspec.json.decode(envelope.data, type=self._schema)
+            keys = msgspec.json.decode(envelope.data, type=dict[str, msgspec.Raw])
+            if unknown := [key for key in keys if not hasattr(value, key)]:
+                self._report(f"{self.path} has keys that mean nothing, and are ignored: {', '.join(unknown)}")
+            return value
         except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
             aside = self.path.rename(self.path.with_suffix(f".damaged-{time.time_ns()}.json"))
             self._report(f"{self.path.name} is damaged ({error}). It was set aside as {aside}.")

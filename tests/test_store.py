@@ -53,6 +53,13 @@ def test_a_damaged_file_is_set_aside_and_reported(private_home, content):
     assert str(aside) in reports[0]
 
 
+def test_a_misspelled_key_is_reported(private_home):
+    (private_home / "numbers.json").write_text('{"version":1,"data":{"numbers":[1],"nubmers":[2]}}')
+    reports = []
+    assert JsonStore("numbers", Numbers, reports.append).read().numbers == (1,)
+    assert reports[0].endswith("ignored: nubmers")
+
+
 def test_a_newer_versions_file_is_left_alone(private_home):
     (private_home / "numbers.json").write_text('{"version":2,"data":"new"}')
     with pytest.raises(BrimpyError, match="newer version"):

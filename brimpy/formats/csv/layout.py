@@ -184,7 +184,7 @@ def datum_in(header: Row, below: list[Row]) -> str | None:
     """A cell that shows the header to be a record like the next: one such as an address, above another."""
     for name, *cells in zip(header, *below[:_SAMPLE_ROWS], strict=False):
         if (_DATUM.fullmatch(name) and _DATUM.fullmatch(cells[0])) or _is_among_domains(name, cells):
-            return name
+            return str(name)
     return None
 
 

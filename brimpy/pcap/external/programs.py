@@ -29,7 +29,7 @@ class Program:
             return self._configured(user_path(setting))
         folders = [*os.get_exec_path(), *map(os.path.expandvars, self.usual_folders), *COMMON_FOLDERS]
         # The current folder is where the evidence is, and no place to look for programs.
-        candidates = (Path(folder, self.command) for folder in folders if Path(folder).is_absolute())
+        candidates = (self._inside(Path(folder)) for folder in folders if Path(folder).is_absolute())
         return next(filter(None, map(_executable, candidates)), None)
 
     def require(self, setting: str = "") -> Path:
@@ -40,11 +40,14 @@ class Program:
 
     def _configured(self, chosen: Path) -> Path:
         """People choose the program, the folder it is in, its installation prefix or its macOS bundle."""
-        inside = (chosen / self.command, chosen / "bin" / self.command, chosen / "Contents" / "MacOS" / self.title)
-        path = next(filter(None, map(_executable, (chosen, *inside))), None)
+        path = next(filter(None, map(_executable, (chosen, self._inside(chosen), self._inside(chosen / "bin")))), None)
         if path is None:
             raise BrimpyError(f"The settings say that {self.title} is at {chosen}, but no such program is there.")
         return path
+
+    def _inside(self, folder: Path) -> Path:
+        """A macOS bundle's program is spelled like its title, which matters on a case-sensitive volume."""
+        return folder / "Contents" / "MacOS" / self.title if folder.suffix == ".app" else folder / self.command
 
 
 def _executable(path: Path) -> Path | None:
@@ -70,5 +73,5 @@ WIRESHARK = Program(
     "Wireshark",
     "wireshark",
     "Get it with `apt install wireshark`, or from https://www.wireshark.org/download.html.",
-    ("/Applications/Wireshark.app/Contents/MacOS", "%ProgramFiles%/Wireshark"),
+    ("/Applications/Wireshark.app", "%ProgramFiles%/Wireshark"),
 )

@@ -20,6 +20,11 @@ def test_a_program_is_found_on_the_path_or_in_its_usual_folder(tmp_path, monkeyp
     assert TOOL.find() == path
 
 
+def test_a_usual_folder_may_be_a_macos_bundle(tmp_path):
+    path = script(tmp_path / "Tool.app/Contents/MacOS/Tool", "")
+    assert Program(TOOL.title, TOOL.command, "", (str(tmp_path / "Tool.app"),)).find() == path
+
+
 def test_the_current_folder_is_never_searched(tmp_path, monkeypatch):
     script(tmp_path / TOOL.command, "")
     monkeypatch.chdir(tmp_path)

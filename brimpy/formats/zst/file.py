@@ -72,8 +72,16 @@ def _read_object(header: bytes, stream: BinaryIO) -> list[FileReader]:
         raise BrimpyError("this is not a zst file")
     if version > FORMAT:
         raise BrimpyError(f"the file has zst format {version}, and this brimpy reads only up to {FORMAT}: upgrade it")
-    manifests = map(FileManifest.from_json, unseal(_exactly(stream, length), _MANIFEST, "a manifest"))
-    return [_in_memory(manifest, _exactly(stream, manifest.checksums.size)) for manifest in manifests]
+    sealed = _exactly(stream, length)
+    try:
+        manifests = list(map(FileManifest.from_json, unseal(sealed, _MANIFEST, "a manifest")))
+    except (LookupError, TypeError, ValueError, RecursionError):
+        raise DamageError("a manifest is malformed") from None
+    files = [_in_memory(manifest, _exactly(stream, manifest.checksums.size)) for manifest in manifests]
+    # Checksums show that nothing changed on the way, not that brimpy wrote it.
+    if not all(file.fits_manifest() for file in files):
+        raise DamageError("a manifest does not describe its file")
+    return files
 
 
 def _in_memory(manifest: FileManifest, data: bytes) -> FileReader:

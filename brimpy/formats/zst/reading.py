@@ -27,6 +27,16 @@ class FileReader:
         self.manifest = manifest
         self._source = source
 
+    def fits_manifest(self) -> bool:
+        footer, manifest = self._footer, self.manifest
+        rows = [footer.row_group(group).num_rows for group in range(footer.num_row_groups)]
+        return (
+            rows == [group.rows for group in manifest.groups]
+            and footer.num_columns == self._leaf_starts[-1]
+            and all(len(group.columns) == len(manifest.columns) for group in manifest.groups)
+            and set(columns_of(manifest.shape)) <= set(range(len(manifest.columns)))
+        )
+
     def read(self, group: int, shape: Shape) -> Vector:
         rows = self.manifest.groups[group].rows
         return assemble(shape, self.columns([group], columns_of(shape), rows), rows)

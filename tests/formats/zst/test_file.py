@@ -1,4 +1,6 @@
 import io
+import json
+import struct
 
 import numpy as np
 import pyarrow.parquet as pq
@@ -9,6 +11,7 @@ from hypothesis import strategies as st
 from brimpy.errors import BrimpyError
 from brimpy.formats.zson import parse_values
 from brimpy.formats.zst import families, file, shredding
+from brimpy.formats.zst.checksums import seal
 from brimpy.formats.zst.writing import encode_object
 from brimpy.model.combine import concat
 from brimpy.model.encoding import encode_tagged
@@ -120,6 +123,24 @@ def test_a_changed_byte_is_noticed():
     for at in range(12, len(data) - 60, 23):
         with pytest.raises(BrimpyError):
             read(data[:at] + bytes([data[at] ^ 1]) + data[at + 1 :])
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda manifest: manifest["groups"][0].update(rows=10**12),
+        lambda manifest: manifest["groups"][0]["columns"].pop(),
+        lambda manifest: manifest["columns"].append(manifest["columns"][0]),
+        lambda manifest: manifest.update(shape=99),
+        lambda manifest: manifest.pop("shape"),
+    ],
+)
+def test_a_wrong_manifest_with_a_right_checksum_is_noticed(change):
+    (encoded,) = encode_object([parse_values("{a:1} {a:2}")], np.arange(2))
+    change(manifest := json.loads(json.dumps(encoded.manifest.to_json())))
+    sealed = seal([manifest], "manifest")
+    with pytest.raises(BrimpyError, match=r"a manifest (is malformed|does not describe its file)"):
+        read(file.MAGIC + struct.pack("<II", 1, len(sealed)) + sealed + encoded.data + written())
 
 
 def test_a_newer_format_is_refused():

@@ -1,7 +1,7 @@
 """Collecting garbage on the window's thread alone.
 
 Python collects on whichever thread happens to allocate, and a Qt object that is destroyed on another thread than its
-own can crash the event loop. A full collection also holds every thread for tens of milliseconds, so it waits for quiet.
+own can crash the event loop. A full collection also holds every thread for tens of milliseconds, so it waits for a pause.
 """
 
 import gc
@@ -10,6 +10,7 @@ from collections.abc import Callable
 from PySide6.QtCore import QObject, QTimer
 
 LOOK_MILLISECONDS = 100
+LOOKS_IN_A_PAUSE = 20
 YOUNG_OBJECTS = 2000
 YOUNG_PER_MIDDLE = 5
 MIDDLE_PER_FULL = 3
@@ -17,9 +18,14 @@ MIDDLE_PER_FULL_IF_BUSY = 200
 
 
 def collect_from_event_loop(parent: QObject, is_quiet: Callable[[], bool]) -> None:
+    quiet_looks = 0
+
     def look() -> None:
+        nonlocal quiet_looks
         objects, young_collections, middle_collections = gc.get_count()
-        if middle_collections >= (MIDDLE_PER_FULL if is_quiet() else MIDDLE_PER_FULL_IF_BUSY):
+        is_at_work = objects >= YOUNG_OBJECTS or not is_quiet()
+        quiet_looks = 0 if is_at_work else quiet_looks + 1
+        if middle_collections >= (MIDDLE_PER_FULL if quiet_looks >= LOOKS_IN_A_PAUSE else MIDDLE_PER_FULL_IF_BUSY):
             gc.collect()
         elif objects >= YOUNG_OBJECTS:
             gc.collect(1 if young_collections >= YOUNG_PER_MIDDLE else 0)

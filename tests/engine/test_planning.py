@@ -66,6 +66,7 @@ class Recording(Source):
         ("put b:=a+1 | sort b | head 1 | cut c", {("a",), ("b",), ("c",)}, None, True, None),
         ("fork (=> count() by a => max(b))", {("a",), ("b",)}, None, False, None),
         ("where count()<3 | count()", set(), None, True, None),
+        ("yield {a, b:c+1, ...d} | sum(b)", {("c",), ("d",)}, None, False, None),
     ],
 )
 def test_what_a_source_is_asked_for(query, fields, filter_reads, ordered, limit):

@@ -5,9 +5,10 @@ import pytest
 from brimpy.findings.detecting import CROWD, findings_of
 from brimpy.findings.detection import Detection
 from brimpy.findings.finding import by_importance, without_superseded
+from brimpy.formats.zson import parse_values
 from brimpy.workbench.cases.findings import headline, site_of, verdict_of
 from brimpy.workbench.views.networks import address_text
-from tests.support.cases import alert, captured, log, logged
+from tests.support.cases import alert, captured, case_of, log, logged
 
 
 def call(operation, client="10.0.0.1", server="10.0.0.2", more="", second=0):
@@ -91,3 +92,13 @@ def test_no_recording_of_an_ordinary_app_gives_a_high_finding(shared):
     assert len(captures) > 10
     found = [each for path in captures for each in verdict_of(captured(path)).found]
     assert [each.title for each in found if each.severity == "high"] == []
+
+
+def test_findings_are_worked_out_once_until_the_rules_or_the_pool_change(tmp_path):
+    case = logged(call("CreateServiceW"))
+    assert verdict_of(case).found[0] is verdict_of(case_of(case.query)).found[0]
+    rule = tmp_path / "own.yaml"
+    rule.write_text('title: Any call\nseverity: low\nquery: _path=="dce_rpc"')
+    assert "Any call" in [each.title for each in verdict_of(case, [rule]).found]
+    case.query.lake.load(case.query.revision, [parse_values(call("CreateServiceW", "10.0.0.8"))])
+    assert "10.0.0.8" in [address_text(each.host) for each in verdict_of(case_of(case.query)).found]

@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QApplication
 
 from brimpy.ui import imports
 from brimpy.ui.dialogs import settings
+from brimpy.ui.widgets.wrapping import PADDING
 from brimpy.workbench import importing
 from tests.support.cases import conn, listed, log, row_of
 from tests.support.programs import script
@@ -114,6 +115,26 @@ def test_a_hash_in_the_detail_pane_takes_the_lines_that_it_needs(user):
     short, digest = (tree.visualItemRect(item).height() for item in user.items(tree))
     lines = 1 + (digest - short) // tree.fontMetrics().height()
     assert lines > 1 and lines * tree.columnWidth(1) > tree.fontMetrics().horizontalAdvance("0f" * 32)
+
+
+def test_a_value_that_just_misses_the_panes_width_is_wrapped_and_not_cut(user):
+    load("texts", "{" + ",".join(f'f{length}:"{"0" * length}"' for length in range(10, 70)) + "}")
+    user.open_pool("texts")
+    user.click(*user.cell(0, "f10"))
+    tree = user.detail.tree
+    heights = [tree.visualItemRect(item).height() for item in user.items(tree)]
+    longest_on_one_line = 9 + heights.count(heights[0])
+    assert heights[-1] > heights[0]
+    assert tree.fontMetrics().horizontalAdvance("0" * longest_on_one_line) <= tree.columnWidth(1) - 2 * PADDING
+
+
+def test_a_server_goes_by_the_name_that_was_both_looked_up_and_used(user):
+    names = ("ads.example", "ads.example", "a.example")
+    answers = "".join(log("dns", "10.0.0.1", "10.0.0.9", f'query:"{each}",answers:["8.8.8.8"]') for each in names)
+    load("web", answers + conn("10.0.0.1", "8.8.8.8") + log("http", "10.0.0.1", "8.8.8.8", REQUEST.format("x")))
+    user.open_pool("web")
+    user.show("Overview")
+    assert "a.example (8.8.8.8)" in [entry.label for entry in user.page.rankings.tiles["Top talkers"].bars.entries]
 
 
 def test_a_hosts_evidence_has_headings_and_can_be_copied(user):

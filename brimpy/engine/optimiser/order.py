@@ -1,6 +1,7 @@
 """Let a source skip putting rows in order when they are only counted or added up."""
 
 from brimpy.engine.operators.base import Plan
+from brimpy.engine.operators.scan import Scan
 from brimpy.engine.optimiser.rewriting import pass_needs_back
 
 
@@ -10,5 +11,5 @@ def relax_order(plan: Plan) -> Plan:
         True,
         of_operator=lambda operator, wanted: operator.needs_order(wanted),
         of_branches=lambda branching, needs: branching.stateful or any(needs),
-        tell=lambda scan, wanted: scan.requesting(ordered=wanted),
+        tell=lambda operator, wanted: operator.requesting(ordered=wanted) if isinstance(operator, Scan) else operator,
     )[0]

@@ -29,18 +29,18 @@ def pass_needs_back(
     wanted: Need,
     of_operator: Callable[[Operator, Need], Need],
     of_branches: Callable[[Branching, list[Need]], Need],
-    tell: Callable[[Scan, Need], Scan],
+    tell: Callable[[Operator, Need], Operator],
 ) -> tuple[Plan, Need]:
-    """Work out from the end of a plan what each operator needs of its input, and tell the scans."""
+    """Work out from the end of a plan what each operator needs of its input, and tell the one before."""
     done: list[Operator] = []
     for operator in reversed(plan):
         if isinstance(operator, Branching):
             branches = [pass_needs_back(branch, wanted, of_operator, of_branches, tell) for branch in operator.branches]
             wanted = of_branches(operator, [need for branch, need in branches if reads_input(branch)])
             operator = replace(operator, branches=tuple(branch for branch, _ in branches))
-        elif isinstance(operator, Scan):
-            operator = tell(operator, wanted)
         else:
-            wanted = of_operator(operator, wanted)
+            operator = tell(operator, wanted)
+            if not isinstance(operator, Scan):
+                wanted = of_operator(operator, wanted)
         done.append(operator)
     return tuple(reversed(done)), wanted

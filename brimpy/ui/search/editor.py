@@ -70,6 +70,8 @@ class Editor(QPlainTextEdit):
         self.highlighter = Highlighter(self.document())
         self.document().documentLayout().documentSizeChanged.connect(self._fit)
         self._start = 0
+        self._awaits_long_text = False
+        """Then the scroll bar comes first. If it came afterwards, the text would be laid out twice."""
         self._suggestions = QStandardItemModel(self)
         self.popup = styled(QTreeView(), "framed")
         self.popup.setHeaderHidden(True)
@@ -90,9 +92,12 @@ class Editor(QPlainTextEdit):
     def show_text(self, text: str) -> None:
         """Replace the text, as an edit that can be undone."""
         if text != self.toPlainText():
+            self._awaits_long_text = len(text) > MAX_COLOURED
+            self._fit()
             cursor = self.textCursor()
             cursor.select(QTextCursor.SelectionType.Document)
             cursor.insertText(text)
+            self._awaits_long_text = False
             self.setTextCursor(cursor)
 
     def underline(self, span: Span | None, colour: str = "") -> None:
@@ -177,7 +182,8 @@ class Editor(QPlainTextEdit):
         return selection
 
     def _fit(self) -> None:
-        lines = min(max(round(self.document().size().height()), 1), MAX_LINES)
+        needed = MAX_LINES + 1 if self._awaits_long_text else max(round(self.document().size().height()), 1)
+        lines = min(needed, MAX_LINES)
         self.setFixedHeight(lines * (self.fontMetrics().lineSpacing() + 1) + 2 * (PADDING + self.frameWidth()))
         policy = Qt.ScrollBarPolicy
-        self.setVerticalScrollBarPolicy(policy.ScrollBarAsNeeded if lines == MAX_LINES else policy.ScrollBarAlwaysOff)
+        self.setVerticalScrollBarPolicy(policy.ScrollBarAlwaysOn if needed > MAX_LINES else policy.ScrollBarAlwaysOff)

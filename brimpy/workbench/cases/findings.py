@@ -1,6 +1,6 @@
 """A case's findings, with the names of its hosts and the analyst's notes."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -100,6 +100,11 @@ class Verdict:
     sightings: list[Sighting] = field(default_factory=list)
     directory: Directory | None = None
 
+    def add(self, steps: Iterable[list[Finding]], so_far: Callable[["Verdict"], object]) -> None:
+        for found in filter(None, steps):
+            self.found += found
+            so_far(Verdict(list(self.found)))
+
     def name_of(self, address: bytes) -> str:
         """An outside name, or one that only a client's login claims, is anyone's choice and does not stand alone."""
         if self.directory is None:
@@ -132,11 +137,17 @@ class Verdict:
 
 def verdict_of(case: Case, rules: Sequence[Path] = (), so_far: Callable[[Verdict], object] = lambda _: None) -> Verdict:
     """`rules` are used beside those in the user's folder. `so_far` hears of each step that finds something."""
-    verdict = Verdict()
-    for found in _stepwise(case, rules, verdict):
-        if found:
-            verdict.found += found
-            so_far(Verdict(list(verdict.found)))
+    folder = case.analyzers.detections_path
+    own = read_rules([*([folder] if folder.exists() or case.analyzers.detections_folder else []), *rules])
+    site = site_of(case)
+    detected = case.recall((detect, repr(own.detections)), partial(_detected, site, own.detections, so_far))
+    verdict = Verdict(list(detected.found), [*own.problems, *detected.problems])
+    if swept := seen_in(case.facts.pool.id) if case.facts.pool else ():
+        verdict.sightings = sweep(swept, case.facts.statistics.fields, case.run).sightings
+        verdict.add([findings_of_sightings(verdict.sightings, site)], so_far)
+    if own.yara_files:
+        matches = _matching_files(case, own.yara_files, verdict.problems)
+        verdict.add(detect(site, matches, verdict.problems, shipped=False), so_far)
     if verdict.found:
         verdict.directory = case.directory_of_names({host for each in verdict.found for host in each.named_hosts})
     return verdict
@@ -149,19 +160,10 @@ def site_of(case: Case) -> Site:
     return Site(case.run, ask_whole, case.analyzers.networks())
 
 
-def _stepwise(case: Case, paths: Sequence[Path], verdict: Verdict) -> Iterator[list[Finding]]:
-    folder = case.analyzers.detections_path
-    rules = read_rules([*([folder] if folder.exists() or case.analyzers.detections_folder else []), *paths])
-    verdict.problems += rules.problems
-    site = site_of(case)
-    yield from detect(site, rules.detections, verdict.problems)
-    if swept := seen_in(case.facts.pool.id) if case.facts.pool else ():
-        verdict.sightings = sweep(swept, case.facts.statistics.fields, case.run).sightings
-        yield findings_of_sightings(verdict.sightings, site)
-    if rules.yara_files:
-        yield from detect(
-            site, _matching_files(case, rules.yara_files, verdict.problems), verdict.problems, shipped=False
-        )
+def _detected(site: Site, own: Sequence[Detection], so_far: Callable[[Verdict], object]) -> Verdict:
+    verdict = Verdict()
+    verdict.add(detect(site, own, verdict.problems), so_far)
+    return verdict
 
 
 def _matching_files(case: Case, paths: Sequence[Path], problems: list[str]) -> list[Detection]:

@@ -1,6 +1,6 @@
 """What every view is worked out from."""
 
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Hashable, Iterator
 from dataclasses import dataclass
 from functools import partial, wraps
 from typing import ParamSpec, TypeVar, cast
@@ -63,6 +63,11 @@ class Case:
         """It may lack all but the names of these addresses, and so is much quicker to get in a large pool."""
         return names_of(addresses, self.query, self.facts, self.home, self.cancellation)
 
+    def recall(self, key: Hashable, work: Callable[[], T]) -> T:
+        """Going back to a pool or to earlier pins then costs no query."""
+        circumstances = (self.facts.stamp, self.query.search.pins, self.home, self.clock)
+        return cast(T, self.query.source.views.recall((key, circumstances), work))
+
     def names_asked(self, where: str = "") -> dict[tuple[bytes, bytes], list[str]]:
         """For each client and server, the names in its HTTP, TLS and QUIC requests, the commonest first."""
         names: dict[tuple[bytes, bytes], list[str]] = {}
@@ -75,14 +80,13 @@ class Case:
 
 
 def remembered(work: Callable[P, T]) -> Callable[P, T]:
-    """For a function whose last argument is a case. Going back to a pool or to earlier pins then costs no query."""
+    """For a function whose last argument is a case."""
 
     @wraps(work)
     def recall(*arguments: P.args, **keywords: P.kwargs) -> T:
         *others, case = arguments
         assert isinstance(case, Case)
-        key = (work, *others, case.facts.stamp, case.query.search.pins, case.home, case.clock)
-        return cast(T, case.query.source.views.recall(key, partial(work, *arguments, **keywords)))
+        return case.recall((work, *others), partial(work, *arguments, **keywords))
 
     return recall
 

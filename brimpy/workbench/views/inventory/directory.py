@@ -25,6 +25,7 @@ POOLS_REMEMBERED = 2
 SMALL_POOL = 200_000
 """Records."""
 _CLAIMS = ("NTLM", "RDP", "SMTP")
+_REQUESTS = ("TLS", "QUIC", "HTTP")
 _WAIT_SECONDS = 0.05
 _RANKS = {source: rank for rank, source in enumerate(SOURCES)}
 
@@ -49,9 +50,14 @@ class Directory:
         return self.devices.get(address, (address,))
 
     def traits_of(self, address: bytes, aspect: Aspect) -> list[Trait]:
-        """Of the whole device, the most telling first."""
-        traits = (trait for each in self.device_of(address) for trait in self.traits.get(each, ()))
-        return sorted((each for each in traits if each.source.aspect is aspect), key=lambda each: _RANKS[each.source])
+        """Of the whole device, the most telling first.
+
+        Many names may resolve to one address. Of those, the ones that requests went on to use come first.
+        """
+        everything = (trait for each in self.device_of(address) for trait in self.traits.get(each, ()))
+        traits = [trait for trait in everything if trait.source.aspect is aspect]
+        used = {trait.text.casefold() for trait in traits if trait.source.origin in _REQUESTS}
+        return sorted(traits, key=lambda trait: (_RANKS[trait.source], trait.text.casefold() not in used))
 
     def texts_of(self, address: bytes, aspect: Aspect) -> list[str]:
         """Each once, whatever its case."""

@@ -1,7 +1,7 @@
 """Collecting garbage on the window's thread alone.
 
 Python collects on whichever thread happens to allocate, and a Qt object that is destroyed on another thread than its
-own can crash the event loop. A full collection also holds every thread for tens of milliseconds, so it waits for a pause.
+own can crash the event loop. A full collection holds every thread for tens of milliseconds, so it waits for a pause.
 """
 
 import gc

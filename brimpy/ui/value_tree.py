@@ -79,7 +79,11 @@ class ValueTree(QTreeWidget):
         return node if isinstance(node, Node) and _is_plain(node) and node.text(VALUE).endswith("…") else None
 
     def _name_width(self, nodes: list[Node]) -> int:
-        return max(self.fontMetrics().horizontalAdvance(node.text(NAME)) for node in nodes) + NAME_SPACE
+        width_of = self.fontMetrics().horizontalAdvance
+        unfolded = [node.child(at) for node in nodes for at in range(node.childCount())]
+        widths = [width_of(node.text(NAME)) for node in nodes]
+        widths += [width_of(member.text(NAME)) + self.indentation() for member in unfolded]
+        return max(widths) + NAME_SPACE
 
     def _node(self, name: str, selection: Selection, place: Place) -> Node:
         node = Node(selection, place)

@@ -128,6 +128,20 @@ def test_a_value_that_just_misses_the_panes_width_is_wrapped_and_not_cut(user):
     assert tree.fontMetrics().horizontalAdvance("0" * longest_on_one_line) <= tree.columnWidth(1) - 2 * PADDING
 
 
+def test_a_nested_fields_name_is_not_clipped(user):
+    load("nested", '{a:1,b:{fingerprint:"x"}}')
+    user.open_pool("nested")
+    user.click(*user.cell(0, "a"))
+    tree = user.detail.tree
+    assert tree.columnWidth(0) > 2 * tree.indentation() + tree.fontMetrics().horizontalAdvance("fingerprint")
+
+
+def test_a_log_without_an_order_of_its_own_begins_with_its_summary(user):
+    load("chat", log("irc", "10.0.0.1", "8.8.8.8", 'uid:"C1",nick:"n",user:"u",command:"JOIN",value:"#a",addl:""'))
+    user.open_pool("chat")
+    assert in_order(user.table)[:6] == ["_path", "ts", "command", "value", "nick", "id.orig_h"]
+
+
 def test_a_server_goes_by_the_name_that_was_both_looked_up_and_used(user):
     names = ("ads.example", "ads.example", "a.example")
     answers = "".join(log("dns", "10.0.0.1", "10.0.0.9", f'query:"{each}",answers:["8.8.8.8"]') for each in names)

@@ -2,8 +2,8 @@
 
 from brimpy.engine.expressions.base import EVERYTHING, Demand, Expression, demand_of
 from brimpy.engine.expressions.containers import MakeRecord
-from brimpy.engine.operators.rows import Yield
 from brimpy.engine.operators.base import Operator, Plan
+from brimpy.engine.operators.rows import Yield
 from brimpy.engine.operators.scan import Scan
 from brimpy.engine.optimiser.rewriting import pass_needs_back
 

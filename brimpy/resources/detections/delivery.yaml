@@ -100,7 +100,7 @@ meaning: >
   An Office document that holds macros was downloaded or mailed, a common first step of an infection. Some businesses
   use macros in their own forms.
 query: _path=="files" and source!="SMB" and "macros" in active_content
-summary: "A document with macros[, {filename},] went by {source} between {src} and {dst}.[ Its SHA-256 is {sha256}.]"
+summary: "A document with macros[, {filename},] went by {source} between {src} and {dst}.[ SHA-256: {sha256}.]"
 ---
 title: Archive with a script received
 severity: medium
@@ -125,7 +125,7 @@ meaning: >
 query: |
   _path=="files" and source in ["SMTP", "POP3", "IMAP"]
   | is_program(mime_type) or grep(/(?i)\.(exe|scr|com|pif|lnk|js|jse|vbs|vbe|wsf|hta|bat|cmd|ps1|iso|img|xll)$/, [filename, coalesce(active_content, "")])
-summary: "Mail between {src} and {dst} had a program or script attached[: {filename}].[ Its SHA-256 is {sha256}.]"
+summary: "Mail between {src} and {dst} had a program or script attached[: {filename}].[ SHA-256: {sha256}.]"
 ---
 title: Program moved by FTP or TFTP
 severity: medium
@@ -135,7 +135,7 @@ meaning: >
   A program was transferred by a protocol that Windows has a built-in client for, which worms and intruders use to bring
   in tools. Old software sites and network boot use them too.
 query: _path=="files" and source in ["FTP_DATA", "TFTP"] and is_program(mime_type)
-summary: "A program[, {filename},] went by {source} between {src} and {dst}.[ Its SHA-256 is {sha256}.]"
+summary: "{src} moved {count:program}[ ({filename})] to or from {dst}."
 ---
 title: Program sent over a raw connection
 severity: high

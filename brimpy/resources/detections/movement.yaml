@@ -179,7 +179,7 @@ meaning: >
   A host copied a program to another's share, where someone or something may run it. People also keep installers on file
   servers.
 query: _path=="files" and source=="SMB" and is_orig==true and is_program(mime_type)
-summary: "{src} wrote the program {filename} to {dst}.[ Its SHA-256 is {sha256}.]"
+summary: "{src} wrote the program {filename} to {dst}.[ SHA-256: {sha256}.]"
 yields_to: [Program written to an administrative share]
 ---
 title: Administrative share used

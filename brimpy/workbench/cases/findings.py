@@ -227,11 +227,8 @@ def _rank(line: Line) -> int:
 
 
 def _told(line: Line) -> str:
-    """A rule's own name says more than the sentence about its matches."""
-    is_shipped = line.finding.title == line.finding.detection.title and line.finding.detection.summary.startswith(
-        "{src}"
-    )
-    return line.summary if is_shipped else f"{line.finding.title}. {line.summary}"
+    """The host has a column of its own."""
+    return f"{line.finding.title}: {line.summary.removeprefix(f'{line.host} ')}"
 
 
 def _stands(severities: Sequence[str], line: Line) -> bool:

@@ -15,7 +15,7 @@ from brimpy.model.vectors import Path, Records, Vector
 from brimpy.runtime.text import visible
 from brimpy.workbench.presentation.clock import Clock
 from brimpy.workbench.presentation.display import LOG_FIELDS, Kind, log_of, show
-from brimpy.workbench.presentation.summaries import summarize
+from brimpy.workbench.presentation.summaries import summarize, summarized_fields
 
 MAX_COLUMNS = 300
 MAX_UNIFORM_COLUMNS = 1000
@@ -60,7 +60,10 @@ LEADING_FIELDS = {
     "ssh": "_path ts id.orig_h id.resp_h auth_success auth_attempts client server",
     "ssl": "_path ts server_name id.orig_h id.resp_h id.resp_p version",
 }
-"""What an analyst reads first. The logs have it after their uids and counters, where a table would hide it."""
+"""What an analyst reads first. The logs have it after their uids and counters, where a table would hide it.
+
+The other logs begin with the fields of their summaries.
+"""
 LEADING_EVENT_FIELDS = {
     "dns": "dns.rrname dns.rrtype dns.rcode",
     "fileinfo": "fileinfo.filename fileinfo.size app_proto",
@@ -134,6 +137,8 @@ class Shapes:
         if len(self._paths) > (MAX_COLUMNS if len(self.types) > 1 else MAX_UNIFORM_COLUMNS):
             return (WHOLE_VALUE,)
         names = LEADING_FIELDS.get(self.log, "")
+        if not names and (summarized := summarized_fields(self.log)):
+            names = f"_path ts {' '.join(summarized)} id.orig_h id.resp_h"
         if self.log not in ("", "alert") and ("event_type",) in self._paths:
             names = f"event_type ts {LEADING_EVENT_FIELDS.get(self.log, '')} src_ip dest_ip dest_port"
         leading = [path for path in map(path_of, names.split()) if path in self._paths]

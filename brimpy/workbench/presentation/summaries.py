@@ -100,6 +100,10 @@ def summarize(record: Value, clock: Clock) -> tuple[str, Path | None]:
     return visible("  ".join(f"{name}={show(value, clock).text}" for name, value in telling[:MAX_FIELDS])), None
 
 
+def summarized_fields(log: str) -> list[str]:
+    return [name for part in TEMPLATES.get(log, ()) for _, name, _, _ in Formatter().parse(part) if name]
+
+
 def _fill(part: str, record: Value, clock: Clock) -> tuple[str, Path] | None:
     text, paths = "", []
     for literal, name, _, _ in Formatter().parse(part):

@@ -82,7 +82,7 @@ PAIRS = [
     ),
     Pair(
         "Program moved by FTP or TFTP",
-        "went by FTP_DATA",
+        "moved 1 program to or from",
         lambda s: s.ftp(s.bare, "RETR a.dat", PROGRAM),
         lambda s: s.ftp(s.bare, "RETR a.exe", b"only text"),
     ),

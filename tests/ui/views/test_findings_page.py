@@ -41,7 +41,7 @@ def test_a_dismissal_needs_a_reason_lasts_and_can_be_undone(user, shell):
     user.restart()
     user.open_pool("p")
     user.show("Findings")
-    assert [text.split(".")[0] for text in told(user)] == ["second"]
+    assert [text.split(":")[0] for text in told(user)] == ["second"]
     assert "first" not in shell.run("findings -z")
     assert 'dismissed:"our scanner"' in shell.run("findings -z -dismissed")
     user.type(user.page.scope, "Dismissed")

@@ -123,7 +123,7 @@ class SearchBar(QFrame):
         if search := translated(self._tab.query.search, self._tab.facts):
             self._checking.cancel()
             offer = f"Did you mean {visible(search.text, MAX_OFFER)}?" if search.text else "Search the payloads for it"
-            self._say("This is a filter of Wireshark's.", "muted", offer, partial(self._tab.open, search))
+            self._say("Wireshark's filter.", "muted", offer, partial(self._tab.open, search))
         return search is not None
 
     def _suggest(self, text: str, role: str, replacement: str | None, fixed: str | None) -> None:

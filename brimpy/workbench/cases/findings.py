@@ -218,6 +218,7 @@ def headings(clock: Clock) -> tuple[Heading[Line], ...]:
         Heading("Host", lambda line: line.host, Kind.ADDRESS),
         Heading("Time", time, Kind.TIME, lambda line: line.finding.first or 0),
         Heading("Severity", lambda line: line.finding.severity, Kind.LOG, _rank),
+        Heading("Finding", lambda line: line.finding.title),
         Heading("What happened", _told),
     )
 
@@ -228,7 +229,8 @@ def _rank(line: Line) -> int:
 
 def _told(line: Line) -> str:
     """The host has a column of its own."""
-    return f"{line.finding.title}: {line.summary.removeprefix(f'{line.host} ')}"
+    rest = line.summary.removeprefix(f"{line.host} ")
+    return rest if rest == line.summary else rest[:1].upper() + rest[1:]
 
 
 def _stands(severities: Sequence[str], line: Line) -> bool:

@@ -8,7 +8,7 @@ from tests.support.window import load
 
 
 def told(user):
-    return [row["What happened"] for row in listed(user.page.listing)]
+    return [f"{row['Finding']}: {row['What happened']}" for row in listed(user.page.listing)]
 
 
 def finding(user, words):
@@ -24,7 +24,7 @@ def test_an_import_ends_on_what_happened_and_each_finding_leads_on(user, demo_ca
     user.name_file(tmp_path / "calls.pcapng")
     expected = tshark(demo_capture, "frame.time_epoch", where="ip.addr==203.0.113.66")
     assert tshark(tmp_path / "calls.pcapng", "frame.time_epoch") == expected
-    user.double_click(*finding(user, "fetched a program"))
+    user.double_click(*finding(user, "Fetched a program"))
     assert user.column("uri") == ["/download/Invoice-4471.pdf.exe"]
 
 

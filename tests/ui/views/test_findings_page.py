@@ -58,7 +58,7 @@ def test_a_detections_query_is_changed_and_saved_as_the_users_own(analyst):
     analyst.fill("Save")
     assert "It has 0 findings here" in analyst.notices
     analyst.show("Findings")
-    assert not any("called" in text for text in told(analyst))
+    assert not any("Called" in text for text in told(analyst))
 
 
 def test_a_rule_that_cannot_be_used_is_named(analyst, private_home):
@@ -88,7 +88,7 @@ def test_pasted_and_dropped_indicators_are_swept_for(analyst, tmp_path):
 
 def test_a_hand_over_brings_back_its_notes_records_and_packets(analyst, demo_capture, tmp_path, private_home):
     analyst.show("Findings")
-    analyst.click(*finding(analyst, "fetched a program"))
+    analyst.click(*finding(analyst, "Fetched a program"))
     analyst.press_button("Note…")
     QTest.keyClicks(analyst.field("Comment"), "How it began")
     analyst.fill("Save")
@@ -106,7 +106,7 @@ def test_a_hand_over_brings_back_its_notes_records_and_packets(analyst, demo_cap
     analyst.drop(tmp_path / "case.zip")
     assert analyst.tab.search.pool.pool != "demo"
     assert "2 notes came with it" in analyst.notices
-    analyst.click(*finding(analyst, "fetched a program"))
+    analyst.click(*finding(analyst, "Fetched a program"))
     assert analyst.page.remark.text() == "How it began"
     analyst.show("Notes")
     analyst.type(analyst.page.scope, "Tagged theft")

@@ -1,6 +1,7 @@
 """Reaching into values: fields, indexes and slices."""
 
 from functools import partial, reduce
+from typing import TypeGuard
 
 import numpy as np
 import pyarrow as pa
@@ -11,12 +12,13 @@ from brimpy.engine.failures import fail_where, failure_on, is_error_piece, is_nu
 from brimpy.model import arrays, types
 from brimpy.model.arrays import Rows
 from brimpy.model.codes import Codes, combine_codes, first_seen
+from brimpy.model.collections import arrays_of, sets_of
 from brimpy.model.combine import concat, interleave, overlay
 from brimpy.model.containers import elements, record_field
 from brimpy.model.distinct import distinct, value_codes
-from brimpy.model.shapes import by_type
-from brimpy.model.types import ArrayType, MapType, RecordType, SetType
-from brimpy.model.unions import without_unions
+from brimpy.model.shapes import by_type, union_tags
+from brimpy.model.types import ArrayType, MapType, RecordType, SetType, UnionType
+from brimpy.model.unions import as_members, without_unions
 from brimpy.model.values import MISSING, Value, constant
 from brimpy.model.vectors import Column, Lists, Part, Path, Piece, Records, Repeated, Vector
 
@@ -144,7 +146,34 @@ def _look_up(maps: Column, wanted: Column) -> Vector:
 
 
 def slice_between(values: Vector, starts: Vector, stops: Vector) -> Vector:
-    return map_columns(_slice, values, without_unions(starts), without_unions(stops))
+    starts, stops = without_unions(starts), without_unions(stops)
+    if not any(isinstance(part, Lists) for _, part in values.parts()):
+        return map_columns(_slice, values, starts, stops)
+    placed = [(rows, _slice_part(part, starts.select(rows), stops.select(rows))) for rows, part in values.parts()]
+    return interleave(placed, len(values))
+
+
+def _slice_part(part: Part, starts: Vector, stops: Vector) -> Vector:
+    if not (isinstance(part, Lists) and _is_number(starts) and _is_number(stops)):
+        return map_columns(_slice, part, starts, stops)
+    kept, places = _between(part.lengths, starts, stops)
+    emptied = np.flatnonzero(kept == 0)
+    of_one_type = emptied[union_tags(part.take(emptied))[0] == 1]
+    sliced = (sets_of if part.is_set else arrays_of)(kept, part.items.take(places))
+    return overlay(
+        sliced, of_one_type, map_columns(_slice, *(each.select(of_one_type) for each in (part, starts, stops)))
+    )
+
+
+def _is_number(bounds: Vector) -> TypeGuard[Column]:
+    return isinstance(bounds, Column) and bounds.type.under in types.NUMBERS
+
+
+def _between(lengths: Rows, starts: Column, stops: Column) -> tuple[Rows, Rows]:
+    """How many items each list keeps, and their places among the items of all."""
+    first, last = (_positions(bound, lengths).clip(0, lengths) for bound in (starts, stops))
+    kept = np.maximum(last - first, 0)
+    return kept, arrays.ranges(arrays.offsets_of(lengths)[:-1] + first, kept)
 
 
 def _slice(values: Column, starts: Column, stops: Column) -> Vector:
@@ -153,15 +182,22 @@ def _slice(values: Column, starts: Column, stops: Column) -> Vector:
         return values
     if sliced not in (types.STRING, types.BYTES) and not isinstance(sliced, ArrayType | SetType):
         return failure_on("sliced value is not array, set, bytes, or string", values)
-    if starts.type.under not in types.NUMBERS or stops.type.under not in types.NUMBERS:
+    if not (_is_number(starts) and _is_number(stops)):
         return fail_where(values, ~values.null_mask(), "slice index is not a number")
     if sliced is types.STRING or sliced is types.BYTES:
         return _slice_text(values, starts, stops)
     lengths, items = elements(values)
-    first, last = (_positions(bound, lengths).clip(0, lengths) for bound in (starts, stops))
-    kept = np.maximum(last - first, 0)
-    taken = items.array.take(arrays.ranges(arrays.offsets_of(lengths)[:-1] + first, kept))
-    return Column(values.type, arrays.make_list(kept, taken, values.null_mask()))
+    kept, places = _between(lengths, starts, stops)
+    result = Column(values.type, arrays.make_list(kept, items.array.take(places), values.null_mask()))
+    return _narrowed(result) if values.type is sliced and isinstance(items.type, UnionType) else result
+
+
+def _narrowed(lists: Column) -> Vector:
+    """Lists of a union, each in the type that its own items need."""
+    rows = np.flatnonzero(~lists.null_mask())
+    lengths, items = elements(lists.select(rows))
+    collect = sets_of if isinstance(lists.type, SetType) else arrays_of
+    return overlay(lists, rows, collect(lengths, as_members(items)))
 
 
 def _slice_text(texts: Column, starts: Column, stops: Column) -> Vector:

@@ -15,7 +15,7 @@ from brimpy.model.types import NULL, ArrayType, RecordType, SetType, Type, narro
 from brimpy.model.vectors import Column, Lists, Part, Records, Vector
 
 _FEW_TYPES = 64
-_record_type = lru_cache(maxsize=1 << 14)(RecordType)
+_record_type = lru_cache(maxsize=1 << 15)(RecordType)
 """A type lives only while it is in use, and the next batch mostly has the same ones."""
 
 

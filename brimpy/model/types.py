@@ -7,6 +7,8 @@ import threading
 import weakref
 from collections.abc import Collection
 from dataclasses import dataclass, fields
+from functools import partial
+from operator import attrgetter, itemgetter
 from typing import Any, NamedTuple
 
 import pyarrow as pa
@@ -46,7 +48,7 @@ class _Interned(type):
             if instance is None:
                 instance = super().__call__(*arguments)
                 check_depth(instance.depth)
-                if instance.size > MAX_TYPE_SIZE + _SIZE_PER_MEMBER * instance.most_members:
+                if (excess := instance.size - MAX_TYPE_SIZE) > 0 and excess > _SIZE_PER_MEMBER * instance.most_members:
                     raise BrimpyError(f"a type has more than {MAX_TYPE_SIZE:,} parts")
                 _instances[key] = instance
             return instance
@@ -62,18 +64,19 @@ class Type(metaclass=_Interned):
 
     @cached_property
     def depth(self) -> int:
-        return max((child.depth + 1 for child in self.children), default=0)
+        """Data may have a type for each record, so this and the next two do without Python's loops."""
+        return 1 + max(map(attrgetter("depth"), self.children), default=-1)
 
     @cached_property
     def size(self) -> int:
         """How many types it is made of, counting one that recurs every time."""
-        return 1 + sum(child.size for child in self.children)
+        return 1 + sum(map(attrgetter("size"), self.children))
 
     @cached_property
     def most_members(self) -> int:
         """Of the widest union that it is or holds."""
         own = len(self.members) if isinstance(self, UnionType) else 0
-        return max(own, max((child.most_members for child in self.children), default=0))
+        return max(own, max(map(attrgetter("most_members"), self.children), default=0))
 
     @property
     def has_wide_union(self) -> bool:
@@ -117,20 +120,23 @@ class Field(NamedTuple):
     type: Type
 
 
+_as_field = partial(tuple.__new__, Field)
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class RecordType(Type):
     fields: tuple[Field, ...]
 
     def __post_init__(self) -> None:
         check_width(len(self.fields))
-        object.__setattr__(self, "fields", tuple(map(Field._make, self.fields)))
-        if len(self.index) < len(self.fields):
+        object.__setattr__(self, "fields", tuple(map(_as_field, self.fields)))
+        if len(set(self.names)) < len(self.fields):
             repeated = next(name for at, name in enumerate(self.names) if self.index[name] != at)
             raise BrimpyError(f"duplicate field: {quote_string(repeated)}")
 
     @cached_property
     def names(self) -> tuple[str, ...]:
-        return tuple(field.name for field in self.fields)
+        return tuple(map(itemgetter(0), self.fields))
 
     @cached_property
     def index(self) -> dict[str, int]:
@@ -138,7 +144,7 @@ class RecordType(Type):
 
     @cached_property
     def children(self) -> tuple[Type, ...]:
-        return tuple(field.type for field in self.fields)
+        return tuple(map(itemgetter(1), self.fields))
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -85,6 +85,14 @@ def without_unions(vector: Vector) -> Vector:
     return interleave([(rows, values) for rows, _, values in opened], len(vector))
 
 
+def as_members(items: Vector) -> Vector:
+    """A container's items, to go into a new one: out of their union, and with its null as the untyped null."""
+    if not (isinstance(items, Column) and isinstance(items.type.under, UnionType)):
+        return items
+    absent = np.flatnonzero(items.null_mask())
+    return interleave([*union_members(items), (absent, nulls(NULL, len(absent)))], len(items))
+
+
 def to_union(vector: Vector, union: UnionType, typed_nulls: bool = False) -> Column:
     """Values of a union's members as that union. A null becomes the null union, or with `typed_nulls` a member."""
     return union_of_columns(list(by_type(vector)), len(vector), union, typed_nulls)

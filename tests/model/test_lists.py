@@ -28,6 +28,9 @@ QUERIES = [
     "yield [...a], [...a, 1], |[...a, null]|, a[1:]",
     "x or 1 in a",
     "sort a",
+    "yield a[0:0], a[:1], a[1:-1], a[:'x'], map(a, typeof), string(a), under(a), flatten(a), nest_dotted(a)",
+    "yield a==a, a!=a[1:], a==[1], a==null, a!=1, {a}=={a}, sum(a)",
+    "explode this by int64",
     "yield collect(a), union(a)",
 ]
 SHAPES = "\n".join(f'{{n:{n},a:[{{f{n % 40}:{n}}},{{f{n % 7}:"x",g:{{h{n % 3}:1}}}}]}}' for n in range(200))
@@ -90,6 +93,15 @@ def test_many_shapes_fuse_and_collect_as_they_do_type_by_type(text, monkeypatch)
     monkeypatch.setattr(collections, "MANY_TYPES", 10**6)
     monkeypatch.setattr("brimpy.engine.functions.shapes.shape_types._FEW_TYPES", 10**6)
     assert quickly == written(answer(text, parse_values(SHAPES.replace('"x"', "5"))), "zson")
+
+
+@pytest.mark.parametrize("shaper", ["shape", "cast", "crop", "fill", "order"])
+@pytest.mark.parametrize("target", ["{a:[{f1:string,g:{h1:float64}}]}", "t={a:l=[r={f0:string}]}", "{a:|[{f2:ip}]|}"])
+def test_many_shapes_are_shaped_as_they_are_type_by_type(shaper, target, monkeypatch):
+    text, data = f"yield {shaper}(this, <{target}>)", SHAPES + "{a:[{f1:1}]} {a:[1,{f0:2}]} {a:[]} {a:null}"
+    quickly = written(answer(text, parse_values(data)), "zson")
+    monkeypatch.setattr(collections, "MANY_TYPES", 10**6)
+    assert quickly == written(answer(text, from_values(to_values(parse_values(data)))), "zson")
 
 
 def test_an_array_whose_items_do_not_show_its_type_keeps_it_through_zng():

@@ -39,7 +39,7 @@ class Fold(Reducer):
     """A column in the type that it is folded in, or None if it is passed over."""
 
     def prepare(self, entries: Entries) -> Entries:
-        values = map_pieces(_spelled_numbers, under(entries.values))
+        values = map_pieces(_spelled_numbers, under(entries.values), lambda lists: lists)
         pieces = ((rows, piece) for rows, piece in values.pieces() if isinstance(piece, Column))
         converted = ((rows, self.convert(piece)) for rows, piece in pieces)
         kept = [(rows, column) for rows, column in converted if column is not None]

@@ -14,23 +14,23 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from brimpy.engine.dispatch import booleans, map_columns, map_pieces, operand, under
+from brimpy.engine.dispatch import booleans, map_columns, map_pieces, mask_of, operand, under
 from brimpy.engine.expressions.base import Expression, Frame
 from brimpy.engine.expressions.logic import is_true
 from brimpy.engine.expressions.numbers import number_column
 from brimpy.engine.expressions.spelled import SPELLED, columns_in_one_type, in_one_type
 from brimpy.engine.expressions.units import lacks_unit, unit_needed
-from brimpy.engine.failures import is_error_piece
+from brimpy.engine.failures import is_error, is_error_piece
 from brimpy.engine.ordering import ASCENDING, directed_ranks
 from brimpy.engine.syntax import tree
 from brimpy.model import arrays, types
 from brimpy.model.arrays import Mask
-from brimpy.model.combine import concat
+from brimpy.model.combine import concat, interleave
 from brimpy.model.distinct import value_codes
 from brimpy.model.types import EnumType, Type
 from brimpy.model.unions import without_unions
 from brimpy.model.values import Value, constant
-from brimpy.model.vectors import Column, Piece, Vector
+from brimpy.model.vectors import Column, Part, Vector
 
 OPERATORS: dict[str, tuple[Callable[[Any, Any], Any], str]] = {
     "==": (operator.eq, "equal"),
@@ -66,9 +66,9 @@ class Test(Expression):
     """The literal in the query, for a message to point at."""
 
     def evaluate(self, frame: Frame) -> Vector:
-        return map_pieces(self._test, without_unions(self.operand.evaluate(frame)))
+        return map_pieces(self._test, without_unions(self.operand.evaluate(frame)), self._test)
 
-    def _test(self, piece: Piece) -> Vector:
+    def _test(self, piece: Part) -> Vector:
         if is_error_piece(piece):
             return piece
         if isinstance(piece, Column) and lacks_unit(self.literal, piece.type):
@@ -80,7 +80,7 @@ class Test(Expression):
         return booleans(passed) if isinstance(passed, np.ndarray) else constant(Value(types.BOOL, passed), len(piece))
 
 
-def passes(symbol: str, literal: Value, piece: Piece) -> Mask | bool:
+def passes(symbol: str, literal: Value, piece: Part) -> Mask | bool:
     """Which values compare so with a literal that `is_testable`."""
     if symbol == "!=":
         same = passes("==", literal, piece)
@@ -130,7 +130,15 @@ class Comparison(Expression):
 
     def evaluate(self, frame: Frame) -> Vector:
         opened = without_unions if self.symbol in _EQUALITY else under
-        return map_columns(self._compare, opened(self.left.evaluate(frame)), opened(self.right.evaluate(frame)))
+        left, right = opened(self.left.evaluate(frame)), opened(self.right.evaluate(frame))
+        if self.symbol not in _EQUALITY or (isinstance(left, Column) and isinstance(right, Column)):
+            return map_columns(self._compare, left, right)
+        # Families and `Lists` may have a type for each row, so they are not taken apart by it.
+        is_loose = (_is_loose(left) | _is_loose(right)) & ~is_error(left) & ~is_error(right)
+        loose, others = np.flatnonzero(is_loose), np.flatnonzero(~is_loose)
+        same = _have_same_value(under(left.select(loose)), under(right.select(loose)))
+        compared = map_columns(self._compare, left.select(others), right.select(others))
+        return interleave([(loose, booleans(same == (self.symbol == "=="))), (others, compared)], len(frame))
 
     def _compare(self, left: Column, right: Column) -> Vector:
         for side in (left, right):
@@ -149,9 +157,17 @@ def _equal(left: Column, right: Column) -> Mask:
     if isinstance(kind, types.Primitive) or kind is not right.type.under:
         same = _ordered("==", left, right)
     else:
-        ids = value_codes(concat([left.retyped(kind), right.retyped(kind)])).ids
-        same = ids[: len(left)] == ids[len(left) :]
+        same = _have_same_value(left.retyped(kind), right.retyped(kind))
     return same & ~left.null_mask() & ~right.null_mask()
+
+
+def _have_same_value(left: Vector, right: Vector) -> Mask:
+    ids = value_codes(concat([left, right])).ids
+    return np.asarray(ids[: len(left)] == ids[len(left) :])
+
+
+def _is_loose(values: Vector) -> Mask:
+    return mask_of(lambda piece: not isinstance(piece, Column), values, lambda _: True)
 
 
 def equal_rows(left: Vector, right: Vector) -> Mask:

@@ -13,6 +13,7 @@ from brimpy.model.collections import maps_of
 from brimpy.model.combine import interleave
 from brimpy.model.containers import elements
 from brimpy.model.types import ArrayType, SetType
+from brimpy.model.unions import as_members
 from brimpy.model.vectors import Column, Lists, Records, Vector
 
 Items = tuple[Rows, Vector]
@@ -91,11 +92,13 @@ def one_each(values: Vector) -> Items:
 
 def list_items(values: Vector) -> Items:
     """The elements of arrays and sets. Other values have none."""
-    lists = [
-        (rows, (part.lengths, part.items) if isinstance(part, Lists) else elements(part))
-        for rows, part in values.parts()
-        if isinstance(part, Lists) or (isinstance(part, Column) and isinstance(part.type.under, ArrayType | SetType))
-    ]
+    lists: list[tuple[Rows, Items]] = []
+    for rows, part in values.parts():
+        if isinstance(part, Lists):
+            lists.append((rows, (part.lengths, part.items)))
+        elif isinstance(part, Column) and isinstance(part.type.under, ArrayType | SetType):
+            lengths, items = elements(part)
+            lists.append((rows, (lengths, as_members(items))))
     return gathered(lists, len(values))
 
 

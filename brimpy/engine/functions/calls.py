@@ -13,7 +13,8 @@ from brimpy.model.collections import arrays_of, sets_of
 from brimpy.model.combine import interleave, overlay
 from brimpy.model.containers import elements
 from brimpy.model.types import ArrayType, SetType
-from brimpy.model.vectors import Column, Piece, Vector, nulls
+from brimpy.model.unions import as_members
+from brimpy.model.vectors import Column, Lists, Part, Vector, nulls
 from brimpy.runtime.caching import cached_property
 
 MAX_CALL_DEPTH = 1000
@@ -78,18 +79,22 @@ class MapCall(Expression):
         return EVERYTHING  # A failure quotes the whole input value.
 
     def evaluate(self, frame: Frame) -> Vector:
-        pieces = self.container.evaluate(frame).pieces()
-        return interleave([(rows, self._map(piece, frame.select(rows))) for rows, piece in pieces], len(frame))
+        parts = self.container.evaluate(frame).parts()
+        return interleave([(rows, self._map(part, frame.select(rows))) for rows, part in parts], len(frame))
 
-    def _map(self, piece: Piece, frame: Frame) -> Vector:
-        if is_error_piece(piece):
-            return piece
-        if not isinstance(piece, Column) or not isinstance(piece.type.under, ArrayType | SetType):
+    def _map(self, part: Part, frame: Frame) -> Vector:
+        if isinstance(part, Lists):
+            lengths, items, is_set = part.lengths, part.items, part.is_set
+        elif is_error_piece(part):
+            return part
+        elif isinstance(part, Column) and isinstance(part.type.under, ArrayType | SetType):
+            lengths, held = elements(part)
+            items = as_members(held)
+            is_set = isinstance(part.type.under, SetType)
+        else:
             return failure_on("expected container type, got primitive", frame.this)
-        lengths, items = elements(piece)
         if not len(items):
-            return piece
+            return part
         results = self.each.evaluate(frame.descend(items, arrays.owners(lengths)))
         rows = np.flatnonzero(lengths)
-        collect = sets_of if isinstance(piece.type.under, SetType) else arrays_of
-        return overlay(piece, rows, collect(lengths[rows], results))
+        return overlay(part, rows, (sets_of if is_set else arrays_of)(lengths[rows], results))

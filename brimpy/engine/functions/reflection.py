@@ -186,7 +186,7 @@ def under(values: Vector) -> Vector:
             result = overlay(result, rows, member)
         return result
 
-    return map_pieces(kernel, values)
+    return map_pieces(kernel, values, lambda lists: lists)
 
 
 @function("len", 1, 1)

@@ -11,12 +11,13 @@ from brimpy.engine.expressions.logic import as_truth, is_true
 from brimpy.engine.failures import is_error, is_missing, is_quiet, may_fail
 from brimpy.engine.operators.base import Produced, RowOperator
 from brimpy.model import arrays
-from brimpy.model.combine import overlay
+from brimpy.model.arrays import Rows
+from brimpy.model.combine import Cells, overlay
 from brimpy.model.containers import elements, record_field
 from brimpy.model.shapes import by_type
 from brimpy.model.types import ArrayType, ErrorType, MapType, NamedType, RecordType, SetType, Type, UnionType
 from brimpy.model.unions import union_members
-from brimpy.model.vectors import EMPTY, Column, Records, Vector
+from brimpy.model.vectors import EMPTY, Lists, Part, Records, Vector
 
 
 def without_silent(produced: Produced) -> Produced:
@@ -90,15 +91,29 @@ class Explode(RowOperator):
             errors = is_error(values)
             failed = errors & ~is_missing(values)
             searched = np.flatnonzero(~errors)
-            columns = by_type(values.select(searched))
-            lengths, found = gathered([(searched[rows], self._found_in(each)) for rows, each in columns], len(frame))
+            lengths, found = gathered([(searched, self._found_among(values.select(searched)))], len(frame))
             parts += [
                 (lengths, Records.uniform({self.name: found}, len(found))),
                 (failed.astype(int), values.filter(failed)),
             ]
         return produce_in_turn(parts, len(frame))
 
-    def _found_in(self, column: Column) -> Items:
+    def _found_among(self, values: Vector) -> Items:
+        """Families and `Lists` stay whole, unless the wanted type could be one of theirs."""
+        needs_types = isinstance(self.type, RecordType | ArrayType | SetType | UnionType)
+        parts = by_type(values) if needs_types else values.parts()
+        return gathered([(rows, self._found_in(part)) for rows, part in parts], len(values))
+
+    def _found_in_runs(self, lengths: Rows, items: Vector) -> Items:
+        counts, found = self._found_among(items)
+        return np.diff(arrays.offsets_of(counts)[arrays.offsets_of(lengths)]), found
+
+    def _found_in(self, column: Part) -> Items:
+        if isinstance(column, Lists):
+            return self._found_in_runs(column.lengths, column.items)
+        if isinstance(column, Records):
+            cells = Cells([column])
+            return self._found_in_runs(cells.lengths, cells.values())
         if column.type is self.type:
             present = ~column.null_mask()
             return present.astype(int), column.filter(present)
@@ -108,9 +123,7 @@ class Explode(RowOperator):
             case RecordType(names=names):
                 return in_turn([self._found_in(record_field(column, name)) for name in names], len(column))
             case ArrayType() | SetType() | MapType():
-                lengths, items = elements(column)
-                counts, found = self._found_in(items)
-                return np.diff(arrays.offsets_of(counts)[arrays.offsets_of(lengths)]), found
+                return self._found_in_runs(*elements(column))
             case UnionType():
                 return gathered([(rows, self._found_in(each)) for rows, each in union_members(column)], len(column))
         return arrays.repeat(0, len(column)), EMPTY

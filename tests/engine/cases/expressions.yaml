@@ -278,7 +278,7 @@
     yield [...xs,k]: |
       [3,1,2,"a"]
       ["b"]
-      [5((int64,string)),"five"((int64,string)),5((int64,string)),"c"]
+      [5,"five",5,"c"]
       ["d"]
     yield |{"a":1,"c":2}|[k]: |
       1

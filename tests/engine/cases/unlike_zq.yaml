@@ -48,3 +48,17 @@
     yield string(p), f"{n} at {f}": |
       "80"
       "5 at 1.5"
+- input: |
+    {a:[{n:"1",x:1},{n:"2",y:1}]}
+  queries:
+    "yield shape(this,<{a:[{n:int64}]}>), crop(a,<[{n:int64}]>), fill(a,<[{x:int64}]>)": |
+      {a:[{n:1,x:1},{n:2,y:1}]}
+      [{n:"1"},{n:"2"}]
+      [{n:"1",x:1},{n:"2",y:1,x:null(int64)}]
+- input: |
+    [1,"a",null]
+  queries:
+    "yield this[:1], this[1:], [...this,2]": |
+      [1]
+      ["a",null(string)]
+      [1,"a",null,2]

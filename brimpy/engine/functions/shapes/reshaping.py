@@ -5,41 +5,52 @@ from functools import partial
 
 import numpy as np
 
-from brimpy.engine.dispatch import map_columns, map_pieces
+from brimpy.engine.dispatch import map_columns, map_pieces, mask_of
 from brimpy.engine.failures import failure, is_error_piece
 from brimpy.engine.functions.casts import CASTS, cast_primitive
 from brimpy.engine.functions.shapes.shape_types import (
     Steps,
     Unshapeable,
     converts_by_member,
+    holds_records,
     is_leaf,
     member_for,
+    mixes_records,
     shaped_layout,
     shaped_type,
 )
+from brimpy.formats import zson
 from brimpy.model import arrays
-from brimpy.model.arrays import Rows
+from brimpy.model.arrays import Mask, Rows
 from brimpy.model.collections import arrays_of, normalized, sets_of
 from brimpy.model.combine import interleave, overlay
-from brimpy.model.containers import elements, record_field
-from brimpy.model.shapes import by_type
-from brimpy.model.types import ArrayType, NamedType, RecordType, SetType, Type, UnionType
-from brimpy.model.unions import to_union, union_members
+from brimpy.model.containers import as_records, elements, record_field
+from brimpy.model.shapes import by_type, row_types
+from brimpy.model.types import STRING, ArrayType, NamedType, RecordType, SetType, Type, UnionType
+from brimpy.model.unions import as_members, to_union, union_members
 from brimpy.model.values import Value, constant
-from brimpy.model.vectors import Column, Piece, Records, Vector
+from brimpy.model.vectors import Column, Lists, Part, Piece, Records, Vector
 
 
 def reshape(values: Vector, target: Type, steps: Steps) -> Vector:
     """Errors pass through, and a null takes the target type whatever the steps."""
 
-    def reshape_piece(piece: Piece) -> Vector:
+    def reshape_whole(part: Part) -> Vector:
+        if steps == Steps.CAST and target.under is STRING and not isinstance(part, Column):
+            return Column(target, zson.format_vector(part))
         # Without a cast, only a record of exactly the target's type takes its name, so the types must be told apart.
-        if isinstance(piece, Records) and isinstance(target.under if Steps.CAST in steps else target, RecordType):
+        if _is_shaped_from_inside(part, target.under if Steps.CAST in steps else target):
             with suppress(Unshapeable):
-                return _reshape_part(piece, target, steps)
-        return map_columns(partial(_reshape_column, target=target, steps=steps), piece)
+                return _reshape_part(part, target, steps)
+        return map_columns(partial(_reshape_column, target=target, steps=steps), part)
 
-    return map_pieces(reshape_piece, values)
+    return map_pieces(reshape_whole, values, reshape_whole)
+
+
+def _is_shaped_from_inside(part: Part, target: Type) -> bool:
+    if isinstance(part, Records):
+        return isinstance(target, RecordType)
+    return isinstance(part, Lists) and isinstance(target, ArrayType | SetType) and holds_records(target)
 
 
 def _reshape_column(column: Column, target: Type, steps: Steps) -> Vector:
@@ -52,25 +63,49 @@ def _reshape_column(column: Column, target: Type, steps: Steps) -> Vector:
     if steps == Steps.CAST and target.under in CASTS and not isinstance(column.type.under, UnionType):
         return _among_nulls(_cast(present, target), rows, target, len(column))
     try:
-        results = _convert(present, shaped_type(column.type, target, steps))
+        results = _reshape_typed(present, target, steps)
     except Unshapeable as reason:
         results = failure(str(reason), len(present))
     return _among_nulls(results, rows, target, len(column))
 
 
 def _reshape_part(values: Vector, target: Type, steps: Steps) -> Vector:
-    """A family is shaped a field at a time, so that the work does not grow with its number of shapes."""
+    """Families go a field at a time and `Lists` by their items, so that the work does not grow with their types."""
 
-    def reshape_column(column: Column) -> Vector:
-        return _convert(column, shaped_type(column.type, target, steps))
-
-    def reshape_piece(piece: Piece) -> Vector:
-        if not (isinstance(piece, Records) and isinstance(target.under, RecordType)):
-            return map_columns(reshape_column, piece)
-        family = _reshape_family(piece, target.under, steps)
+    def reshape_one(part: Part) -> Vector:
+        if not _is_shaped_from_inside(part, target.under):
+            return map_columns(partial(_reshape_typed, target=target, steps=steps), part)
+        if isinstance(part, Lists):
+            return _reshape_items(part.lengths, part.items, part.is_set, target, steps)
+        assert isinstance(part, Records) and isinstance(target.under, RecordType)
+        family = _reshape_family(part, target.under, steps)
         return _named(family, target) if Steps.CAST in steps else family
 
-    return map_pieces(reshape_piece, values)
+    return map_pieces(reshape_one, values, reshape_one)
+
+
+def _reshape_typed(column: Column, target: Type, steps: Steps) -> Vector:
+    """Records of several types in one array are shaped each by itself, so that each keeps its own other fields."""
+    if not mixes_records(column.type, target):
+        return _convert(column, shaped_type(column.type, target, steps))
+    rows = np.flatnonzero(~column.null_mask())
+    present = column.select(rows)
+    if not len(rows):
+        shaped: Vector = present
+    elif (family := as_records(present)) is not None:
+        shaped = _reshape_part(family, target, steps)
+    else:
+        lengths, items = elements(present)
+        shaped = _reshape_items(lengths, as_members(items), isinstance(column.type.under, SetType), target, steps)
+    return _among_nulls(shaped, rows, target if Steps.CAST in steps else column.type, len(column))
+
+
+def _reshape_items(lengths: Rows, items: Vector, is_set: bool, target: Type, steps: Steps) -> Vector:
+    (inner,) = target.under.children
+    if Steps.CAST in steps:
+        return _containers(lengths, _reshape_part(items, inner, steps), target)
+    is_same_kind = is_set == isinstance(target.under, SetType)
+    return (sets_of if is_set else arrays_of)(lengths, _reshape_part(items, inner, steps) if is_same_kind else items)
 
 
 def _reshape_family(family: Records, target: RecordType, steps: Steps) -> Records:
@@ -120,8 +155,8 @@ def _convert(column: Column, result: Type) -> Vector:
 def _containers(lengths: Rows, items: Vector, result: Type) -> Vector:
     (inner,) = result.under.children
     is_set = isinstance(result.under, SetType)
-    columns = [column for _, column in by_type(items)]
-    if all(column.type is inner for column in columns):
+    if row_types(items)[0] in ([], [inner]):
+        columns = [column for _, column in by_type(items)]
         whole = Column(result, arrays.make_list(lengths, (columns or [_nulls(inner, 0)])[0].array))
         return normalized(whole) if is_set else whole
     mixed = _named((sets_of if is_set else arrays_of)(lengths, items), result)
@@ -137,7 +172,23 @@ def _named(values: Vector, target: Type) -> Vector:
     """Gives the target's name to the values that have its underlying type."""
     if not isinstance(target, NamedType):
         return values
-    return map_columns(lambda column: column.retyped(target) if column.type is target.under else column, values)
+    may_fit = mask_of(partial(_may_have_type, target.under), values, partial(_has_type, target.under))
+    rows = np.flatnonzero(may_fit)
+    named = map_columns(lambda each: each.retyped(target) if each.type is target.under else each, values.select(rows))
+    return overlay(values, rows, named)
+
+
+def _may_have_type(wanted: Type, piece: Piece) -> Mask | bool:
+    """It spares taking a family apart by type."""
+    if isinstance(piece, Column):
+        return piece.type is wanted
+    names = wanted.names if isinstance(wanted, RecordType) else None
+    return np.array([layout == names for layout in piece.layouts], bool)[piece.layout_ids]
+
+
+def _has_type(wanted: Type, lists: Lists) -> Mask:
+    found, ids = row_types(lists)
+    return np.array([each is wanted for each in found], bool)[ids]
 
 
 def _nulls(zed_type: Type, length: int) -> Column:

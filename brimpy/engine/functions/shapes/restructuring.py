@@ -54,7 +54,7 @@ def flatten(values: Vector) -> Vector:
         owners, entries = _field_entries(family, [()], arrays.repeat(0, len(family)))
         return arrays_of(np.bincount(owners, minlength=len(piece)), entries)
 
-    return map_pieces(kernel, values)
+    return map_pieces(kernel, values, lambda lists: lists)
 
 
 def _field_entries(family: Records, parents: list[Path], parent_ids: Rows) -> tuple[Rows, Vector]:
@@ -158,7 +158,7 @@ def nest_dotted(values: Vector) -> Vector:
     >>> nest_dotted({"id.orig_h":10.0.0.1,"id.orig_p":1025,proto:"tcp"})
     {id:{orig_h:10.0.0.1,orig_p:1025},proto:"tcp"}
     """
-    return map_pieces(_nest_dotted, values)
+    return map_pieces(_nest_dotted, values, lambda lists: lists)
 
 
 def _nest_dotted(piece: Piece) -> Vector:

@@ -39,6 +39,24 @@ def is_leaf(zed_type: Type) -> bool:
     return not isinstance(zed_type.under, RecordType | ArrayType | SetType | MapType | UnionType)
 
 
+def holds_records(zed_type: Type) -> bool:
+    """Whether it is a record, or a list of them at any depth."""
+    under = zed_type.under
+    return holds_records(under.inner) if isinstance(under, ArrayType | SetType) else isinstance(under, RecordType)
+
+
+@lru_cache(maxsize=4096)
+def mixes_records(source: Type, target: Type) -> bool:
+    """Whether the source has a list of several types at a place where the target has a list of records."""
+    match source.under, target.under:
+        case RecordType() as have, RecordType() as want:
+            wanted = dict(want.fields)
+            return any(mixes_records(own, wanted[name]) for name, own in have.fields if name in wanted)
+        case ((ArrayType(own) | SetType(own)), (ArrayType(inner) | SetType(inner))):
+            return holds_records(inner) if isinstance(own.under, UnionType) else mixes_records(own, inner)
+    return False
+
+
 def shaped_layout(layout: Layout, target: RecordType, steps: Steps) -> Layout:
     """The names of a shaped record's fields."""
     present = set(layout)

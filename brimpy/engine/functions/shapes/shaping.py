@@ -2,47 +2,24 @@
 
 from collections.abc import Sequence
 
-from brimpy.engine.dispatch import map_columns, map_pieces
+from brimpy.engine.dispatch import map_columns
 from brimpy.engine.failures import failure, failure_on, is_error_piece
 from brimpy.engine.functions.arguments import per_setting
 from brimpy.engine.functions.registry import function
 from brimpy.engine.functions.shapes.reshaping import reshape
 from brimpy.engine.functions.shapes.shape_types import Steps
 from brimpy.errors import BrimpyError
-from brimpy.model import arrays, types
-from brimpy.model.shapes import by_type
-from brimpy.model.types import ArrayType, NamedType, RecordType, Type
+from brimpy.model import types
+from brimpy.model.types import NamedType, Type
 from brimpy.model.values import Value, constant
-from brimpy.model.vectors import Column, Lists, Piece, Records, Vector
+from brimpy.model.vectors import Column, Vector
 
 _SHAPE = Steps.CAST | Steps.FILL | Steps.ORDER
 _NOT_A_TYPE = "shaper type argument is not a type"
 
 
 def shape_to_fused(values: Vector, fused: Type) -> Vector:
-    return reshape(_with_fused_lists(values, fused), fused, _SHAPE)
-
-
-def _with_fused_lists(values: Vector, fused: Type) -> Vector:
-    """`Lists` that become arrays of one kind of record are shaped here, all their items at once."""
-
-    def of_piece(piece: Piece) -> Vector:
-        if not (isinstance(piece, Records) and isinstance(fused, RecordType)):
-            return piece
-        containers = [each for each in fused.fields if each.type.children and each.name in piece.fields]
-        changed = {name: _with_fused_lists(piece.fields[name], wanted) for name, wanted in containers}
-        return Records(piece.layouts, piece.layout_ids, {**piece.fields, **changed})
-
-    def of_lists(lists: Lists) -> Vector:
-        if not (isinstance(fused, ArrayType) and isinstance(fused.inner, RecordType)):
-            return lists
-        # Where names share a vector, rows without this field hold other fields' values, which need not fit.
-        columns = [column for _, column in by_type(shape_to_fused(lists.items, fused.inner))]
-        if [column.type for column in columns] != [fused.inner]:
-            return lists
-        return Column(fused, arrays.make_list(lists.lengths, columns[0].array))
-
-    return map_pieces(of_piece, values, of_lists)
+    return reshape(values, fused, _SHAPE)
 
 
 def _check_type(arguments: Sequence[Value | None]) -> None:

@@ -3,6 +3,7 @@
 import random
 from collections.abc import Iterator
 from ipaddress import IPv4Address
+from pathlib import Path
 
 from benchmarks import calls
 from benchmarks.inputs import Inputs
@@ -21,9 +22,7 @@ def findings(inputs: Inputs) -> Iterator[Row]:
         one = run_repeatedly(zed.command("query", "-z", HISTOGRAM), output)
         histograms = {"three of zed's histograms": Cost(3 * one.seconds, one.peak_bytes)}
         keyword = {"zed's keyword search": run_repeatedly(zed.command("query", "-z", KEYWORD), output)}
-    listed = inputs.scratch / "indicators.txt"
-    present = _present(lake)
-    listed.write_text("\n".join([*present, *_absent(INDICATORS - len(present), inputs.seed)]))
+    listed, present = indicators_for(inputs, lake)
     with RunningProcess() as process:
         cost = process.time_warm(calls.findings, lake.folder)
         found = process.call(calls.findings, lake.folder)
@@ -36,6 +35,13 @@ def findings(inputs: Inputs) -> Iterator[Row]:
         yield Row(f"Sweep for {INDICATORS:,} indicators", "API", cost, keyword, {"those present": seen == set(present)})
         cost = run(lake.command("sweep", "-once", "-z", listed), output)
         yield Row("The same sweep", "command", cost, keyword, {"API": output.read_bytes().count(b"\n") == len(seen)})
+
+
+def indicators_for(inputs: Inputs, lake: Lake) -> tuple[Path, list[str]]:
+    """A long list, and those on it that the pool has."""
+    listed, present = inputs.scratch / "indicators.txt", _present(lake)
+    listed.write_text("\n".join([*present, *_absent(INDICATORS - len(present), inputs.seed)]))
+    return listed, present
 
 
 def _present(lake: Lake) -> list[str]:

@@ -83,6 +83,11 @@ class Column(Vector):
 
     @property
     def nbytes(self) -> int:
+        return self._array_bytes
+
+    @cached_property
+    def _array_bytes(self) -> int:
+        """Arrow is slow to count them, and a dictionary is asked once for each batch."""
         return int(self.array.nbytes)
 
     def null_mask(self) -> Mask:

@@ -101,12 +101,14 @@ def fields_of(record: RecordType, prefix: str = "") -> Iterator[str]:
 def logs_page() -> str:
     lines = [
         "<!-- Written by build_reference.py from the logs' declarations. -->",
-        "# The fields of each log\n",
-        "These are the built-in analyzer's fields, with their types as Zeek names them. [Logs](logs.md) explains them,",
-        "and lists those of [`arp`](logs.md#arp). `tunnel` has `ts`, `uid`, `id`, `tunnel_type` and `action`.",
+        "# Each log and its fields\n",
+        "Each entry says what one record of the log is, and lists its fields with Zeek's names for their types.",
+        "`tunnel` has `ts`, `uid`, `id`, `tunnel_type` and `action`, and [`arp`](logs.md#arp) is described with the logs.",
     ]
+    about = {path: inspect.cleandoc(kind.__doc__ or "") for kind, path in PATHS.items()}
     for path, record in sorted(log_types().items()):
-        lines.append(f"\n## {path}\n\n{' · '.join(fields_of(record))}")
+        described = about.get(path) or f"[Logs](logs.md#{path}) describes it."
+        lines.append(f"\n## {path}\n\n{described}\n\n{' · '.join(fields_of(record))}")
     return "\n".join([*lines, ""])
 
 

@@ -19,7 +19,7 @@ USUAL_SUMMARY = "{count:record} matched[, from {src}][ to {dst}]."
 
 
 class Detection(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
-    """docs/detections.md explains each field."""
+    """docs/rules.md explains each field."""
 
     title: Annotated[str, msgspec.Meta(min_length=1)]
     severity: Severity

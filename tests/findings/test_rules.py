@@ -118,7 +118,7 @@ def test_the_reference_of_the_fields_that_rules_can_use_is_current():
 
 
 def test_the_manuals_example_runs_and_its_reference_is_current(tmp_path):
-    manual = build_reference.PAGE.with_name("findings.md").read_text("utf-8")
+    manual = build_reference.PAGE.with_name("rules.md").read_text("utf-8")
     (tmp_path / "a.yaml").write_text(manual.split("```yaml")[1].split("```")[0])
     case = logged(*(log("smb_files", "10.0.0.1", "10.0.0.2", f'path:"finance",name:"{name}"') for name in "abc"))
     (line,) = verdict_of(case, [tmp_path]).lines([])

@@ -22,6 +22,12 @@ _TO_LETTERS = bytes.maketrans(b"+/", b"Az")
 
 @log("files")
 class Files:
+    """A file that HTTP, SMTP, POP3, IMAP, FTP, TFTP or SMB carried.
+
+    Its type is judged by its content. `active_content` is `macros`, or the names of up to ten programs and scripts
+    in a zip file.
+    """
+
     ts: Time
     fuid: str
     flow: Flow

@@ -82,6 +82,8 @@ _DYNAMIC_BASE, _FORCE_INTEGRITY, _NX_COMPAT, _NO_SEH = 0x40, 0x80, 0x100, 0x400
 
 @log("pe")
 class Pe:
+    """A Windows program among the files. `id` is its `fuid`."""
+
     ts: Time
     id: str
     machine: str

@@ -51,6 +51,11 @@ class Version:
 
 @log("software", once_per=("host", "host_p", "software_type", "unparsed_version"))
 class Software:
+    """A banner of one host, port and type, at its first sighting.
+
+    Public hosts are logged too. The version of Windows that NTLM states has the type `OS::WINDOWS`.
+    """
+
     ts: Time
     host: Addr
     host_p: Port | None

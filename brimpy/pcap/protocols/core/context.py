@@ -15,6 +15,8 @@ T = TypeVar("T")
 
 @log("weird")
 class Weird:
+    """A bad message, or a limit that was reached."""
+
     ts: Time
     flow: Flow | None
     name: str

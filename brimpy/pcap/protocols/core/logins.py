@@ -19,6 +19,8 @@ HIDDEN = "<hidden>"
 
 @log("login")
 class Login:
+    """[An attempt to log in](logs.md#logins). Zeek has no such log."""
+
     ts: Time
     flow: Flow
     service: str

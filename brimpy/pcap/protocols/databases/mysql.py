@@ -57,6 +57,8 @@ _LOGIN = signature(rb"...[\x01\x02].[\x02\x03\x06\x07\x0a-\xff].{7}\0{19}")
 
 @log("mysql")
 class Mysql:
+    """A login or command in MySQL or MariaDB, compressed or not. `rows` counts those changed."""
+
     ts: Time
     flow: Flow
     cmd: str

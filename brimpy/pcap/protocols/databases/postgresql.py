@@ -66,6 +66,8 @@ _QUOTE = re.compile(r"'|\$[A-Za-z_]*+\$")
 
 @log("postgresql")
 class Postgresql:
+    """A startup, a query or a run of a prepared statement. `rows` counts those returned or changed."""
+
     ts: Time
     flow: Flow
     user: str | None = None

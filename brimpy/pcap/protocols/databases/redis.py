@@ -45,6 +45,8 @@ class Reply:
 
 @log("redis")
 class Redis:
+    """A command with its reply. Each argument and reply is cut at 250 characters."""
+
     ts: Time
     flow: Flow
     cmd: Command

@@ -41,6 +41,8 @@ _Link = tuple[int, int]
 
 @log("dnp3")
 class Dnp3:
+    """A response with its request, or an unanswered request."""
+
     ts: Time
     flow: Flow
     fc_request: str | None

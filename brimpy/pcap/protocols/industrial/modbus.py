@@ -73,6 +73,8 @@ _ON_ONE_ADDRESS = frozenset({5, 6, 22})
 
 @log("modbus")
 class Modbus:
+    """A request or a response."""
+
     ts: Time
     flow: Flow
     tid: int

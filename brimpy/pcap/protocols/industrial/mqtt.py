@@ -47,6 +47,8 @@ _PROPERTY_SIZES = {1: 1, 2: 4}
 
 @log("mqtt_connect")
 class MqttConnect:
+    """A connection in MQTT 3.1 to 5."""
+
     ts: Time
     flow: Flow
     proto_name: str | None = None
@@ -59,6 +61,8 @@ class MqttConnect:
 
 @log("mqtt_subscribe")
 class MqttSubscribe:
+    """A subscription."""
+
     ts: Time
     flow: Flow
     action: Enum
@@ -70,6 +74,8 @@ class MqttSubscribe:
 
 @log("mqtt_publish")
 class MqttPublish:
+    """A message. `payload` is its first 100 bytes, as they were sent."""
+
     ts: Time
     flow: Flow
     from_client: bool

@@ -76,6 +76,8 @@ _FOREST_AT = 24
 
 @log("ldap")
 class Ldap:
+    """A request and its result, without passwords. [Windows networks](windows.md#ldap) explains the added fields."""
+
     ts: Time
     flow: Flow
     message_id: Int
@@ -91,6 +93,8 @@ class Ldap:
 
 @log("ldap_search")
 class LdapSearch:
+    """A search and its result, also over UDP. A filter's terms are nested two at a time, as in Zeek and Wireshark."""
+
     ts: Time
     flow: Flow
     message_id: Int

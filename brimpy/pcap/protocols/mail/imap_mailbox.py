@@ -18,6 +18,12 @@ _PIECE_ASKED = re.compile(rb"<(\d{1,18})\.(\d{1,18})>")
 
 @log("imap")
 class Imap(MailboxCommand):
+    """A command, or a message that was fetched, with its headers decoded.
+
+    Zeek has no such log. A `FETCH` has a record for each message, whose number is in `arg`. A message is a file of
+    type `message/rfc822`, and the `parent_fuid` of its parts, also where it is fetched in pieces or compressed.
+    """
+
     mailbox: str | None = None
 
 

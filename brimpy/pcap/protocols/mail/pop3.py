@@ -31,7 +31,11 @@ _HEADER = re.compile(rb"[A-Za-z][A-Za-z0-9-]{0,76}:")
 
 @log("pop3")
 class Pop3(MailboxCommand):
-    """`command` is null for a message whose request was not captured."""
+    """A command, or a message that was fetched, with its headers decoded.
+
+    Zeek has no such log. Unknown commands and secret arguments are left out. `command` is null for a message whose
+    request was not captured.
+    """
 
 
 class Pop3Parser(DialogueParser):

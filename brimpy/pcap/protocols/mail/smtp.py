@@ -29,6 +29,8 @@ _CHUNK = re.compile(r"(\d{1,18})( +LAST)?", re.ASCII | re.IGNORECASE)
 
 @log("smtp")
 class Smtp:
+    """A message, with its headers as they were sent."""
+
     ts: Time
     flow: Flow
     trans_depth: int

@@ -40,6 +40,11 @@ _SASL_OUTCOMES = {b"903": True, b"904": False, b"905": None, b"906": None}
 
 @log("irc")
 class Irc:
+    """A `NICK`, a `USER`, a channel joined or a file offered.
+
+    Messages and channel keys are left out, and the offered file is not in `files`.
+    """
+
     ts: Time
     flow: Flow
     nick: str | None

@@ -39,6 +39,11 @@ _REFUSALS = (401, 403, 407)
 
 @log("sip")
 class Sip:
+    """A response with its request, or an unanswered request.
+
+    A request that is repeated is logged once, and an ACK only if it is the flow's last request.
+    """
+
     ts: Time
     flow: Flow
     trans_depth: int

@@ -43,6 +43,8 @@ _NO_ADDRESS = ip_from_packed(bytes(4))
 
 @log("dhcp")
 class Dhcp:
+    """A transaction, whose flows `uids` lists. It is over after 15 to 35 seconds."""
+
     ts: Time
     uids: set[str]
     client_addr: Addr | None = None

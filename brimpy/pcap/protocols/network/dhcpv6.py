@@ -45,6 +45,8 @@ _ETHERNET_DUID = re.compile(rb"(?:\0\x01\0\x01....|\0\x03\0\x01)(.{6})", re.DOTA
 
 @log("dhcpv6")
 class Dhcpv6:
+    """A message. `trans_id` joins a request to its reply, which is in another flow. Zeek has no such log."""
+
     ts: Time
     flow: Flow
     msg_type: str

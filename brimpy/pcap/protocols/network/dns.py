@@ -52,6 +52,14 @@ _Exchange = tuple[bool, int, int]
 
 @log("dns")
 class Dns:
+    """One question and its answers, also in mDNS, LLMNR and NetBIOS. A reply belongs to the query that has its id
+    and question. Answers that nobody asked for, such as mDNS announcements, get a record for each name, with a null
+    `qtype`.
+
+    `opcode_name` is `query`, `notify` or `dynamic-update`. For the last two, `query` is the zone. An update's
+    `answers` are its conditions and changes, such as `add: A ws-17.corp.example 10.0.0.5`.
+    """
+
     ts: Time
     flow: Flow
     proto: Enum

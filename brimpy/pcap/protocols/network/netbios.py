@@ -21,6 +21,8 @@ _GROUP = 0x8000
 
 @log("netbios")
 class Netbios:
+    """A machine's name and the address that it claims in a flow. Zeek has no such log."""
+
     ts: Time
     flow: Flow
     name: str

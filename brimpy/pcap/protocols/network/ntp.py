@@ -18,6 +18,8 @@ _LONGEST_AUTHENTICATOR = 24
 
 @log("ntp")
 class Ntp:
+    """A time message."""
+
     ts: Time
     flow: Flow
     version: int

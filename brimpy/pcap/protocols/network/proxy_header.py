@@ -29,6 +29,11 @@ class End:
 
 @log("proxy_header")
 class ProxyHeader:
+    """The PROXY header of a load balancer.
+
+    `source` is the real client, and `destination` the address that it called. Zeek has no such log.
+    """
+
     ts: Time
     flow: Flow
     version: int

@@ -32,6 +32,8 @@ _REFUSALS = {
 
 @log("snmp")
 class Snmp:
+    """A flow of version 1, 2c or 3. A community is a password, so any but `public` and `private` is `<hidden>`."""
+
     ts: Time
     flow: Flow
     duration: Interval

@@ -18,6 +18,8 @@ _headers_in = header_finder("st", "nt", "nts", "usn", "location", "server", "use
 
 @log("ssdp")
 class Ssdp:
+    """A distinct search, response or announcement in a flow. Zeek has no such log."""
+
     ts: Time
     flow: Flow
     method: str

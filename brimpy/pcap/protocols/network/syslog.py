@@ -28,6 +28,8 @@ _TERMINATOR = re.compile(rb"[\n\0]")
 
 @log("syslog")
 class Syslog:
+    """A message over UDP or TCP, as it was sent, with any secret that its sender wrote into it."""
+
     ts: Time
     flow: Flow
     proto: Enum

@@ -17,6 +17,8 @@ MAX_ATTEMPTS = 4
 
 @log("quic")
 class Quic:
+    """A connection in QUIC 1 or 2, in drafts 23 to 34, or in Google's QUIC, whose server name is read before Q050."""
+
     ts: Time
     flow: Flow
     version: str

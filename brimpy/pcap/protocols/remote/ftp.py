@@ -53,6 +53,8 @@ class DataChannel:
 
 @log("ftp")
 class Ftp:
+    """A transfer, a deletion or a data channel. Only the passwords of `anonymous` and `ftp` are shown."""
+
     ts: Time
     flow: Flow
     user: str

@@ -31,6 +31,8 @@ _HEX_PAIR = re.compile(r"[0-9a-f]{2}")
 
 @log("radius")
 class Radius:
+    """A request for access, with all its challenges. Accounting is not logged."""
+
     ts: Time
     flow: Flow
     username: str | None = None

@@ -80,6 +80,8 @@ _UNICODE = 0x10
 
 @log("rdp")
 class Rdp:
+    """A connection. With TLS, only the cookie and the security protocol can be read."""
+
     ts: Time
     flow: Flow
     cookie: str | None = None

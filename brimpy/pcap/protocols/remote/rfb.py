@@ -49,6 +49,8 @@ _CLIENT, _SERVER = True, False
 
 @log("rfb")
 class Rfb:
+    """The handshake of a VNC connection, up to the desktop's name."""
+
     ts: Time
     flow: Flow
     client_major_version: str | None = None

@@ -66,6 +66,8 @@ class Address:
 
 @log("socks")
 class Socks:
+    """A request to a proxy of version 4, 4a or 5. What passes through is logged too, except over UDP or GSSAPI."""
+
     ts: Time
     flow: Flow
     version: int

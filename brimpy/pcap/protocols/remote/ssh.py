@@ -24,6 +24,8 @@ _BANNER_IS_LONGER_BY = 256
 
 @log("ssh")
 class Ssh:
+    """A connection. `auth_success` is a guess from the sizes of the encrypted replies."""
+
     ts: Time
     flow: Flow
     version: int | None = None

@@ -39,6 +39,8 @@ _SHELL_PROMPT = re.compile(rb".*[$#>%]\Z|last login")
 
 @log("telnet")
 class Telnet:
+    """A session. What was typed is only counted, since commands hold passwords. Zeek has no such log."""
+
     ts: Time
     flow: Flow
     user: str | None = None

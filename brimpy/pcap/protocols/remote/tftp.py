@@ -30,6 +30,8 @@ Ends = tuple[bytes, int, bytes]
 
 @log("tftp")
 class Tftp:
+    """A request. `fuid` leads to the file, and `data_uid` to the flow that carried it. Zeek has no such log."""
+
     ts: Time
     flow: Flow
     command: str | None = None

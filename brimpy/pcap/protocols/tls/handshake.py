@@ -27,6 +27,8 @@ _BEFORE_TLS13 = frozenset({0x0002, 0x0300, 0x0301, 0x0302, 0x0303, 0x0100, 0xFEF
 
 @log("ssl")
 class Ssl:
+    """A TLS, DTLS or QUIC handshake, with its JA3 and JA4 fingerprints."""
+
     ts: Time
     flow: Flow
     version: str | None = None

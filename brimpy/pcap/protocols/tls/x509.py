@@ -90,6 +90,8 @@ class BasicConstraints:
 
 @log("x509", once_per=("fingerprint", "host_cert", "client_cert"))
 class X509:
+    """A certificate in one role, at its first sighting. Those of TLS 1.3 are seen only with its keys."""
+
     ts: Time
     fingerprint: str
     certificate: Certificate

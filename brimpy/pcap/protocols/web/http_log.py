@@ -9,6 +9,12 @@ MAX_LISTED_FILES = 15
 
 @log("http")
 class Http:
+    """A request and its response, from HTTP/0.9 to HTTP/3.
+
+    `resp_content_type` is what the server claims. `response_time` runs from the end of the request to the start of
+    the final response. `tags` has `HTTP::PUSHED` for a push, and `HTTP::RESET` for a stream that was reset.
+    """
+
     ts: Time
     flow: Flow
     trans_depth: int

@@ -20,6 +20,8 @@ _SEGMENT_BYTES = 2**16
 
 @log("websocket")
 class WebSocket:
+    """An upgrade to WebSocket."""
+
     ts: Time
     flow: Flow
     host: str | None

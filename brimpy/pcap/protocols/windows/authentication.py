@@ -36,6 +36,8 @@ _UNICODE, _HAS_VERSION = 0x00000001, 0x02000000
 
 @log("ntlm")
 class Ntlm:
+    """An account and its outcome in a connection of HTTP, SMB, DCE-RPC or LDAP."""
+
     ts: Time
     flow: Flow
     username: str | None = None

@@ -36,6 +36,8 @@ _UNIQUE_NAME = b"\0\0"
 
 @log("browser")
 class Browser:
+    """An announcement to the Windows network list. Zeek has no such log."""
+
     ts: Time
     flow: Flow
     name: str

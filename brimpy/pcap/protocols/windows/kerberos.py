@@ -69,6 +69,11 @@ _CERTIFICATE = re.compile(rb"\x30\x82..\x30\x82..\xa0\x03\x02\x01\x02", re.DOTAL
 
 @log("kerberos")
 class Kerberos:
+    """A request to a KDC, or a ticket that is shown to a server.
+
+    [Windows networks](windows.md#kerberos) explains the added fields.
+    """
+
     ts: Time
     flow: Flow
     request_type: str | None = None

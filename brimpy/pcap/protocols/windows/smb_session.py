@@ -48,6 +48,8 @@ _WELL_KNOWN_PIPES = frozenset(
 
 @log("smb_mapping")
 class SmbMapping:
+    """A share that was connected in SMB 1, 2 or 3, unless the session is encrypted or compressed."""
+
     ts: Time
     flow: Flow
     path: str | None = None
@@ -66,6 +68,11 @@ class FileTimes:
 
 @log("smb_files")
 class SmbFiles:
+    """A file that was opened, read, written, renamed or deleted, or a pipe that was opened.
+
+    `status` is the answer to a renaming or deletion, such as `SUCCESS` or `STATUS_ACCESS_DENIED`.
+    """
+
     ts: Time
     flow: Flow
     fuid: str | None

@@ -35,6 +35,11 @@ _ROUTINE = frozenset(
 
 @log("dce_rpc")
 class DceRpc:
+    """A call, with [what it acts on](windows.md#remote-calls).
+
+    A few routine calls, such as closing a registry key, are left out.
+    """
+
     ts: Time
     flow: Flow
     rtt: Interval | None

@@ -103,7 +103,7 @@ def logs_page() -> str:
         "<!-- Written by build_reference.py from the logs' declarations. -->",
         "# Each log and its fields\n",
         "Each entry says what one record of the log is, and lists its fields with Zeek's names for their types.",
-        "`tunnel` has `ts`, `uid`, `id`, `tunnel_type` and `action`, and [`arp`](logs.md#arp) is described with the logs.",
+        "`tunnel` has `ts`, `uid`, `id`, `tunnel_type` and `action`. [Logs](logs.md#arp) has those of `arp`.",
     ]
     about = {path: inspect.cleandoc(kind.__doc__ or "") for kind, path in PATHS.items()}
     for path, record in sorted(log_types().items()):

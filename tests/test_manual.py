@@ -1,4 +1,4 @@
-"""The manual's links lead somewhere, and its commands run. Sessions with their output are tested beside their subject."""
+"""The manual's links lead somewhere, and its commands run. Those that show output are tested beside their subject."""
 
 import os
 import re
@@ -13,7 +13,7 @@ from tests.support.programs import needs_suricata
 
 ROOT = Path(__file__).parents[1]
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])
-ZEEK_LOG = "#separator \\x09\n#path\t{0}\n#fields\tts\tid.orig_h\tquery\n#types\ttime\taddr\tstring\n1.5\t10.0.0.1\ta.example\n"
+ZEEK_LOG = "#separator \\x09\n#path\t{}\n#fields\tid.orig_h\tquery\n#types\taddr\tstring\n10.0.0.1\ta.example\n"
 
 
 def prose(page):
@@ -52,7 +52,7 @@ def test_the_commands_for_an_analysts_jobs_run(demo_capture, tmp_path):
     commands = [block for name in jobs.split() for block in blocks(f"docs/{name}.md", "sh")]
     script = "".join(["gzip conn.log dns.log\n", *commands, blocks("README.md", "sh")[-1]])
     environment = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
-    done = subprocess.run(["sh", "-exc", script], cwd=tmp_path, env=environment, capture_output=True, text=True)
-    assert done.returncode == 0, done.stderr
-    assert '"203.0.113.66"' in done.stdout and "ACCOUNTS-PC" in (tmp_path / "case.html").read_text("utf-8")
+    done = subprocess.run(["sh", "-exc", script], cwd=tmp_path, env=environment, capture_output=True)
+    assert done.returncode == 0, done.stderr.decode()
+    assert b'indicator:"203.0.113.66"' in done.stdout and "ACCOUNTS-PC" in (tmp_path / "case.html").read_text("utf-8")
     assert len(list(tmp_path.glob("programs/*.bin"))) == 1

@@ -6,8 +6,6 @@ Where Zeek's logs spell one differently, its spelling is used, so that the same 
 from functools import cache
 from importlib.resources import files
 
-from brimpy.runtime.text import numbered
-
 
 @cache
 def rpc_interfaces() -> dict[str, tuple[str, dict[int, str]]]:
@@ -20,5 +18,19 @@ def rpc_interfaces() -> dict[str, tuple[str, dict[int, str]]]:
     for paragraph in table.split("\n\n"):
         heading, _, operations = paragraph.partition("\n")
         uuid, _, name = heading.partition(" ")
-        interfaces[uuid] = name, numbered(operations)
+        interfaces[uuid] = name, _numbered(operations)
     return interfaces
+
+
+def _numbered(words: str) -> dict[int, str]:
+    """They count from 0, as in the specifications. `-` leaves a number out, and `12:` jumps to that number."""
+    names = {}
+    number = 0
+    for word in words.split():
+        if word.endswith(":"):
+            number = int(word[:-1], 0)
+            continue
+        if word != "-":
+            names[number] = word
+        number += 1
+    return names

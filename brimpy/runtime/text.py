@@ -41,17 +41,3 @@ def period(seconds: float) -> str:
     """To three digits, which is what tells one program's timer from another's."""
     unit, length = ("s", 1) if seconds < 120 else ("min", 60) if seconds < 7200 else ("h", 3600)
     return f"{float(f'{seconds / length:.3g}'):g} {unit}"
-
-
-def numbered(words: str, start: int = 0) -> dict[int, str]:
-    """Number some words consecutively. `-` leaves a number out, and `12:` jumps to that number."""
-    names = {}
-    number = start
-    for word in words.split():
-        if word.endswith(":"):
-            number = int(word[:-1], 0)
-            continue
-        if word != "-":
-            names[number] = word
-        number += 1
-    return names

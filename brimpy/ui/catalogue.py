@@ -15,10 +15,10 @@ from brimpy.ui.views.beacons import BeaconsPage
 from brimpy.ui.views.fields import FieldsView
 from brimpy.ui.views.files.page import FilesPage
 from brimpy.ui.views.findings import FindingsPage
-from brimpy.ui.views.hosts import HostsPage
+from brimpy.ui.views.hosts.page import HostsPage
 from brimpy.ui.views.notes import NotesPage
 from brimpy.ui.views.overview import OverviewPage
-from brimpy.ui.views.stream import StreamView
+from brimpy.ui.views.stream.view import StreamView
 from brimpy.workbench.history import RESULTS_PAGE
 
 VIEWS: tuple[ViewSpec[Tab], ...] = (

@@ -11,9 +11,9 @@ from pathlib import Path
 
 from brimpy.errors import BrimpyError
 from brimpy.formats.options import ReadOptions
+from brimpy.ingest.inputs.bundles.members import COPIED_AT_ONCE
 from brimpy.ingest.inputs.data_files import DataFile
 from brimpy.ingest.inputs.failures import LeftOut
-from brimpy.ingest.inputs.members import COPIED_AT_ONCE
 
 _COMPRESSION = re.compile(r"\.(?:gz|bz2|xz|lz4|zstd?)$", re.IGNORECASE)
 _BUNDLE_SUFFIX = re.compile(r"\.(?:zip|tar|tgz|tbz2?|txz)$", re.IGNORECASE)

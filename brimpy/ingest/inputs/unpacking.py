@@ -10,13 +10,13 @@ from typing import BinaryIO
 from brimpy.errors import BrimpyError
 from brimpy.formats.registry import NOT_RECOGNISED
 from brimpy.ingest.inputs import handovers
+from brimpy.ingest.inputs.bundles.members import Member
 from brimpy.ingest.inputs.data_files import Bundle, DataFile, open_as
 from brimpy.ingest.inputs.failures import Damaged, LeftOut, NotABundle, PasswordNeeded, Unreadable, Unrecognised
 from brimpy.ingest.inputs.key_logs import KeyFile, read_key_log
 from brimpy.ingest.inputs.kinds import NOT_DATA, Data, Kind, Unknown, identify
 from brimpy.ingest.inputs.limits import Allowance
 from brimpy.ingest.inputs.listing import clutter_in
-from brimpy.ingest.inputs.members import Member
 from brimpy.ingest.inputs.options import InputOptions
 from brimpy.pcap.reading import sniffing
 from brimpy.pcap.reading.capture_file import CaptureFile
@@ -160,10 +160,10 @@ class Unpacker:
     ) -> Generator[Member, None, None]:
         """The readers are imported here, as most loads need neither."""
         if kind is Kind.TAR:
-            from brimpy.ingest.inputs.tars import tar_members
+            from brimpy.ingest.inputs.bundles.tars import tar_members
 
             return tar_members(packed, count)
-        from brimpy.ingest.inputs.zips import zip_members
+        from brimpy.ingest.inputs.bundles.zips import zip_members
 
         return zip_members(file.name, packed, self._options.passwords, count)
 

@@ -20,7 +20,7 @@ from brimpy.pcap.protocols.messaging import irc, sip
 from brimpy.pcap.protocols.network import dhcp, dhcpv6, dns, ntp, proxy_header, snmp, ssdp, syslog
 from brimpy.pcap.protocols.quic import google
 from brimpy.pcap.protocols.quic import parser as quic
-from brimpy.pcap.protocols.remote import ftp, radius, rdp, rfb, socks, ssh, telnet, tftp
+from brimpy.pcap.protocols.remote import ftp, ftp_transfers, radius, rdp, rfb, socks, ssh, telnet, tftp
 from brimpy.pcap.protocols.tls import dtls, tls
 from brimpy.pcap.protocols.tls.handshake import Ssl
 from brimpy.pcap.protocols.web import http, http2
@@ -104,9 +104,9 @@ class Analysis(Context):
         """`ftp_data` says that the flow is an FTP transfer, for when its control connection is not being read."""
         talk = Conversation(self, flow, _DETECTORS[flow.transport])
         if ftp_data:
-            talk.start(ftp.TransferParser)
-        elif flow.transport == "tcp" and self.shared(ftp.Channels).announced(flow):
-            talk.start(ftp.AnnouncedTransferParser)
+            talk.start(ftp_transfers.TransferParser)
+        elif flow.transport == "tcp" and self.shared(ftp_transfers.Channels).announced(flow):
+            talk.start(ftp_transfers.AnnouncedTransferParser)
         return talk
 
     def advance(self, now: int) -> None:

@@ -17,8 +17,8 @@ from brimpy.ui.tab import Tab
 from brimpy.ui.views.files.page import FilesPage
 from brimpy.ui.views.files.saving import is_one_file, save_file_as, save_files_in_folder
 from brimpy.ui.views.findings import FindingsPage
-from brimpy.ui.views.hosts import LOGINS, MAP, HostsPage
-from brimpy.ui.views.logins import reveal_password
+from brimpy.ui.views.hosts.logins import reveal_password
+from brimpy.ui.views.hosts.page import LOGINS, MAP, HostsPage
 from brimpy.ui.views.notes import NotesPage, annotate, annotate_row
 from brimpy.ui.views.page import CasePage
 from brimpy.workbench.packets import may_have_packets

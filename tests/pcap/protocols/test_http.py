@@ -4,9 +4,10 @@ import zlib
 
 import pytest
 
+from brimpy.pcap.protocols.content.headers import MAX_HEAD_BYTES
 from brimpy.pcap.protocols.content.inflation import INFLATION_ALLOWANCE, MAX_INFLATION_RATIO
 from brimpy.pcap.protocols.content.media_types import media_type
-from brimpy.pcap.protocols.content.mime import MAX_DEPTH, MAX_HEAD_BYTES, MAX_PARTS
+from brimpy.pcap.protocols.content.mime import MAX_DEPTH, MAX_PARTS
 from brimpy.pcap.protocols.core.conversation import MAX_LAYERS
 from tests.pcap.protocols.scripts import PROGRAM, UPGRADE, browsing, get, response, ssh_handshake, tls_handshake
 from tests.support.conversations import START, STEP, Listener, client, converse, flow, has, in_segments, server

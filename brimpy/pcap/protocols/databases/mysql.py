@@ -12,18 +12,45 @@ from brimpy.pcap.protocols.core.logins import Credentials, Logins
 from brimpy.pcap.protocols.core.logs import Names, Time, log
 from brimpy.pcap.protocols.databases.mysql_packets import Packet, Packets
 from brimpy.pcap.protocols.databases.statements import logged_statement, mentions_secret
-from brimpy.runtime.text import numbered
 
 MAX_UNANSWERED = 1000
 
 COMMANDS = Names(
     "unknown-{}",
-    numbered(
-        "0: sleep quit init_db query field_list create_db drop_db refresh shutdown statistics "
-        "10: process_info connect process_kill debug ping time delayed_insert change_user binlog_dump table_dump "
-        "20: connect_out register_slave stmt_prepare stmt_execute stmt_send_long_data stmt_close stmt_reset set_option "
-        "28: stmt_fetch daemon binlog_dump_gtid reset_connection"
-    ),
+    {
+        0: "sleep",
+        1: "quit",
+        2: "init_db",
+        3: "query",
+        4: "field_list",
+        5: "create_db",
+        6: "drop_db",
+        7: "refresh",
+        8: "shutdown",
+        9: "statistics",
+        10: "process_info",
+        11: "connect",
+        12: "process_kill",
+        13: "debug",
+        14: "ping",
+        15: "time",
+        16: "delayed_insert",
+        17: "change_user",
+        18: "binlog_dump",
+        19: "table_dump",
+        20: "connect_out",
+        21: "register_slave",
+        22: "stmt_prepare",
+        23: "stmt_execute",
+        24: "stmt_send_long_data",
+        25: "stmt_close",
+        26: "stmt_reset",
+        27: "set_option",
+        28: "stmt_fetch",
+        29: "daemon",
+        30: "binlog_dump_gtid",
+        31: "reset_connection",
+    },
 )
 _WITH_TEXT = {"init_db", "query", "field_list", "create_db", "drop_db", "stmt_prepare"}
 """The other commands have binary arguments, and some of those hold passwords."""

@@ -5,7 +5,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from brimpy.pcap.protocols.content.files import Files
-from brimpy.pcap.protocols.content.mime import Body, Carrier, Headers, open_body
+from brimpy.pcap.protocols.content.headers import Headers
+from brimpy.pcap.protocols.content.mime import Body, Carrier, open_body
 from brimpy.pcap.protocols.core.conversation import Conversation
 from brimpy.pcap.protocols.core.framing import text
 from brimpy.pcap.protocols.mail.imap_syntax import Item, Part, part_of

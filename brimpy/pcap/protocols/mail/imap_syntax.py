@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import TypeAlias
 from urllib.parse import quote
 
-from brimpy.pcap.protocols.content.mime import Headers
+from brimpy.pcap.protocols.content.headers import Headers
 from brimpy.pcap.protocols.core.framing import storable, text
 
 _TOKEN = re.compile(rb'"((?:[^"\\]++|\\.)*+)"?|([()])|((?:[^\s()"\[]++|\[[^\]\[]*+\]|\[)++)', re.DOTALL)

@@ -6,7 +6,8 @@ from email.errors import HeaderParseError
 from email.header import decode_header, make_header
 
 from brimpy.pcap.protocols.content.files import File, Files
-from brimpy.pcap.protocols.content.mime import Body, Carrier, Entity, Head, header_fields
+from brimpy.pcap.protocols.content.headers import Head, header_fields
+from brimpy.pcap.protocols.content.mime import Body, Carrier, Entity
 from brimpy.pcap.protocols.core.conversation import Conversation
 from brimpy.pcap.protocols.core.flow import Flow
 from brimpy.pcap.protocols.core.framing import storable, text

@@ -4,7 +4,7 @@ import dataclasses
 import re
 from dataclasses import dataclass
 
-from brimpy.pcap.protocols.content.mime import Head, Headers, header_fields
+from brimpy.pcap.protocols.content.headers import Head, Headers, header_fields
 from brimpy.pcap.protocols.core.conversation import Conversation, Malformed, Parser
 from brimpy.pcap.protocols.core.detection import Protocol, signature
 from brimpy.pcap.protocols.core.flow import Flow

@@ -11,7 +11,6 @@ from brimpy.pcap.protocols.core.conversation import Malformed, Parser
 from brimpy.pcap.protocols.core.detection import Protocol, signature
 from brimpy.pcap.protocols.core.framing import counted_strings, text
 from brimpy.pcap.protocols.core.logs import SECOND, Addr, Interval, Names, Time, log
-from brimpy.runtime.text import numbered
 
 MAX_OPEN_TRANSACTIONS = 100_000
 MAX_MESSAGES_PER_RECORD = 50
@@ -25,10 +24,26 @@ GRACE = 5 * SECOND
 
 MESSAGE_TYPES = Names(
     "unknown-message-type-{}",
-    numbered(
-        """1: DISCOVER OFFER REQUEST DECLINE ACK NAK RELEASE INFORM FORCERENEW LEASEQUERY LEASEUNASSIGNED LEASEUNKNOWN
-        LEASEACTIVE BULKLEASEQUERY LEASEQUERYDONE ACTIVELEASEQUERY LEASEQUERYSTATUS TLS"""
-    ),
+    {
+        1: "DISCOVER",
+        2: "OFFER",
+        3: "REQUEST",
+        4: "DECLINE",
+        5: "ACK",
+        6: "NAK",
+        7: "RELEASE",
+        8: "INFORM",
+        9: "FORCERENEW",
+        10: "LEASEQUERY",
+        11: "LEASEUNASSIGNED",
+        12: "LEASEUNKNOWN",
+        13: "LEASEACTIVE",
+        14: "BULKLEASEQUERY",
+        15: "LEASEQUERYDONE",
+        16: "ACTIVELEASEQUERY",
+        17: "LEASEQUERYSTATUS",
+        18: "TLS",
+    },
 )
 
 _HEADER = struct.Struct("!B3xI8x4s8x6s202x4s")

@@ -19,7 +19,6 @@ from brimpy.pcap.protocols.network.dns_records import (
     read_name,
     read_resources,
 )
-from brimpy.runtime.text import numbered
 
 MAX_QUESTIONS = 256
 MAX_UNMATCHED = 1000
@@ -27,10 +26,22 @@ MAX_UNMATCHED = 1000
 NETBIOS_PORT, MDNS_PORT = 137, 5353
 
 NETBIOS_TYPES = Names("query-{}", {**TYPES, 32: "NB", 33: "NBSTAT"})
-CLASSES = Names("qclass-{}", numbered("1: C_INTERNET C_CSNET C_CHAOS C_HESIOD 254: C_NONE C_ANY"))
+CLASSES = Names("qclass-{}", {1: "C_INTERNET", 2: "C_CSNET", 3: "C_CHAOS", 4: "C_HESIOD", 254: "C_NONE", 255: "C_ANY"})
 RCODES = Names(
     "unassigned-{}",
-    numbered("NOERROR FORMERR SERVFAIL NXDOMAIN NOTIMP REFUSED YXDOMAIN YXRRSET NXRRSet NOTAUTH NOTZONE"),
+    {
+        0: "NOERROR",
+        1: "FORMERR",
+        2: "SERVFAIL",
+        3: "NXDOMAIN",
+        4: "NOTIMP",
+        5: "REFUSED",
+        6: "YXDOMAIN",
+        7: "YXRRSET",
+        8: "NXRRSet",
+        9: "NOTAUTH",
+        10: "NOTZONE",
+    },
 )
 QUERY, NOTIFY, UPDATE = 0, 4, 5
 OPCODES = {QUERY: "query", NOTIFY: "notify", UPDATE: "dynamic-update"}

@@ -2,7 +2,7 @@
 
 import re
 
-from brimpy.pcap.protocols.content.mime import header_finder
+from brimpy.pcap.protocols.content.headers import header_finder
 from brimpy.pcap.protocols.core.conversation import Conversation, Malformed, Parser
 from brimpy.pcap.protocols.core.detection import Protocol, signature
 from brimpy.pcap.protocols.core.flow import Flow

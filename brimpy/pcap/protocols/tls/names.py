@@ -3,55 +3,160 @@
 from functools import lru_cache
 
 from brimpy.pcap.protocols.core.logs import Names
-from brimpy.runtime.text import numbered
 
 VERSIONS = Names(
     "unknown-{}",
     {
-        **numbered("2: SSLv2 0x300: SSLv3 TLSv10 TLSv11 TLSv12 TLSv13 0xFEFC: DTLSv13 DTLSv12 - DTLSv10"),
+        0x0002: "SSLv2",
+        0x0300: "SSLv3",
+        0x0301: "TLSv10",
+        0x0302: "TLSv11",
+        0x0303: "TLSv12",
+        0x0304: "TLSv13",
+        0xFEFC: "DTLSv13",
+        0xFEFD: "DTLSv12",
+        0xFEFF: "DTLSv10",
         **{0x7F00 + draft: f"TLSv13-draft{draft}" for draft in range(29)},
         **{0xFB00 + draft: f"TLSv13-facebook-draft{draft}" for draft in (23, 26)},
     },
 )
 CURVES = Names(
     "unknown-{}",
-    numbered(
-        """1: sect163k1 sect163r1 sect163r2 sect193r1 sect193r2 sect233k1 sect233r1 sect239k1 sect283k1 sect283r1
-        sect409k1 sect409r1 sect571k1 sect571r1 secp160k1 secp160r1 secp160r2 secp192k1 secp192r1 secp224k1 secp224r1
-        secp256k1 secp256r1 secp384r1 secp521r1 brainpoolP256r1 brainpoolP384r1 brainpoolP512r1 x25519 x448
-        brainpoolP256r1tls13 brainpoolP384r1tls13 brainpoolP512r1tls13 41: curveSM2
-        256: ffdhe2048 ffdhe3072 ffdhe4096 ffdhe6144 ffdhe8192 512: MLKEM512 MLKEM768 MLKEM1024
-        4587: SecP256r1MLKEM768 X25519MLKEM768 SecP384r1MLKEM1024
-        25497: X25519Kyber768Draft00 SecP256r1Kyber768Draft00"""
-    ),
+    {
+        1: "sect163k1",
+        2: "sect163r1",
+        3: "sect163r2",
+        4: "sect193r1",
+        5: "sect193r2",
+        6: "sect233k1",
+        7: "sect233r1",
+        8: "sect239k1",
+        9: "sect283k1",
+        10: "sect283r1",
+        11: "sect409k1",
+        12: "sect409r1",
+        13: "sect571k1",
+        14: "sect571r1",
+        15: "secp160k1",
+        16: "secp160r1",
+        17: "secp160r2",
+        18: "secp192k1",
+        19: "secp192r1",
+        20: "secp224k1",
+        21: "secp224r1",
+        22: "secp256k1",
+        23: "secp256r1",
+        24: "secp384r1",
+        25: "secp521r1",
+        26: "brainpoolP256r1",
+        27: "brainpoolP384r1",
+        28: "brainpoolP512r1",
+        29: "x25519",
+        30: "x448",
+        31: "brainpoolP256r1tls13",
+        32: "brainpoolP384r1tls13",
+        33: "brainpoolP512r1tls13",
+        41: "curveSM2",
+        256: "ffdhe2048",
+        257: "ffdhe3072",
+        258: "ffdhe4096",
+        259: "ffdhe6144",
+        260: "ffdhe8192",
+        512: "MLKEM512",
+        513: "MLKEM768",
+        514: "MLKEM1024",
+        4587: "SecP256r1MLKEM768",
+        4588: "X25519MLKEM768",
+        4589: "SecP384r1MLKEM1024",
+        25497: "X25519Kyber768Draft00",
+        25498: "SecP256r1Kyber768Draft00",
+    },
 )
 ALERTS = Names(
     "unknown-{}",
-    numbered(
-        """close_notify 10: unexpected_message 20: bad_record_mac decryption_failed record_overflow
-        30: decompression_failure 40: handshake_failure no_certificate bad_certificate unsupported_certificate
-        certificate_revoked certificate_expired certificate_unknown illegal_parameter unknown_ca access_denied
-        decode_error decrypt_error 60: export_restriction 70: protocol_version insufficient_security
-        80: internal_error 86: inappropriate_fallback 90: user_canceled 100: no_renegotiation
-        110: unsupported_extension certificate_unobtainable unrecognized_name bad_certificate_status_response
-        bad_certificate_hash_value unknown_psk_identity certificate_required 120: no_application_protocol
-        ech_required"""
-    ),
+    {
+        0: "close_notify",
+        10: "unexpected_message",
+        20: "bad_record_mac",
+        21: "decryption_failed",
+        22: "record_overflow",
+        30: "decompression_failure",
+        40: "handshake_failure",
+        41: "no_certificate",
+        42: "bad_certificate",
+        43: "unsupported_certificate",
+        44: "certificate_revoked",
+        45: "certificate_expired",
+        46: "certificate_unknown",
+        47: "illegal_parameter",
+        48: "unknown_ca",
+        49: "access_denied",
+        50: "decode_error",
+        51: "decrypt_error",
+        60: "export_restriction",
+        70: "protocol_version",
+        71: "insufficient_security",
+        80: "internal_error",
+        86: "inappropriate_fallback",
+        90: "user_canceled",
+        100: "no_renegotiation",
+        110: "unsupported_extension",
+        111: "certificate_unobtainable",
+        112: "unrecognized_name",
+        113: "bad_certificate_status_response",
+        114: "bad_certificate_hash_value",
+        115: "unknown_psk_identity",
+        116: "certificate_required",
+        120: "no_application_protocol",
+        121: "ech_required",
+    },
 )
-HISTORY_LETTERS = Names("z", numbered("h c s v t e j - o 11: x k r n y g 20: f w u a p 254: m"))
+HISTORY_LETTERS = Names(
+    "z",
+    {
+        0: "h",
+        1: "c",
+        2: "s",
+        3: "v",
+        4: "t",
+        5: "e",
+        6: "j",
+        8: "o",
+        11: "x",
+        12: "k",
+        13: "r",
+        14: "n",
+        15: "y",
+        16: "g",
+        20: "f",
+        21: "w",
+        22: "u",
+        23: "a",
+        24: "p",
+        254: "m",
+    },
+)
 """The letter in `ssl_history` of each handshake message."""
 
-_CIPHERS_UNKNOWN_TO_DPKT = numbered(
-    """0x62: TLS_RSA_EXPORT1024_WITH_DES_CBC_SHA - TLS_RSA_EXPORT1024_WITH_RC4_56_SHA - TLS_DHE_DSS_WITH_RC4_128_SHA
-    0xC6: TLS_SM4_GCM_SM3 TLS_SM4_CCM_SM3
-    0xCC13: TLS_ECDHE_RSA_WITH_CHACHA20_POLY1305_SHA256_OLD TLS_ECDHE_ECDSA_WITH_CHACHA20_POLY1305_SHA256_OLD
-    TLS_DHE_RSA_WITH_CHACHA20_POLY1305_SHA256_OLD
-    0xD001: TLS_ECDHE_PSK_WITH_AES_128_GCM_SHA256 TLS_ECDHE_PSK_WITH_AES_256_GCM_SHA384
-    0x10080: SSLv20_CK_RC4_128_WITH_MD5 0x20080: SSLv20_CK_RC4_128_EXPORT40_WITH_MD5
-    0x30080: SSLv20_CK_RC2_128_CBC_WITH_MD5 0x40080: SSLv20_CK_RC2_128_CBC_EXPORT40_WITH_MD5
-    0x50080: SSLv20_CK_IDEA_128_CBC_WITH_MD5 0x60040: SSLv20_CK_DES_64_CBC_WITH_MD5
-    0x700C0: SSLv20_CK_DES_192_EDE3_CBC_WITH_MD5"""
-)
+_CIPHERS_UNKNOWN_TO_DPKT = {
+    0x0062: "TLS_RSA_EXPORT1024_WITH_DES_CBC_SHA",
+    0x0064: "TLS_RSA_EXPORT1024_WITH_RC4_56_SHA",
+    0x0066: "TLS_DHE_DSS_WITH_RC4_128_SHA",
+    0x00C6: "TLS_SM4_GCM_SM3",
+    0x00C7: "TLS_SM4_CCM_SM3",
+    0xCC13: "TLS_ECDHE_RSA_WITH_CHACHA20_POLY1305_SHA256_OLD",
+    0xCC14: "TLS_ECDHE_ECDSA_WITH_CHACHA20_POLY1305_SHA256_OLD",
+    0xCC15: "TLS_DHE_RSA_WITH_CHACHA20_POLY1305_SHA256_OLD",
+    0xD001: "TLS_ECDHE_PSK_WITH_AES_128_GCM_SHA256",
+    0xD002: "TLS_ECDHE_PSK_WITH_AES_256_GCM_SHA384",
+    0x10080: "SSLv20_CK_RC4_128_WITH_MD5",
+    0x20080: "SSLv20_CK_RC4_128_EXPORT40_WITH_MD5",
+    0x30080: "SSLv20_CK_RC2_128_CBC_WITH_MD5",
+    0x40080: "SSLv20_CK_RC2_128_CBC_EXPORT40_WITH_MD5",
+    0x50080: "SSLv20_CK_IDEA_128_CBC_WITH_MD5",
+    0x60040: "SSLv20_CK_DES_64_CBC_WITH_MD5",
+    0x700C0: "SSLv20_CK_DES_192_EDE3_CBC_WITH_MD5",
+}
 
 
 @lru_cache(maxsize=512)

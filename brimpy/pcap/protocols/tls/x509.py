@@ -10,46 +10,10 @@ from brimpy.pcap.protocols.core.conversation import Conversation
 from brimpy.pcap.protocols.core.framing import text
 from brimpy.pcap.protocols.core.layers import FILE, Content, Layer
 from brimpy.pcap.protocols.core.logs import Addr, Time, log, record
-from brimpy.runtime.text import numbered
+from brimpy.pcap.protocols.tls.object_ids import ALGORITHMS, ATTRIBUTES, CURVES
 
 CACHED_CERTIFICATES = 2048
 
-
-def _arcs(parent: str, words: str) -> dict[str, str]:
-    return {f"{parent}.{arc}": name for arc, name in numbered(words).items()}
-
-
-_ATTRIBUTES = {
-    **_arcs(
-        "2.5.4",
-        """3: CN SN serialNumber C L ST street O OU title description - businessCategory postalAddress postalCode
-        postOfficeBox - telephoneNumber 41: name GN initials generationQualifier x500UniqueIdentifier dnQualifier
-        65: pseudonym 72: role 97: organizationIdentifier""",
-    ),
-    **_arcs("1.2.840.113549.1.9", "1: emailAddress unstructuredName 8: unstructuredAddress"),
-    **_arcs("0.9.2342.19200300.100.1", "1: UID - mail 25: DC"),
-    **_arcs("1.3.6.1.4.1.311.60.2.1", "1: jurisdictionL jurisdictionST jurisdictionC"),
-}
-_ALGORITHMS = {
-    **_arcs(
-        "1.2.840.113549.1.1",
-        """1: rsaEncryption md2WithRSAEncryption md4WithRSAEncryption md5WithRSAEncryption sha1WithRSAEncryption
-        10: rsassaPss sha256WithRSAEncryption sha384WithRSAEncryption sha512WithRSAEncryption
-        sha224WithRSAEncryption""",
-    ),
-    **_arcs("1.2.840.10045.4.3", "1: ecdsa-with-SHA224 ecdsa-with-SHA256 ecdsa-with-SHA384 ecdsa-with-SHA512"),
-    **_arcs("1.2.840.10040.4", "1: dsaEncryption - dsaWithSHA1"),
-    **_arcs("2.16.840.1.101.3.4.3", "1: dsa_with_SHA224 dsa_with_SHA256"),
-    **_arcs("1.3.101", "112: ED25519 ED448"),
-    "1.2.840.10045.2.1": "id-ecPublicKey",
-    "1.2.840.10045.4.1": "ecdsa-with-SHA1",
-    "1.3.14.3.2.29": "sha1WithRSA",
-}
-_CURVES = {
-    **_arcs("1.2.840.10045.3.1", "1: prime192v1 7: prime256v1"),
-    **_arcs("1.3.132.0", "10: secp256k1 33: secp224r1 secp384r1 secp521r1"),
-    **_arcs("1.3.36.3.3.2.8.1.1", "7: brainpoolP256r1 11: brainpoolP384r1 - brainpoolP512r1"),
-}
 _SUBJECT_ALTERNATIVE_NAME, _BASIC_CONSTRAINTS = b"\x55\x1d\x11", b"\x55\x1d\x13"
 _EMAIL, _DNS, _URI, _IP = (der.CONTEXT_PRIMITIVE + number for number in (1, 2, 6, 7))
 _EXTENSIONS = der.CONTEXT + 3
@@ -176,7 +140,7 @@ def _serial(encoded: bytes) -> str:
 
 def _algorithm(identifier: bytes) -> str:
     oid = der.oid(der.content(identifier))
-    return _ALGORITHMS.get(oid, oid)
+    return ALGORITHMS.get(oid, oid)
 
 
 def _describe_key(certificate: Certificate, parameters: bytes, key: bytes) -> None:
@@ -190,7 +154,7 @@ def _describe_key(certificate: Certificate, parameters: bytes, key: bytes) -> No
             certificate.key_length = int.from_bytes(der.content(parameters)).bit_length() if parameters else None
         case "id-ecPublicKey":
             certificate.key_type = "ecdsa"
-            certificate.curve = _CURVES.get(der.oid(parameters[: der.MAX_OID_BYTES]))
+            certificate.curve = CURVES.get(der.oid(parameters[: der.MAX_OID_BYTES]))
             if size := re.search(r"\d{3}", certificate.curve or ""):
                 certificate.key_length = int(size[0])
 
@@ -210,8 +174,8 @@ def _distinguished_name(encoded: bytes) -> str:
 def _attribute(encoded: bytes) -> str:
     (_, name), (tag, value) = der.elements(encoded)
     oid = der.oid(name)
-    if oid not in _ATTRIBUTES:
+    if oid not in ATTRIBUTES:
         return f"{oid}=#{encoded[der.header(encoded)[1] :].hex().upper()}"
     utf8 = value.decode(_ENCODINGS.get(tag, "latin-1"), "replace").encode()
     escaped = _NEEDS_ESCAPE.sub(lambda match: b"\\" + (match[1] or b"%02X" % match[0][0]), utf8)
-    return f"{_ATTRIBUTES[oid]}={escaped.decode()}"
+    return f"{ATTRIBUTES[oid]}={escaped.decode()}"

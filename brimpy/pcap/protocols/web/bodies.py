@@ -3,8 +3,9 @@
 import re
 from collections.abc import Callable
 
+from brimpy.pcap.protocols.content.headers import Headers
 from brimpy.pcap.protocols.content.inflation import INFLATERS, Inflater
-from brimpy.pcap.protocols.content.mime import Body, Carrier, Headers, open_body
+from brimpy.pcap.protocols.content.mime import Body, Carrier, open_body
 
 _NOT_UNDONE = re.compile(r"compress|dc[bz]|sdch|aws-chunked|,", re.IGNORECASE)
 """Content codings, or several of them, after which a body is not the file."""

@@ -2,7 +2,8 @@
 
 import re
 
-from brimpy.pcap.protocols.content.mime import Body, Headers
+from brimpy.pcap.protocols.content.headers import Headers
+from brimpy.pcap.protocols.content.mime import Body
 from brimpy.pcap.protocols.core.conversation import BAD_INPUT, Conversation
 from brimpy.pcap.protocols.core.framing import from_base64
 from brimpy.pcap.protocols.network.dns import DnsParser

@@ -5,7 +5,8 @@ from functools import partial
 from urllib.parse import unquote_to_bytes
 
 from brimpy.pcap.protocols.content import software
-from brimpy.pcap.protocols.content.mime import Carrier, Headers
+from brimpy.pcap.protocols.content.headers import Headers
+from brimpy.pcap.protocols.content.mime import Carrier
 from brimpy.pcap.protocols.core.conversation import Conversation
 from brimpy.pcap.protocols.core.framing import text
 from brimpy.pcap.protocols.core.logins import Credentials

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from brimpy.pcap.protocols.content.mime import Headers
+from brimpy.pcap.protocols.content.headers import Headers
 from brimpy.pcap.protocols.core.framing import text
 
 Field = tuple[bytes, bytes]

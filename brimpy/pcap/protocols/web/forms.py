@@ -4,7 +4,8 @@ import json
 import re
 from urllib.parse import unquote_to_bytes
 
-from brimpy.pcap.protocols.content.mime import Body, Carrier, Content, Headers, file_name
+from brimpy.pcap.protocols.content.headers import Headers, file_name
+from brimpy.pcap.protocols.content.mime import Body, Carrier, Content
 from brimpy.pcap.protocols.core.framing import text
 from brimpy.pcap.protocols.core.logins import HIDDEN, Credentials
 

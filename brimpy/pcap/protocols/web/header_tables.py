@@ -7,7 +7,7 @@ from hpack.hpack import decode_integer
 from hpack.huffman_table import decode_huffman
 from hpack.table import HeaderTable, table_entry_size
 
-from brimpy.pcap.protocols.content.mime import MAX_HEAD_BYTES
+from brimpy.pcap.protocols.content.headers import MAX_HEAD_BYTES
 from brimpy.pcap.protocols.core.conversation import Malformed
 from brimpy.pcap.protocols.web.fields import UNKNOWN, Field
 

@@ -4,7 +4,7 @@ import re
 from collections import deque
 from functools import partial
 
-from brimpy.pcap.protocols.content.mime import Headers, header_finder
+from brimpy.pcap.protocols.content.headers import Headers, header_finder
 from brimpy.pcap.protocols.core.conversation import Conversation, Parser, ParserFactory
 from brimpy.pcap.protocols.core.detection import Protocol, signature
 from brimpy.pcap.protocols.core.framing import text

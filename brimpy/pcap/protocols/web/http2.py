@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from brimpy.pcap.protocols.content.mime import MAX_HEAD_BYTES
+from brimpy.pcap.protocols.content.headers import MAX_HEAD_BYTES
 from brimpy.pcap.protocols.core.conversation import BAD_INPUT, Conversation, Malformed, Parser
 from brimpy.pcap.protocols.core.detection import Protocol, signature
 from brimpy.pcap.protocols.web import http2_frames as frames

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from brimpy.pcap.protocols.content.mime import MAX_HEAD_BYTES
+from brimpy.pcap.protocols.content.headers import MAX_HEAD_BYTES
 from brimpy.pcap.protocols.core.conversation import Malformed
 from brimpy.pcap.protocols.core.framing import varint
 

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from brimpy.pcap.protocols.content.mime import header_fields
+from brimpy.pcap.protocols.content.headers import header_fields
 from brimpy.pcap.protocols.core.conversation import BAD_INPUT, Conversation
 from brimpy.pcap.protocols.core.logins import Credentials, Logins
 from brimpy.pcap.protocols.web.authorization import header_ntlm

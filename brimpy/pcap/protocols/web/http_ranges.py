@@ -5,7 +5,8 @@ import re
 from dataclasses import dataclass, field
 
 from brimpy.pcap.protocols.content.files import File, fuid_of
-from brimpy.pcap.protocols.content.mime import Body, Carrier, Headers, file_name
+from brimpy.pcap.protocols.content.headers import Headers, file_name
+from brimpy.pcap.protocols.content.mime import Body, Carrier
 from brimpy.pcap.protocols.core.context import Context, Unfinished
 from brimpy.pcap.protocols.core.flow import Flow
 from brimpy.pcap.protocols.core.logs import SECOND

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 
-from brimpy.pcap.protocols.content.mime import BLANK_LINE, Head, Headers
+from brimpy.pcap.protocols.content.headers import BLANK_LINE, Head, Headers
 from brimpy.pcap.protocols.core.conversation import Conversation, Malformed
 from brimpy.pcap.protocols.core.framing import MAX_LINE_BYTES
 from brimpy.pcap.protocols.web.bodies import MessageBody

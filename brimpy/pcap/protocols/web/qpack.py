@@ -2,7 +2,7 @@
 
 import pylsqpack
 
-from brimpy.pcap.protocols.content.mime import MAX_HEAD_BYTES
+from brimpy.pcap.protocols.content.headers import MAX_HEAD_BYTES
 from brimpy.pcap.protocols.core.conversation import Malformed
 from brimpy.pcap.protocols.web.fields import LOST_SECTION, Section
 

@@ -1,6 +1,6 @@
 """WebSocket: a record of its handshake, and its frames unmasked so that a protocol inside them can be found."""
 
-from brimpy.pcap.protocols.content.mime import header_fields
+from brimpy.pcap.protocols.content.headers import header_fields
 from brimpy.pcap.protocols.core.conversation import Conversation, Malformed, Parser
 from brimpy.pcap.protocols.core.flow import Flow
 from brimpy.pcap.protocols.core.framing import Frames

@@ -12,37 +12,103 @@ from brimpy.pcap.protocols.core.framing import FramedParser, text
 from brimpy.pcap.protocols.core.logins import Logins
 from brimpy.pcap.protocols.core.logs import Names, Time, log
 from brimpy.pcap.protocols.tls import x509
-from brimpy.runtime.text import numbered
 
 MAX_MESSAGE_BYTES = 2**20
 
 CIPHERS = Names(
     "unknown-{}",
-    numbered(
-        """1: des-cbc-crc des-cbc-md4 des-cbc-md5 - des3-cbc-md5 - des3-cbc-sha1 16: des3-cbc-sha1-kd
-        aes128-cts-hmac-sha1-96 aes256-cts-hmac-sha1-96 aes128-cts-hmac-sha256-128 aes256-cts-hmac-sha384-192
-        23: rc4-hmac rc4-hmac-exp camellia128-cts-cmac camellia256-cts-cmac"""
-    )
+    {
+        1: "des-cbc-crc",
+        2: "des-cbc-md4",
+        3: "des-cbc-md5",
+        5: "des3-cbc-md5",
+        7: "des3-cbc-sha1",
+        16: "des3-cbc-sha1-kd",
+        17: "aes128-cts-hmac-sha1-96",
+        18: "aes256-cts-hmac-sha1-96",
+        19: "aes128-cts-hmac-sha256-128",
+        20: "aes256-cts-hmac-sha384-192",
+        23: "rc4-hmac",
+        24: "rc4-hmac-exp",
+        25: "camellia128-cts-cmac",
+        26: "camellia256-cts-cmac",
+    }
     # Windows still offers these.
     | {-128: "rc4-md4", -133: "rc4-hmac-old", -135: "rc4-hmac-old-exp"},
 )
-_ERROR_FAMILIES = {
-    "KDC_ERR_": """NONE NAME_EXP SERVICE_EXP BAD_PVNO C_OLD_MAST_KVNO S_OLD_MAST_KVNO C_PRINCIPAL_UNKNOWN
-        S_PRINCIPAL_UNKNOWN PRINCIPAL_NOT_UNIQUE NULL_KEY CANNOT_POSTDATE NEVER_VALID POLICY BADOPTION ETYPE_NOSUPP
-        SUMTYPE_NOSUPP PADATA_TYPE_NOSUPP TRTYPE_NOSUPP CLIENT_REVOKED SERVICE_REVOKED TGT_REVOKED CLIENT_NOTYET
-        SERVICE_NOTYET KEY_EXPIRED PREAUTH_FAILED PREAUTH_REQUIRED SERVER_NOMATCH MUST_USE_USER2USER PATH_NOT_ACCEPTED
-        SVC_UNAVAILABLE 65: KEY_TOO_WEAK CERTIFICATE_MISMATCH - WRONG_REALM - CANT_VERIFY_CERTIFICATE
-        INVALID_CERTIFICATE REVOKED_CERTIFICATE REVOCATION_STATUS_UNKNOWN REVOCATION_STATUS_UNAVAILABLE
-        CLIENT_NAME_MISMATCH KDC_NAME_MISMATCH 90: PREAUTH_EXPIRED MORE_PREAUTH_DATA_REQUIRED""",
-    "KRB_AP_ERR_": """31: BAD_INTEGRITY TKT_EXPIRED TKT_NYV REPEAT NOT_US BADMATCH SKEW BADADDR BADVERSION MSG_TYPE
-        MODIFIED BADORDER - BADKEYVER NOKEY MUT_FAIL BADDIRECTION METHOD BADSEQ INAPP_CKSUM
-        67: NO_TGT - USER_TO_USER_REQUIRED""",
-    "KRB_ERR_": "52: RESPONSE_TOO_BIG 60: GENERIC FIELD_TOOLONG",
-    "KDC_ERROR_": "62: CLIENT_NOT_TRUSTED KDC_NOT_TRUSTED INVALID_SIG",
-}
 ERRORS = Names(
     "unknown-{}",
-    {code: prefix + name for prefix, names in _ERROR_FAMILIES.items() for code, name in numbered(names).items()},
+    {
+        0: "KDC_ERR_NONE",
+        1: "KDC_ERR_NAME_EXP",
+        2: "KDC_ERR_SERVICE_EXP",
+        3: "KDC_ERR_BAD_PVNO",
+        4: "KDC_ERR_C_OLD_MAST_KVNO",
+        5: "KDC_ERR_S_OLD_MAST_KVNO",
+        6: "KDC_ERR_C_PRINCIPAL_UNKNOWN",
+        7: "KDC_ERR_S_PRINCIPAL_UNKNOWN",
+        8: "KDC_ERR_PRINCIPAL_NOT_UNIQUE",
+        9: "KDC_ERR_NULL_KEY",
+        10: "KDC_ERR_CANNOT_POSTDATE",
+        11: "KDC_ERR_NEVER_VALID",
+        12: "KDC_ERR_POLICY",
+        13: "KDC_ERR_BADOPTION",
+        14: "KDC_ERR_ETYPE_NOSUPP",
+        15: "KDC_ERR_SUMTYPE_NOSUPP",
+        16: "KDC_ERR_PADATA_TYPE_NOSUPP",
+        17: "KDC_ERR_TRTYPE_NOSUPP",
+        18: "KDC_ERR_CLIENT_REVOKED",
+        19: "KDC_ERR_SERVICE_REVOKED",
+        20: "KDC_ERR_TGT_REVOKED",
+        21: "KDC_ERR_CLIENT_NOTYET",
+        22: "KDC_ERR_SERVICE_NOTYET",
+        23: "KDC_ERR_KEY_EXPIRED",
+        24: "KDC_ERR_PREAUTH_FAILED",
+        25: "KDC_ERR_PREAUTH_REQUIRED",
+        26: "KDC_ERR_SERVER_NOMATCH",
+        27: "KDC_ERR_MUST_USE_USER2USER",
+        28: "KDC_ERR_PATH_NOT_ACCEPTED",
+        29: "KDC_ERR_SVC_UNAVAILABLE",
+        31: "KRB_AP_ERR_BAD_INTEGRITY",
+        32: "KRB_AP_ERR_TKT_EXPIRED",
+        33: "KRB_AP_ERR_TKT_NYV",
+        34: "KRB_AP_ERR_REPEAT",
+        35: "KRB_AP_ERR_NOT_US",
+        36: "KRB_AP_ERR_BADMATCH",
+        37: "KRB_AP_ERR_SKEW",
+        38: "KRB_AP_ERR_BADADDR",
+        39: "KRB_AP_ERR_BADVERSION",
+        40: "KRB_AP_ERR_MSG_TYPE",
+        41: "KRB_AP_ERR_MODIFIED",
+        42: "KRB_AP_ERR_BADORDER",
+        44: "KRB_AP_ERR_BADKEYVER",
+        45: "KRB_AP_ERR_NOKEY",
+        46: "KRB_AP_ERR_MUT_FAIL",
+        47: "KRB_AP_ERR_BADDIRECTION",
+        48: "KRB_AP_ERR_METHOD",
+        49: "KRB_AP_ERR_BADSEQ",
+        50: "KRB_AP_ERR_INAPP_CKSUM",
+        52: "KRB_ERR_RESPONSE_TOO_BIG",
+        60: "KRB_ERR_GENERIC",
+        61: "KRB_ERR_FIELD_TOOLONG",
+        62: "KDC_ERROR_CLIENT_NOT_TRUSTED",
+        63: "KDC_ERROR_KDC_NOT_TRUSTED",
+        64: "KDC_ERROR_INVALID_SIG",
+        65: "KDC_ERR_KEY_TOO_WEAK",
+        66: "KDC_ERR_CERTIFICATE_MISMATCH",
+        67: "KRB_AP_ERR_NO_TGT",
+        68: "KDC_ERR_WRONG_REALM",
+        69: "KRB_AP_ERR_USER_TO_USER_REQUIRED",
+        70: "KDC_ERR_CANT_VERIFY_CERTIFICATE",
+        71: "KDC_ERR_INVALID_CERTIFICATE",
+        72: "KDC_ERR_REVOKED_CERTIFICATE",
+        73: "KDC_ERR_REVOCATION_STATUS_UNKNOWN",
+        74: "KDC_ERR_REVOCATION_STATUS_UNAVAILABLE",
+        75: "KDC_ERR_CLIENT_NAME_MISMATCH",
+        76: "KDC_ERR_KDC_NAME_MISMATCH",
+        90: "KDC_ERR_PREAUTH_EXPIRED",
+        91: "KDC_ERR_MORE_PREAUTH_DATA_REQUIRED",
+    },
 )
 
 _AS_REQUEST, _AS_REPLY, _TGS_REQUEST, _TGS_REPLY, _ERROR = (der.APPLICATION + kind for kind in (10, 11, 12, 13, 30))

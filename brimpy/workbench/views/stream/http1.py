@@ -2,7 +2,8 @@
 
 import re
 
-from brimpy.pcap.protocols.content.mime import Body, Headers
+from brimpy.pcap.protocols.content.headers import Headers
+from brimpy.pcap.protocols.content.mime import Body
 from brimpy.pcap.protocols.core.context import Context, Weird
 from brimpy.pcap.protocols.core.conversation import Conversation, Parser
 from brimpy.pcap.protocols.core.flow import Flow

@@ -6,10 +6,10 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from brimpy.ui.tab import Tab
-from brimpy.ui.views.host_facts import HostFacts
+from brimpy.ui.views.hosts.facts import HostFacts
+from brimpy.ui.views.hosts.logins import Attempts
+from brimpy.ui.views.hosts.map_panel import MapPanel
 from brimpy.ui.views.list_page import Contents, ListPage
-from brimpy.ui.views.logins import Attempts
-from brimpy.ui.views.map_panel import MapPanel
 from brimpy.ui.views.page import MARGINS
 from brimpy.ui.widgets.basics import STRETCH, column, label, panel, row, title_bar
 from brimpy.workbench.cases.findings import verdict_of

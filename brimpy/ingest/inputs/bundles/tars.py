@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import BinaryIO, Self
 
 from brimpy.formats.files.compression import decompressed, is_compressed
+from brimpy.ingest.inputs.bundles.members import COPIED_AT_ONCE, Member, shown_name
 from brimpy.ingest.inputs.failures import Damaged
-from brimpy.ingest.inputs.members import COPIED_AT_ONCE, Member, shown_name
 from brimpy.ingest.inputs.streams import counted
 
 _EXTENDED_HEADERS = (

@@ -13,9 +13,9 @@ from brimpy.ui import theme
 from brimpy.ui.packets import locate_capture
 from brimpy.ui.tab import Tab
 from brimpy.ui.views.page import ExplainedView, choice_field, filter_field
-from brimpy.ui.views.stream_menu import attach_stream_menu
-from brimpy.ui.views.stream_packets import PacketsPane
-from brimpy.ui.views.stream_text import StreamText
+from brimpy.ui.views.stream.menu import attach_stream_menu
+from brimpy.ui.views.stream.packets import PacketsPane
+from brimpy.ui.views.stream.text import StreamText
 from brimpy.ui.widgets.basics import STRETCH, ElidedLabel, column, label, link, panel, row, title_bar
 from brimpy.ui.widgets.notices import Offers, describe
 from brimpy.workbench.views.stream import lines

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QFrame
 
 from brimpy.ui.tab import Tab
 from brimpy.ui.view import PICTURE_ACTIONS
-from brimpy.ui.views.map_canvas import MapCanvas
+from brimpy.ui.views.hosts.map_canvas import MapCanvas
 from brimpy.ui.views.page import MARGINS, filter_field, tool_bar
 from brimpy.ui.widgets.basics import ElidedLabel, caption, column, link, panel, row, tooltip
 from brimpy.workbench.views.traffic import Device, Traffic

@@ -14,10 +14,10 @@ import pyzipper
 from isal import isal_zlib
 from pyzipper.zipfile_aes import AESZipExtFile, AESZipInfo
 
+from brimpy.ingest.inputs.bundles.members import COPIED_AT_ONCE, Member, shown_name
+from brimpy.ingest.inputs.bundles.zipcrypto import Decrypter
 from brimpy.ingest.inputs.failures import Damaged, NotABundle, PasswordNeeded
-from brimpy.ingest.inputs.members import COPIED_AT_ONCE, Member, shown_name
 from brimpy.ingest.inputs.passwords import passwords_for
-from brimpy.ingest.inputs.zipcrypto import Decrypter
 
 _DEFLATE64 = 9
 """Windows uses this method for large files."""

@@ -11,7 +11,7 @@ from brimpy.engine.syntax.printer import to_text
 from brimpy.pcap.searching.sought import HEX
 from brimpy.ui.dialogs.decoded import DecodedDialog
 from brimpy.ui.tab import Tab
-from brimpy.ui.views.stream_text import StreamText
+from brimpy.ui.views.stream.text import StreamText
 from brimpy.workbench.searching.pins import PayloadPin
 from brimpy.workbench.views.stream.decoding import DECODERS, as_text
 

@@ -1,0 +1,1 @@
+"""Reading the members of zip and tar files."""

@@ -1,0 +1,1 @@
+"""The Hosts page: the list, the logins and the map."""

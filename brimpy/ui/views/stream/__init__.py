@@ -1,0 +1,1 @@
+"""A connection's content and packets, in the detail pane."""

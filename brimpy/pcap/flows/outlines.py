@@ -15,7 +15,7 @@ import pyarrow.parquet as pq
 from brimpy.model.arrays import make_list
 from brimpy.pcap.flows.state import NUMBER_BITS
 from brimpy.pcap.flows.timers import TCP_PATIENCE
-from brimpy.pcap.flows.tracker import NO_NUMBERS, Numbering, Step, Tracker
+from brimpy.pcap.flows.tracker import NO_NUMBERS, Numbering, Step, Tracker, expect_packets
 from brimpy.pcap.loops import Numbers, run_starts
 from brimpy.pcap.periods import Periods, floor_microsecond
 from brimpy.pcap.reading.files import SLOT_SHIFT, File
@@ -65,6 +65,7 @@ class Outlines:
         return np.sort(np.concatenate([NO_NUMBERS, *ticks]), kind="stable")
 
     def _make_missing(self, captures: CaptureSet, monitor: Monitor) -> None:
+        expect_packets(captures.most_packets)
         done = 0
         for number, member in enumerate(captures.added, 1):
             if member not in self.made:

@@ -8,6 +8,7 @@ from typing import BinaryIO
 import numpy as np
 
 from brimpy.pcap.decoding import layers
+from brimpy.pcap.decoding.decoder import decode_frames
 from brimpy.pcap.decoding.fragments import Decoded, Defragmenter
 from brimpy.pcap.flows import state
 from brimpy.pcap.flows.reassembly import Reassembly, new_reassembly, with_room
@@ -43,6 +44,12 @@ class Numbering:
 
     places: Numbers
     numbers: Numbers
+
+
+def expect_packets(count: int) -> None:
+    """Say that a job of small batches is large, so that its first ones are not left to plain Python."""
+    for kernel in (decode_frames, track_packets):
+        prepared(kernel, count)
 
 
 class Tracker:

@@ -47,7 +47,7 @@ class Answer:
         with path.open("rb") as file:
             for line in file:
                 lines += 1
-                digest += zlib.crc32(line.replace(b'"(empty)"', b'""').replace(rb"\x28empty)", b"(empty)"))
+                digest += zlib.crc32(line.replace(b"(empty)", b"").replace(rb"\x28empty)", b""))
         return cls(lines, digest)
 
 

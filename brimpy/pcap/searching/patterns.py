@@ -17,7 +17,7 @@ LONGEST_MATCH = 4096
 ANY_BYTE = frozenset(bytes([byte]) for byte in range(256))
 _SIGMAS = "\N{GREEK SMALL LETTER SIGMA}\N{GREEK SMALL LETTER FINAL SIGMA}\N{GREEK CAPITAL LETTER SIGMA}"
 _ENCODINGS = ("utf-8", "utf-16-le", "utf-16-be")
-_LITTLE_ENDIAN_SEQUEL = re.compile(rb"(?:\0[^\0]){0,32}+\0")
+_LITTLE_ENDIAN_SEQUEL = re.compile(rb"(?>(?:\0[^\0]){0,32})\0")
 
 Spelling = Sequence[frozenset[bytes]]
 """For each character in turn, the byte strings that may stand for it, which are all of one length."""

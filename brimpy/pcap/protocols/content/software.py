@@ -11,7 +11,7 @@ from brimpy.pcap.protocols.core.logs import Addr, Enum, Port, Time, log, record
 MAX_BANNER_CHARACTERS = 1024
 CACHED_BANNERS = 4096
 
-_NUMBERS = r"(\d{1,18}+)(?:[._,-](\d{1,18}+))?+(?:[._,-](\d{1,18}+))?+(?:[._,-](\d{1,18}+))?+"
+_NUMBERS = r"(\d{1,18}+)(?>(?:[._,-](\d{1,18}+))?)(?>(?:[._,-](\d{1,18}+))?)(?>(?:[._,-](\d{1,18}+))?)"
 # The digit in `log4j` or `X11` is part of a name. A version follows a separator, or has a dot in it.
 _VERSION = re.compile(rf"(?:(?:[/_ -]|\bv|\()v?|(?=\d++\.\d)){_NUMBERS}", re.ASCII)
 _REMARK = re.compile(r" ?\(([\w. -]++)\)|[ ,;.()_-]*+([^ ,;.()_-]++)")

@@ -18,8 +18,8 @@ HANDSHAKE_SECRETS = ("SERVER_HANDSHAKE_TRAFFIC_SECRET", "CLIENT_HANDSHAKE_TRAFFI
 TRAFFIC_SECRETS = ("SERVER_TRAFFIC_SECRET_0", "CLIENT_TRAFFIC_SECRET_0")
 
 _LINE = re.compile(
-    rb"^[ \t]*(?:(RSA Session-ID:)|([A-Z][A-Z0-9_]{2,63})[ \t]+)((?:[0-9a-fA-F]{2}){8,32}+)"
-    rb"[ \t]+(?:Master-Key:)?((?:[0-9a-fA-F]{2}){16,1024}+)[ \t\r]*$",
+    rb"^[ \t]*(?:(RSA Session-ID:)|([A-Z][A-Z0-9_]{2,63})[ \t]+)((?>(?:[0-9a-fA-F]{2}){8,32}))"
+    rb"[ \t]+(?:Master-Key:)?((?>(?:[0-9a-fA-F]{2}){16,1024}))[ \t\r]*$",
     re.MULTILINE,
 )
 _KNOWN_LABEL = re.compile(r"CLIENT_RANDOM|PMS_CLIENT_RANDOM|RSA(?: Session-ID:)?|[A-Z_]+_SECRET(?:_\d+)?")

@@ -17,7 +17,7 @@ _SIMPLE = (b"+", b"-", b":", b"_", b"#", b",", b"(")
 _VALUES_PER_ENTRY = {b"*": 1, b"~": 1, b">": 1, b"%": 2, b"|": 2}
 _ATTRIBUTES = b"|"
 _LINE_BREAK_BYTES = 2
-_INLINE_WORD = re.compile(rb""""((?:[^"\\]|\\.)*+)"|'([^']*+)'|(\S+)""")
+_INLINE_WORD = re.compile(rb""""((?>(?:[^"\\]|\\.)*))"|'([^']*+)'|(\S+)""")
 
 
 @dataclass(slots=True)

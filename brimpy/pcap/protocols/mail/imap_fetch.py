@@ -19,7 +19,7 @@ SOURCE = "IMAP"
 _CONTENT_ITEM = re.compile(
     rb"(BODY|BINARY)\[([^\]]{0,4096})\](?:<(\d{1,18})>)?|RFC822(?:\.(HEADER|TEXT))?", re.IGNORECASE
 )
-_PART_NUMBER = re.compile(r"\d{1,9}(?:\.\d{1,9})*+", re.ASCII)
+_PART_NUMBER = re.compile(r"\d{1,9}(?>(?:\.\d{1,9})*)", re.ASCII)
 
 
 @dataclass(frozen=True, slots=True)

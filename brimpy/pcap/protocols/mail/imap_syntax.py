@@ -9,7 +9,7 @@ from urllib.parse import quote
 from brimpy.pcap.protocols.content.headers import Headers
 from brimpy.pcap.protocols.core.framing import storable, text
 
-_TOKEN = re.compile(rb'"((?:[^"\\]++|\\.)*+)"?|([()])|((?:[^\s()"\[]++|\[[^\]\[]*+\]|\[)++)', re.DOTALL)
+_TOKEN = re.compile(rb'"((?>(?:[^"\\]++|\\.)*))"?|([()])|((?>(?:[^\s()"\[]++|\[[^\]\[]*+\]|\[)+))', re.DOTALL)
 _ESCAPE = re.compile(rb"\\(.)", re.DOTALL)
 _SHIFTED = re.compile(r"&([A-Za-z0-9+,]*+)-")
 

@@ -20,7 +20,7 @@ MAX_OUTPUT_BYTES = 8192
 MAX_TEXT_LENGTH = 512
 
 _IAC = b"\xff"
-_COMMAND = re.compile(rb"\xff(?:\xfa((?:[^\xff]++|\xff[^\xf0])*+)\xff\xf0|[\xfb-\xfe].|[^\xfa-\xfe])", re.DOTALL)
+_COMMAND = re.compile(rb"\xff(?:\xfa((?>(?:[^\xff]++|\xff[^\xf0])*))\xff\xf0|[\xfb-\xfe].|[^\xfa-\xfe])", re.DOTALL)
 _COMMANDS_AS_TEXT = {b"\xff\xff": _IAC, b"\xff\xf7": b"\x08", b"\xff\xf8": b"\x15"}
 """A byte of 255, and the commands that erase a character and a line."""
 _ENVIRONMENT_USER = re.compile(rb"[\x24\x27][\0\x02](?:.*\0|\0?)USER\x01([^\0-\x03]++)", re.DOTALL)

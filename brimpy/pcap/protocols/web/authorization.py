@@ -7,7 +7,7 @@ from brimpy.pcap.protocols.core.framing import from_base64, text
 from brimpy.pcap.protocols.core.logins import Credentials
 from brimpy.pcap.protocols.windows.authentication import ntlm_message
 
-_PARAMETER = re.compile(r'(?:\A|[\s,])([\w*-]++)\s*+=\s*+(?:"((?:[^"\\]++|\\.)*+)"?|([^,\s]*+))')
+_PARAMETER = re.compile(r'(?:\A|[\s,])([\w*-]++)\s*+=\s*+(?:"((?>(?:[^"\\]++|\\.)*))"?|([^,\s]*+))')
 _TOKEN = re.compile(r"(?:\A|,) *+(?:ntlm|negotiate) ++([^\s,]++)", re.IGNORECASE)
 _ESCAPE = re.compile(r'\\([\\"])')
 

@@ -22,7 +22,7 @@ _INHERITED_TYPE = 0x4000
 _STRING, _REFERENCE = 8, 102
 _NULL, _DEFAULT = 1, 2
 _PROPERTIES_HAVE_QUALIFIERS = 2
-_ENCODED_STRING = re.compile(rb"\0([^\0]*+)\0|\x01((?:(?!\0\0)..)*+)\0\0", re.DOTALL)
+_ENCODED_STRING = re.compile(rb"\0([^\0]*+)\0|\x01((?>(?:(?!\0\0)..)*))\0\0", re.DOTALL)
 
 
 @dataclass(frozen=True, slots=True)

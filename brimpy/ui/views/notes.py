@@ -67,11 +67,12 @@ class NotesPage(ListPage[Entry]):
         entries = self.items
         case = self.tab.case_for()
         query = self.tab.query
+        all_notes = workspace.notes.value.of_pool(self.tab.pool_id)
 
         def save(path: Path) -> None:
             workspace.undertake(
                 workspace.notices.begin("Exporting the notes"),
-                lambda request: handover.hand_over(entries, path, case(request)),
+                lambda request: handover.hand_over(entries, path, case(request), all_notes),
                 lambda made: (workspace.notices.warn if made.lack else workspace.notices.tell)(made.message),
                 partial(report_or_relink, workspace, query, partial(save, path)),
             )

@@ -25,7 +25,7 @@ from brimpy.model.rows import members_of, string_at, value_at
 from brimpy.model.values import Value, from_values, record_value, to_values
 from brimpy.runtime.text import counted, visible
 from brimpy.workbench.cases.findings import Line, verdict_of
-from brimpy.workbench.cases.notes import HOST, Entry, Note
+from brimpy.workbench.cases.notes import DISMISSED, HOST, Entry, Note
 from brimpy.workbench.cases.reporting import report_on
 from brimpy.workbench.packets import may_have_packets, save_packets
 from brimpy.workbench.presentation.display import log_of
@@ -50,11 +50,13 @@ class Handover:
         return f"Exported {counted(self.records, 'note')} {packets}."
 
 
-def hand_over(entries: Sequence[Entry], path: Path, case: Case) -> Handover:
-    """The report has the notes that are handed over, and no others."""
+def hand_over(entries: Sequence[Entry], path: Path, case: Case, all_notes: Sequence[Note] = ()) -> Handover:
+    """The report has the notes that are handed over. Of the pool's others it tells only what was dismissed."""
     notes = [entry.note for entry in entries]
+    handed = {note.record for note in notes}
+    withheld = [each for each in all_notes if DISMISSED in each.tags and each.record not in handed]
     verdict = verdict_of(case)
-    report = report_on(case, verdict, notes)
+    report = report_on(case, verdict, [*notes, *(Note(each.pool, each.record, (DISMISSED,)) for each in withheld)])
     records = _evidence(entries, verdict.lines(notes), case)
     annotated = from_values([_annotated(entry) for entry in entries])
     with saving(path, case.query.lake, case.facts.revision) as out, ZipFile(out, "w", ZIP_DEFLATED) as archive:

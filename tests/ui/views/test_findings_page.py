@@ -116,6 +116,24 @@ def test_a_hand_over_brings_back_its_notes_records_and_packets(analyst, demo_cap
     assert tshark(tmp_path / "theft.pcapng", "frame.time_epoch") == expected
 
 
+def test_a_hand_over_of_some_notes_does_not_revive_a_dismissed_finding_or_give_its_reason(user, tmp_path):
+    load("p", alert('"first"') + alert('"second"', 2))
+    user.open_pool("p")
+    user.right_click(*user.cell(0, "ts"), "Tag and comment…")
+    user.fill("Save", Tags="theft")
+    user.show("Findings")
+    user.click(*finding(user, "first"))
+    user.press_button("Dismiss…")
+    user.fill("Dismiss", Reason="our scanner")
+    user.show("Notes")
+    user.type(user.page.scope, "Tagged theft")
+    user.press_button("Export with packets…")
+    user.name_file(tmp_path / "case.zip")
+    with zipfile.ZipFile(tmp_path / "case.zip") as archive:
+        standing, _, dismissed = archive.read("report.html").decode().partition("<h3>Dismissed")
+    assert "second" in standing and "first" in dismissed and "our scanner" not in standing + dismissed
+
+
 def test_the_report_is_saved_with_a_note_on_a_host(analyst, tmp_path):
     analyst.show("Hosts")
     analyst.press_button("Note…")

@@ -120,7 +120,8 @@ def _digest(reached: list[AnyFunction], options: Mapping[str, bool]) -> str:
     """A hash of the kernels' source files, and of the values that Numba builds into their machine code."""
     import numpy as np
 
-    digest = hashlib.sha256(repr(options).encode())
+    # Numba imports the modules by name when it loads the code, so a module that has moved needs new code.
+    digest = hashlib.sha256(repr((options, [function.__module__ for function in reached])).encode())
     for file in dict.fromkeys(function.__code__.co_filename for function in reached):
         digest.update(Path(file).read_bytes())
     for function in reached:

@@ -44,10 +44,15 @@ class Answer:
     @classmethod
     def of(cls, path: Path) -> "Answer":
         lines = digest = 0
+        is_zeek_log = False
         with path.open("rb") as file:
             for line in file:
                 lines += 1
-                digest += zlib.crc32(line.replace(b"(empty)", b"").replace(rb"\x28empty)", b""))
+                is_zeek_log = is_zeek_log or line.startswith(b"#separator")
+                if is_zeek_log:  # Zed writes the empty string as nothing, and escapes the text.
+                    digest += zlib.crc32(line.replace(b"(empty)", b"").replace(rb"\x28empty)", b""))
+                else:
+                    digest += zlib.crc32(line.replace(b'"(empty)"', b'""'))
         return cls(lines, digest)
 
 

@@ -9,6 +9,7 @@ def valid_text(text: str) -> str:
 
 
 def plural(count: int, noun: str) -> str:
+    """As `counted`, but in plain digits, for lines that programs may read."""
     return f"{count} {noun}{'' if count == 1 else 's'}"
 
 

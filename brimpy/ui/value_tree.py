@@ -14,7 +14,8 @@ from brimpy.ui.registry import Menu
 from brimpy.ui.tab import Tab
 from brimpy.ui.widgets.basics import tooltip
 from brimpy.ui.widgets.wrapping import WrappingDelegate
-from brimpy.workbench.presentation.display import member, member_count, show
+from brimpy.workbench.presentation.columns import MAX_MIXED_COLUMNS, leading_paths
+from brimpy.workbench.presentation.display import log_of, member, member_count, show
 from brimpy.workbench.searching.query import Query
 from brimpy.workbench.searching.selection import Place, Selection
 
@@ -33,6 +34,8 @@ class Node(QTreeWidgetItem):
         self.selection = selection
         self.place = place
         self.first = first
+        self.summary = ""
+        """The value in one line, which gives way to its members while they are in sight."""
         if member_count(place.value) > first:
             self.setChildIndicatorPolicy(QTreeWidgetItem.ChildIndicatorPolicy.ShowIndicator)
 
@@ -47,15 +50,20 @@ class ValueTree(QTreeWidget):
         self.setUniformRowHeights(True)
         self.setIndentation(16)
         self.itemExpanded.connect(self._unfold)
+        self.itemCollapsed.connect(lambda node: node.setText(VALUE, node.summary))
         self.itemSelectionChanged.connect(self._publish)
         self.itemPressed.connect(self._publish)
         tab.workspace.registry.attach(Menu.RECORD, self)
 
     def show_record(self, selection: Selection) -> None:
-        """One record's fields, with its small containers unfolded."""
+        """One record's fields, those that an analyst reads first at the top, with its small containers unfolded."""
         self.clear()
         whole = Place((), selection.record)
         nodes = self._members(Node(selection, whole)) or [self._node("this", selection, whole)]
+        if len(nodes) > MAX_MIXED_COLUMNS:  # Fewer are the user's own choice, and keep their order.
+            record = selection.record
+            leading = [path[:1] for path in leading_paths(log_of(record), record.field("event_type") is not None)]
+            nodes.sort(key=lambda node: leading.index(node.place.path) if node.place.path in leading else len(leading))
         self.addTopLevelItems(nodes)
         for node in nodes:
             node.setExpanded(0 < member_count(node.place.value) <= UNFOLDED_MEMBERS)
@@ -90,6 +98,7 @@ class ValueTree(QTreeWidget):
         colours = theme.current()
         text, kind = show(place.value, self._tab.workspace.clock)
         node.setText(NAME, visible(name))
+        node.summary = text
         node.setText(VALUE, text)
         node.setToolTip(NAME, tooltip(visible(f"{name}: {place.value.type}")))
         node.setToolTip(VALUE, tooltip(text))
@@ -114,6 +123,7 @@ class ValueTree(QTreeWidget):
         return nodes
 
     def _unfold(self, node: Node) -> None:
+        node.setText(VALUE, "")
         if not node.childCount():
             node.addChildren([*self._members(node)])
 

@@ -71,6 +71,8 @@ class Mark:
     label: str
     amount: float
     time: int = 0
+    is_keyless: bool = False
+    """The row counts the records that have none of the keys, which are often most of a pool."""
 
 
 @dataclass(frozen=True)
@@ -219,7 +221,8 @@ class _Drawing:
             if amount is not None:
                 label = marks[0].label if marks and time else self._label(row, keys)
                 moment = (row.field(*time) or MISSING).without_union().data if time else 0
-                marks.append(Mark(row, label, amount, moment))
+                is_keyless = all((row.field(*key) or MISSING) == MISSING for key in keys)
+                marks.append(Mark(row, label, amount, moment, is_keyless))
         return marks
 
     def _label(self, row: Value, keys: Sequence[Path]) -> str:

@@ -96,3 +96,10 @@ def test_the_host_compiles_its_own_functions_unannounced(project):
 def test_a_kernel_runs_where_no_cache_can_be_written(project, tmp_path):
     (tmp_path / "file").touch()
     assert run(project[0], tmp_path / "file") == ("121", NOTICE)
+
+
+def test_a_module_that_has_moved_unchanged_is_compiled_again(project):
+    folder, _ = project
+    (folder / "loop.py").rename(folder / "helping/loop.py")
+    (folder / "program.py").write_text(SOURCES["program.py"].replace("from loop", "from helping.loop"))
+    assert run(*project) == ("121", NOTICE)

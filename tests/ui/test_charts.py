@@ -89,3 +89,12 @@ def test_a_chart_is_copied_and_saved_as_a_picture(visits, tmp_path):
     for image in (QApplication.clipboard().image(), QImage(str(tmp_path / "chart.png"))):
         assert (image.size(), image.pixelColor(on_bar)) == (charts.size() * 2, theme.log_colour(""))
     QApplication.clipboard().clear()
+
+
+def test_the_records_without_the_key_do_not_dwarf_the_bars(user):
+    load("visits", '{host:"a"}' + "{size:1}" * 500)
+    user.open_pool("visits")
+    user.search("count() by host")
+    picture = user.page.charts.bars.grab().toImage()
+    middles = [picture.pixelColor(bar(user, label)[1]) for label in ("a", "(none)")]
+    assert [colour == theme.log_colour("") for colour in middles] == [True, False]

@@ -282,3 +282,28 @@ def test_a_null_key_pivots_to_the_nulls_and_a_missing_one_to_those_without_the_f
         user.search("count() by s")
         user.right_click(*user.cell(user.column("s").index(key), "count"), "Pivot to logs")
         assert (user.text, user.column("n")) == (text, numbers)
+
+
+def test_the_detail_pane_leads_with_what_matters_and_shows_an_unfolded_value_once(user):
+    others = ",".join(f"f{number}:0" for number in range(12))
+    load("web", f'{{_path:"http",ts:2024-01-01T00:00:00Z,uid:"C1",id:{{orig_h:10.0.0.1}},{others},host:"a",uri:"/"}}')
+    user.open_pool("web")
+    user.click(*user.cell(0, "host"))
+    tree = user.detail.tree
+    fields = [tree.topLevelItem(row) for row in range(6)]
+    assert [each.text(0) for each in fields] == ["_path", "ts", "host", "uri", "id", "uid"]
+    assert fields[4].text(1) == ""
+    user.click(*user.item(tree, "id"))
+    QTest.keyClick(tree, Qt.Key.Key_Left)
+    assert fields[4].text(1) == "{orig_h: 10.0.0.1}"
+
+
+def test_a_hash_is_whole_and_a_number_stands_under_its_title(user):
+    load("files", f'{{sha256:"{"8" * 64}",size:null(uint64),a:"",b:"",c:"",d:""}}')
+    user.open_pool("files")
+    table = user.table
+    assert table.columnWidth(0) > table.fontMetrics().horizontalAdvance("8" * 64)
+    alignments = [
+        table.rows.headerData(at, Qt.Orientation.Horizontal, Qt.ItemDataRole.TextAlignmentRole) for at in (0, 1)
+    ]
+    assert alignments[0] is None and alignments[1] & Qt.AlignmentFlag.AlignRight

@@ -134,8 +134,11 @@ techniques: [T1105]
 meaning: >
   A program was transferred by a protocol that Windows has a built-in client for, which worms and intruders use to bring
   in tools. Old software sites and network boot use them too.
-query: _path=="files" and source in ["FTP_DATA", "TFTP"] and is_program(mime_type)
-summary: "{src} moved {count:program}[ ({filename})] to or from {dst}."
+query: |
+  _path in ["files", "ftp"] and (_path=="ftp" or source in ["FTP_DATA", "TFTP"] and is_program(mime_type))
+  | named_files()
+  | put src:=receiver, dst:=sender
+summary: "{src} got {count:program}[ ({filename})] from {dst}."
 ---
 title: Program sent over a raw connection
 severity: high

@@ -21,7 +21,7 @@ LABEL_SHARE = 0.4
 
 
 class BarChart(QWidget):
-    """It draws as many bars as it has room for."""
+    """It draws as many bars as it has room for. Records without a key would dwarf the rest, and get only a number."""
 
     chosen = Signal(object)
     resized = Signal()
@@ -71,8 +71,8 @@ class BarChart(QWidget):
         width_of = self.fontMetrics().horizontalAdvance
         amounts = [chart.measure.spelled(mark.amount) for mark in marks]
         label_width = min(max(width_of(mark.label) for mark in marks) + GAP, int(self.width() * LABEL_SHARE))
-        low = min(0, *(mark.amount for mark in marks))
-        high = max(0, *(mark.amount for mark in marks))
+        lengths = [0 if mark.is_keyless else mark.amount for mark in marks]
+        low, high = min(0, *lengths), max(0, *lengths)
         room = self.row_of(0).width() - label_width - max(map(width_of, amounts)) - 3 * GAP
         scale = room / ((high - low) or 1)
         zero = MARGIN + label_width + GAP - low * scale
@@ -82,7 +82,12 @@ class BarChart(QWidget):
                 if mark is self._hovered:
                     fill_rounded(painter, QRectF(row), QColor(colours.hover), 3)
                 label = QRect(row.left(), row.top(), label_width, row.height())
-                draw_text(painter, label, mark.label, QColor(colours.text), RIGHT)
+                text = self.fontMetrics().elidedText(mark.label, Qt.TextElideMode.ElideMiddle, label_width)
+                draw_text(painter, label, text, QColor(colours.muted if mark.is_keyless else colours.text), RIGHT)
+                if mark.is_keyless:
+                    row.setLeft(int(zero))
+                    draw_text(painter, row, amount, QColor(colours.muted))
+                    continue
                 length = max(abs(mark.amount) * scale, 1)
                 left = zero if mark.amount >= 0 else zero - length
                 bar = QRectF(left, row.top() + BAR_INSET, length, row.height() - 2 * BAR_INSET)

@@ -2,15 +2,14 @@
 
 import heapq
 import math
+import re
 from collections.abc import Callable
 
 from PySide6.QtCore import QItemSelectionModel, QRect, Qt, Signal
 from PySide6.QtGui import QColor, QPainter, QPaintEvent
 from PySide6.QtWidgets import QHeaderView, QTableView
 
-from brimpy.model import types
 from brimpy.model.values import Value
-from brimpy.model.vectors import Path
 from brimpy.ui import theme
 from brimpy.ui.results.model import PAGE_ROWS, ResultsModel
 from brimpy.ui.widgets.painting import LEFT, RIGHT, badge_width, draw_badge, draw_text
@@ -29,6 +28,7 @@ FITTED_CELLS = 3000
 """Columns are sized by fewer rows the more of them there are."""
 MAX_FITTED_WIDTH = 340
 MIN_STRETCHED_WIDTH = 160
+_HASH = re.compile("[0-9a-f]{32,64}")
 _WHOLE = (Kind.NUMBER, Kind.ADDRESS, Kind.TIME, Kind.LOG)
 
 
@@ -119,6 +119,8 @@ class Grid(QTableView):
             return
         room = max(MAX_FITTED_WIDTH, self.width() // len(self._columns))
         rows = rows[:: math.ceil(len(rows) * len(self._columns) / FITTED_CELLS)]
+        if not self._rows_fitted:
+            self.rows.numeric = {index for index in range(len(self._columns)) if rows[0].has_number(index)}
         is_settled = self._rows_fitted >= PAGE_ROWS  # The first batch may be a handful of rows.
         for index in range(len(self._columns) - self.horizontalHeader().stretchLastSection()):
             width = self.columnWidth(index)
@@ -136,7 +138,9 @@ class Grid(QTableView):
             for cell in longest
         )
         title = metrics.horizontalAdvance(self._columns[index].title) + SORT_ARROW
-        return min(max([title, *widths]), room) + 2 * PADDING + SLACK
+        widest = max([title, *widths])
+        has_hashes = bool(longest) and _HASH.fullmatch(longest[0].text) is not None
+        return (widest if has_hashes else min(widest, room)) + 2 * PADDING + SLACK
 
     def width_of_contents(self, index: int) -> int:
         rows = [row for number in self._visible_rows(self.viewport().rect()) if (row := self.rows.row(number))]
@@ -186,15 +190,9 @@ def _draw_row(
     top = area.top()
     height = area.height()
     for index, left, width in columns:
-        text, kind, path = row.cells[index]
-        is_number = kind is Kind.NUMBER or (kind is Kind.NULL and _is_null_number(row.value, path))
+        text, kind, _ = row.cells[index]
         cell = QRect(left + PADDING, top, width - 2 * PADDING, height)
         if kind is Kind.LOG:
             draw_badge(painter, cell, text)
         elif text:
-            draw_text(painter, cell, text, inks[kind], RIGHT if is_number else LEFT)
-
-
-def _is_null_number(record: Value, path: Path | None) -> bool:
-    value = None if path is None else record.field(*path)
-    return value is not None and (value.type.under in types.NUMBERS or value.type.under is types.DURATION)
+            draw_text(painter, cell, text, inks[kind], RIGHT if row.has_number(index) else LEFT)

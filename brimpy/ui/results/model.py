@@ -10,6 +10,7 @@ from PySide6.QtCore import QAbstractTableModel, QModelIndex, QObject, QPersisten
 from brimpy.model.vectors import Vector
 from brimpy.runtime.concurrency import Cancellation
 from brimpy.ui.widgets.basics import tooltip
+from brimpy.ui.widgets.painting import RIGHT
 from brimpy.workbench.presentation.clock import Clock
 from brimpy.workbench.presentation.columns import Column, Row, rows_of
 from brimpy.workbench.requests import Channel, Request, Requests
@@ -44,6 +45,8 @@ class ResultsModel(QAbstractTableModel):
         self.results: Results | None = None
         self.extent = Extent()
         self.busy = self.stopped = False
+        self.numeric: set[int] = set()
+        """The columns whose titles stand on the right, above their digits."""
 
     @property
     def starting(self) -> bool:
@@ -156,7 +159,9 @@ class ResultsModel(QAbstractTableModel):
 
     def headerData(
         self, section: int, orientation: Qt.Orientation, role: int = Qt.ItemDataRole.DisplayRole
-    ) -> str | None:
+    ) -> str | Qt.AlignmentFlag | None:
+        if role == Qt.ItemDataRole.TextAlignmentRole and section in self.numeric:
+            return RIGHT
         is_title = role == _DISPLAY and orientation is Qt.Orientation.Horizontal
         return self.extent.columns[section].title if is_title and section < len(self.extent.columns) else None
 

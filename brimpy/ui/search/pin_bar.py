@@ -1,4 +1,4 @@
-"""Pins as chips, and the forms that edit them."""
+"""Pins as chips."""
 
 from collections.abc import Sequence
 from functools import partial

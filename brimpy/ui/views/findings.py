@@ -6,7 +6,6 @@ from functools import partial
 
 from PySide6.QtCore import Qt
 
-from brimpy.findings.detection import LOW
 from brimpy.formats.zson import format_value
 from brimpy.runtime.text import counted
 from brimpy.ui.dialogs.questions import Form, required
@@ -120,8 +119,7 @@ class FindingsPage(ListPage[Line]):
         if lines and facts:
             self.headline.setText(headline)
             self.headline.setToolTip(tooltip(headline))
-            serious = sum(line.dismissed is None and line.finding.severity != LOW for line in lines)
-            progress = f"{serious:,} above low" if self._is_complete else "still looking…"
+            progress = findings.tally(lines) if self._is_complete else "still looking…"
             clock = self.tab.workspace.clock.within(facts.time_span)
             self.refit()
             self.present(

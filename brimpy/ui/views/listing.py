@@ -20,6 +20,7 @@ FITTED_ROWS = 40
 MAX_WIDTH = 400
 BAR_WIDTH = 56
 BAR_HEIGHT = 6
+_ON_THE_RIGHT = (Kind.NUMBER, Kind.ERROR)
 
 
 class ListingModel(QAbstractTableModel):
@@ -47,9 +48,13 @@ class ListingModel(QAbstractTableModel):
 
     def headerData(
         self, section: int, orientation: Qt.Orientation, role: int = Qt.ItemDataRole.DisplayRole
-    ) -> str | None:
-        wanted = (role, orientation) == (Qt.ItemDataRole.DisplayRole, Qt.Orientation.Horizontal)
-        return self.headings[section].title if wanted and section < len(self.headings) else None
+    ) -> str | Qt.AlignmentFlag | None:
+        if orientation is not Qt.Orientation.Horizontal or section >= len(self.headings):
+            return None
+        heading = self.headings[section]
+        if role == Qt.ItemDataRole.TextAlignmentRole and heading.kind in _ON_THE_RIGHT:
+            return RIGHT
+        return heading.title if role == Qt.ItemDataRole.DisplayRole else None
 
 
 class Listing(QTableView):
@@ -138,7 +143,7 @@ class _CellDelegate(QStyledItemDelegate):
             return
         if heading.kind is Kind.LOG:
             draw_badge(painter, area, text)
-        elif heading.kind in (Kind.NUMBER, Kind.ERROR):
+        elif heading.kind in _ON_THE_RIGHT:
             draw_text(painter, area, text, ink, RIGHT)
         else:
             draw_text(painter, area, text, ink)

@@ -1,8 +1,9 @@
 """A case's findings, with the names of its hosts and the analyst's notes."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
 from brimpy.errors import BrimpyError, Cancelled
@@ -139,15 +140,15 @@ def verdict_of(case: Case, rules: Sequence[Path] = (), so_far: Callable[[Verdict
     """`rules` are used beside those in the user's folder. `so_far` hears of each step that finds something."""
     folder = case.analyzers.detections_path
     own = read_rules([*([folder] if folder.exists() or case.analyzers.detections_folder else []), *rules])
-    site = site_of(case)
-    detected = case.recall((detect, repr(own.detections)), partial(_detected, site, own.detections, so_far))
+    site = cache(partial(site_of, case))  # Making it takes a query.
+    detected = case.recall((detect, repr(own.detections)), lambda: _detected(site(), own.detections, so_far))
     verdict = Verdict(list(detected.found), [*own.problems, *detected.problems])
     if swept := seen_in(case.facts.pool.id) if case.facts.pool else ():
         verdict.sightings = sweep(swept, case.facts.statistics.fields, case.run).sightings
-        verdict.add([findings_of_sightings(verdict.sightings, site)], so_far)
+        verdict.add([findings_of_sightings(verdict.sightings, site())], so_far)
     if own.yara_files:
         matches = _matching_files(case, own.yara_files, verdict.problems)
-        verdict.add(detect(site, matches, verdict.problems, shipped=False), so_far)
+        verdict.add(detect(site(), matches, verdict.problems, shipped=False), so_far)
     if verdict.found:
         verdict.directory = case.directory_of_names({host for each in verdict.found for host in each.named_hosts})
     return verdict
@@ -196,6 +197,12 @@ def headline(lines: Sequence[Line]) -> str:
     if len(stages) > 1:
         return f"{lead.host} shows signs of {len(stages)} stages of an intrusion: {ARROW.join(stages)}.{rest}"
     return min(own, key=lambda line: SEVERITIES.index(line.finding.severity)).summary + rest
+
+
+def tally(lines: Sequence[Line]) -> str:
+    """How many of each severity stand."""
+    counts = Counter(line.finding.severity for line in lines if line.dismissed is None)
+    return ", ".join(f"{counts[severity]:,} {severity}" for severity in SEVERITIES if counts[severity])
 
 
 def blind_spot(facts: PoolFacts) -> str:

@@ -9,7 +9,7 @@ import numpy as np
 from brimpy.engine.access import field_of
 from brimpy.model.rows import path_of
 from brimpy.model.shapes import row_types
-from brimpy.model.types import RecordType, Type, quote_name
+from brimpy.model.types import NUMBERS, RecordType, Type, quote_name
 from brimpy.model.values import Value, to_values
 from brimpy.model.vectors import Path, Records, Vector
 from brimpy.runtime.text import visible
@@ -104,6 +104,14 @@ class Row(NamedTuple):
     value: Value
     cells: tuple[Cell, ...]
 
+    def has_number(self, column: int) -> bool:
+        """Whether the cell is a number, or a null in the place of one."""
+        _, kind, path = self.cells[column]
+        if kind is not Kind.NULL or path is None:
+            return kind is Kind.NUMBER
+        value = self.value.field(*path)
+        return value is not None and value.type.under in NUMBERS
+
 
 @dataclass
 class Shapes:
@@ -136,13 +144,18 @@ class Shapes:
             return OVERVIEW_COLUMNS
         if len(self._paths) > (MAX_COLUMNS if len(self.types) > 1 else MAX_UNIFORM_COLUMNS):
             return (WHOLE_VALUE,)
-        names = LEADING_FIELDS.get(self.log, "")
-        if not names and (summarized := summarized_fields(self.log)):
-            names = f"_path ts {' '.join(summarized)} id.orig_h id.resp_h"
-        if self.log not in ("", "alert") and ("event_type",) in self._paths:
-            names = f"event_type ts {LEADING_EVENT_FIELDS.get(self.log, '')} src_ip dest_ip dest_port"
-        leading = [path for path in map(path_of, names.split()) if path in self._paths]
+        leading = [path for path in leading_paths(self.log, ("event_type",) in self._paths) if path in self._paths]
         return tuple(Column(path_title(path), (path,)) for path in dict.fromkeys([*leading, *self._paths]))
+
+
+def leading_paths(log: str, is_event: bool) -> list[Path]:
+    """The fields to show first, of one of Zeek's logs or of Suricata's events."""
+    names = LEADING_FIELDS.get(log, "")
+    if is_event and log not in ("", "alert"):
+        names = f"event_type ts {LEADING_EVENT_FIELDS.get(log, '')} src_ip dest_ip dest_port"
+    elif not names and (summarized := summarized_fields(log)):
+        names = f"_path ts {' '.join(summarized)} id.orig_h id.resp_h"
+    return list(map(path_of, names.split()))
 
 
 def leaf_paths(zed_type: Type, prefix: Path = ()) -> Iterator[Path]:

@@ -30,6 +30,7 @@ from brimpy.workbench.searching.sweeps import SweepJob
 
 _VIEWS_REMEMBERED = 48
 """Each ranking counts, so this is about three sets of pins."""
+_DIRECTORIES_REMEMBERED = 2
 
 
 class LazyLake:
@@ -41,6 +42,7 @@ class LazyLake:
         """Opens it afresh. This can be sent to another process."""
         self.scans = RecentScans()
         self.views = Recollection(_VIEWS_REMEMBERED)
+        self.directories = Recollection(_DIRECTORIES_REMEMBERED)
         self._lake: Lake | None = None
         self._lock = threading.Lock()
 

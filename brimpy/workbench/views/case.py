@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Hashable, Iterator
 from dataclasses import dataclass
 from functools import partial, wraps
-from typing import ParamSpec, TypeVar, cast
+from typing import ParamSpec, TypeVar
 
 from brimpy.model.rows import address_at, path_of, string_at
 from brimpy.model.values import Value, to_values
@@ -66,7 +66,7 @@ class Case:
     def recall(self, key: Hashable, work: Callable[[], T]) -> T:
         """Going back to a pool or to earlier pins then costs no query."""
         circumstances = (self.facts.stamp, self.query.search.pins, self.home, self.clock)
-        return cast(T, self.query.source.views.recall((key, circumstances), work))
+        return self.query.source.views.recall((key, circumstances), work, self.cancellation)
 
     def names_asked(self, where: str = "") -> dict[tuple[bytes, bytes], list[str]]:
         """For each client and server, the names in its HTTP, TLS and QUIC requests, the commonest first."""

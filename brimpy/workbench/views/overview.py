@@ -103,8 +103,8 @@ def _talk_of(row: Value) -> str:
     return f'_path=="conn" and ({" or ".join(ends)})'
 
 
-def _top(title: str, log: str, name: str) -> Ranking:
-    query = f'_path=="{log}" and {name}!=null | count() by {name} | sort -r count'
+def _top(title: str, log: str, name: str, key: str = "") -> Ranking:
+    query = f'_path=="{log}" and {name}!=null | count() by {key or name} | sort -r count'
     return Ranking(title, query, _key_text, (name,), colour=lambda _: log)
 
 
@@ -143,7 +143,7 @@ NETWORK_RANKINGS = (
         colour=log_of,
     ),
     _top("Zeek notices", "notice", "note"),
-    _top("Names looked up", "dns", "query"),
+    _top("Names looked up", "dns", "query", key="query:=lower(query)"),
     _top("HTTP hosts", "http", "host"),
     _top("TLS servers", "ssl", "server_name"),
     _top("File types", "files", "mime_type"),

@@ -101,10 +101,10 @@ def traffic_of(case: Case) -> Traffic:
     pairs = []
     for row in rows:
         case.cancellation.check()
-        addresses = address_at(row, "client"), address_at(row, "server")
-        if all(addresses):
-            devices = map(directory.device_of, addresses)
-            pairs.append(Pair(next(devices), next(devices), number_at(row, "bytes"), number_at(row, "count")))
+        caller, called = address_at(row, "client"), address_at(row, "server")
+        if caller and called:
+            devices = directory.device_of(caller), directory.device_of(called)
+            pairs.append(Pair(*devices, number_at(row, "bytes"), number_at(row, "count")))
     asked: dict[bytes, list[str]] = {}
     for (_, address), names in case.names_asked().items():
         asked[address] = list(dict.fromkeys([*asked.get(address, ()), *names]))

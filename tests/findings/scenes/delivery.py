@@ -82,7 +82,7 @@ PAIRS = [
     ),
     Pair(
         "Program moved by FTP or TFTP",
-        "moved 1 program to or from",
+        "got 1 program (a.dat) from",
         lambda s: s.ftp(s.bare, "RETR a.dat", PROGRAM),
         lambda s: s.ftp(s.bare, "RETR a.exe", b"only text"),
     ),

@@ -75,3 +75,11 @@ def test_wireshark_opens_at_the_records_packet(wireshark, user, stream):
     user.wait(wireshark)
     ((_, path, flag, number),) = wireshark()
     assert (flag, int(number)) == ("-g", request_numbers(path)[4])
+
+
+def test_the_pane_is_wide_only_while_it_shows_the_stream(user, stream):
+    wide = user.tab.split.sizes()[1]
+    user.keys("Alt+1")
+    assert user.tab.split.sizes()[1] < wide
+    user.keys("Alt+3")
+    assert user.tab.split.sizes()[1] == wide

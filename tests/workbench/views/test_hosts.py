@@ -96,6 +96,7 @@ def announces(roles):
         (serves('server:"SSH-2.0-OpenSSH_9.2p1 Debian-2"', "ssh"), Aspect.SYSTEM, ["Debian"]),
         (serves('server:"SSH-2.0-OpenSSH_5.8p1 Debian-1ubuntu3"', "ssh"), Aspect.SYSTEM, ["Ubuntu"]),
         (conn("10.0.0.9", PC_ADDRESS, port=8080), Aspect.SERVICE, ["8080/tcp http"]),
+        (conn("10.0.0.9", PC_ADDRESS, port=8080).replace('"http"', '"ftp-data"'), Aspect.SERVICE, []),
         (conn("10.0.0.9", PC_ADDRESS, received=0), Aspect.SERVICE, []),
     ],
 )

@@ -63,3 +63,10 @@ def test_a_server_is_among_the_top_talkers():
     (talkers,) = (each for each in overview.rankings_for(case) if each.title == "Top talkers")
     first = overview.entries_of(talkers, case)[0]
     assert (first.label, first.amount) == ("10.0.0.9", "603 bytes")
+
+
+def test_a_name_that_was_looked_up_counts_once_in_any_case():
+    case = logged(*(f'{{_path:"dns",id:{{orig_h:10.0.0.1}},query:"{name}"}}' for name in ("ISATAP", "isatap")))
+    (ranking,) = (each for each in overview.rankings_for(case) if each.title == "Names looked up")
+    (entry,) = overview.entries_of(ranking, case)
+    assert (entry.label, len(case.ask(overview.records_behind(ranking, entry, case).text))) == ("isatap", 2)

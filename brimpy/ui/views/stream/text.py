@@ -160,7 +160,7 @@ class StreamText(QAbstractScrollArea):
 
 def side_colour(from_orig: bool) -> QColor:
     """Red for the client and blue for the server, as in Wireshark."""
-    return QColor(theme.current().red if from_orig else theme.current().blue)
+    return QColor(theme.current().amber if from_orig else theme.current().blue)
 
 
 def _faded(colour: QColor, alpha: float) -> QColor:

@@ -3,7 +3,7 @@
 from functools import partial
 
 from PySide6.QtCore import QSignalBlocker, Qt
-from PySide6.QtGui import QShowEvent
+from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QApplication, QStackedWidget, QToolButton
 
 from brimpy.evidence.resolving import StoredFlow
@@ -38,7 +38,9 @@ class StreamView(ExplainedView):
         self._match: Match | None = None
         self._layers: dict[str, Transcript] = {}
         self._preferred_layer = ""
-        self._has_widened = self._is_placed = False
+        self._is_placed = False
+        self._widening: tuple[list[int], list[int]] | None = None
+        """The tab's split before and after the pane was widened for this view."""
         self.title, self.flow_choice = ElidedLabel(role="strong"), choice_field("Connection")
         self.modes = title_bar()
         for mode in MODES:
@@ -89,12 +91,17 @@ class StreamView(ExplainedView):
         return self._layers.get(self.layer_choice.currentText())
 
     def showEvent(self, event: QShowEvent) -> None:
-        """The pane is sized for a record, and a stream needs more. After this once, its width is the user's."""
-        if not self._has_widened:
-            self._has_widened = True
-            whole = sum(self.tab.split.sizes())
-            width = max(self.tab.split.sizes()[1], min(WIDE, round(whole * WIDE_SHARE)))
-            self.tab.split.setSizes([whole - width, width])
+        """The pane is sized for a record, and a stream needs more."""
+        if not event.spontaneous():
+            before = self.tab.split.sizes()
+            width = max(before[1], min(WIDE, round(sum(before) * WIDE_SHARE)))
+            self.tab.split.setSizes([sum(before) - width, width])
+            self._widening = before, self.tab.split.sizes()
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        """The results get their room back, unless the user has chosen a width since."""
+        if not event.spontaneous() and self._widening and self._widening[1] == self.tab.split.sizes():
+            self.tab.split.setSizes(self._widening[0])
 
     def refresh(self) -> None:
         self._finding.cancel()

@@ -1,9 +1,9 @@
 """Who each address of a pool is. Pins do not apply: a lease from before the pinned hour still names its machine."""
 
-import threading
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 from brimpy.model.rows import string_at
 from brimpy.runtime.concurrency import Cancellation
@@ -21,12 +21,10 @@ from brimpy.workbench.views.inventory.traits import (
 )
 from brimpy.workbench.views.networks import LOOPBACK, NO_HOST, Networks, address_text
 
-POOLS_REMEMBERED = 2
 SMALL_POOL = 200_000
 """Records."""
 _CLAIMS = ("NTLM", "RDP", "SMTP")
 _REQUESTS = ("TLS", "QUIC", "HTTP")
-_WAIT_SECONDS = 0.05
 _RANKS = {source: rank for rank, source in enumerate(SOURCES)}
 
 
@@ -81,30 +79,17 @@ class Directory:
         return text if name == text else f"{name} ({text})"
 
 
-_remembered: dict[object, Directory] = {}
-_building = threading.Lock()
-
-
 def directory_of(query: Query, facts: PoolFacts, home: Networks, cancellation: Cancellation) -> Directory:
     """Several views want it, and it takes a query for each source, so it is kept until the pool changes."""
-    key = (query.lake.location, facts.stamp, home)
-    while not _building.acquire(timeout=_WAIT_SECONDS):
-        cancellation.check()
-    try:
-        if key not in _remembered:
-            _remembered[key] = _build(query.on_whole_pool(""), facts, home, cancellation)
-            for old in list(_remembered)[:-POOLS_REMEMBERED]:
-                del _remembered[old]
-        return _remembered[key]
-    finally:
-        _building.release()
+    build = partial(_build, query.on_whole_pool(""), facts, home, cancellation)
+    return query.source.directories.recall((facts.stamp, home), build, cancellation)
 
 
 def names_of(
     addresses: Collection[bytes], query: Query, facts: PoolFacts, home: Networks, cancellation: Cancellation
 ) -> Directory:
     """The whole directory if it is at hand or quick to build. Otherwise a device is known by each address apart."""
-    if facts.statistics.count <= SMALL_POOL or (query.lake.location, facts.stamp, home) in _remembered:
+    if facts.statistics.count <= SMALL_POOL or (facts.stamp, home) in query.source.directories:
         return directory_of(query, facts, home, cancellation)
     sources = [each for each in SOURCES if each.aspect is Aspect.NAME and each is not DHCP_REQUEST]
     traits = defaultdict(list)

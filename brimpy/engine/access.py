@@ -1,5 +1,6 @@
 """Reaching into values: fields, indexes and slices."""
 
+from collections.abc import Callable
 from functools import partial, reduce
 from typing import TypeGuard
 
@@ -9,18 +10,19 @@ import pyarrow.compute as pc
 
 from brimpy.engine.dispatch import map_columns, map_pieces, map_values
 from brimpy.engine.failures import fail_where, failure_on, is_error_piece, is_null, missing
+from brimpy.engine.stand_ins import map_primitives
 from brimpy.model import arrays, types
 from brimpy.model.arrays import Rows
 from brimpy.model.codes import Codes, combine_codes, first_seen
-from brimpy.model.collections import arrays_of, sets_of
+from brimpy.model.collections import contents_of, lists_of
 from brimpy.model.combine import concat, interleave, overlay
-from brimpy.model.containers import elements, record_field
+from brimpy.model.containers import as_records, elements, record_field
 from brimpy.model.distinct import distinct, value_codes
 from brimpy.model.shapes import by_type, union_tags
 from brimpy.model.types import ArrayType, MapType, RecordType, SetType, UnionType
-from brimpy.model.unions import as_members, without_unions
+from brimpy.model.unions import without_unions
 from brimpy.model.values import MISSING, Value, constant
-from brimpy.model.vectors import Column, Lists, Part, Path, Piece, Records, Repeated, Vector
+from brimpy.model.vectors import Column, Errors, Lists, Part, Path, Piece, Records, Repeated, Vector
 
 _BEYOND_ANY_END = 2.0**40
 
@@ -64,18 +66,25 @@ def or_missing(values: Vector, rows: Rows, length: int) -> Vector:
 
 
 def index(containers: Vector, indexes: Vector) -> Vector:
-    containers = without_unions(containers)
-    parts = containers.parts()
-    if not any(isinstance(part, Lists) for _, part in parts):
-        return map_columns(_index, containers, indexes)
-    return interleave([(rows, _index_part(part, indexes.select(rows))) for rows, part in parts], len(containers))
+    return _map_containers(_index_part, without_unions(containers), indexes)
+
+
+def _map_containers(kernel: Callable[..., Vector], containers: Vector, *others: Vector) -> Vector:
+    """Call the kernel with each part of the containers, and the same rows of the other arguments."""
+    placed = [(rows, kernel(part, *(each.select(rows) for each in others))) for rows, part in containers.parts()]
+    return interleave(placed, len(containers))
 
 
 def _index_part(part: Part, indexes: Vector) -> Vector:
-    if not isinstance(part, Lists):
+    if isinstance(part, Column):
         return map_columns(_index, part, indexes)
-    starts = arrays.offsets_of(part.lengths)
-    placed = [(rows, _item(part.items, starts[rows], part.lengths[rows], column)) for rows, column in by_type(indexes)]
+    if isinstance(part, Errors):
+        return missing(len(part))
+    if isinstance(part, Records):
+        placed = [(rows, _named_field(part.select(rows), column)) for rows, column in by_type(indexes)]
+    else:
+        starts, lengths = arrays.offsets_of(part.lengths), part.lengths
+        placed = [(rows, _item(part.items, starts[rows], lengths[rows], column)) for rows, column in by_type(indexes)]
     return interleave(placed, len(part))
 
 
@@ -121,16 +130,24 @@ def _positions(indexes: Column, lengths: Rows) -> Rows:
     return np.where(positions < 0, positions + lengths, positions)
 
 
-def _named_field(records: Column, names: Column) -> Vector:
+def _named_field(records: Piece, names: Column) -> Vector:
     if names.type.under is not types.STRING:
         return failure_on("record index is not a string", names)
-    record = records.type.under
-    assert isinstance(record, RecordType)
-    known = pc.index_in(names.array.fill_null(""), pa.array(record.names, pa.string()))
-    *groups, unknown = arrays.group_rows(arrays.to_numpy(known, null=len(record.names)), len(record.names) + 1)
-    named = zip(record.names, groups, strict=True)
-    placed = [(rows, record_field(records, name).select(rows)) for name, rows in named if len(rows)]
+    family = as_records(records)
+    assert family is not None
+    known = list(family.fields)
+    numbers = pc.index_in(names.array.fill_null(""), pa.array(known, pa.string()))
+    *groups, unknown = arrays.group_rows(arrays.to_numpy(numbers, null=len(known)), len(known) + 1)
+    placed = [
+        (rows, _field_of_piece(name, _only_field(family, name).select(rows)))
+        for name, rows in zip(known, groups, strict=True)
+        if len(rows)
+    ]
     return interleave([*placed, (unknown, missing(len(unknown)))], len(records))
+
+
+def _only_field(family: Records, name: str) -> Records:
+    return Records([(), (name,)], family.has(name).astype(np.int32), {name: family.fields[name]})
 
 
 def _look_up(maps: Column, wanted: Column) -> Vector:
@@ -146,23 +163,19 @@ def _look_up(maps: Column, wanted: Column) -> Vector:
 
 
 def slice_between(values: Vector, starts: Vector, stops: Vector) -> Vector:
-    starts, stops = without_unions(starts), without_unions(stops)
-    if not any(isinstance(part, Lists) for _, part in values.parts()):
-        return map_columns(_slice, values, starts, stops)
-    placed = [(rows, _slice_part(part, starts.select(rows), stops.select(rows))) for rows, part in values.parts()]
-    return interleave(placed, len(values))
+    return _map_containers(_slice_part, values, without_unions(starts), without_unions(stops))
 
 
 def _slice_part(part: Part, starts: Vector, stops: Vector) -> Vector:
-    if not (isinstance(part, Lists) and _is_number(starts) and _is_number(stops)):
+    if not isinstance(part, Lists):
+        return map_primitives(_slice, part, starts, stops)
+    if not (_is_number(starts) and _is_number(stops)):
         return map_columns(_slice, part, starts, stops)
     kept, places = _between(part.lengths, starts, stops)
     emptied = np.flatnonzero(kept == 0)
-    of_one_type = emptied[union_tags(part.take(emptied))[0] == 1]
-    sliced = (sets_of if part.is_set else arrays_of)(kept, part.items.take(places))
-    return overlay(
-        sliced, of_one_type, map_columns(_slice, *(each.select(of_one_type) for each in (part, starts, stops)))
-    )
+    of_one_type = emptied[union_tags(part.take(emptied))[0] == 1]  # They keep their type.
+    typed = map_columns(_slice, *(each.select(of_one_type) for each in (part, starts, stops)))
+    return overlay(lists_of(part.is_set, kept, part.items.take(places)), of_one_type, typed)
 
 
 def _is_number(bounds: Vector) -> TypeGuard[Column]:
@@ -195,9 +208,7 @@ def _slice(values: Column, starts: Column, stops: Column) -> Vector:
 def _narrowed(lists: Column) -> Vector:
     """Lists of a union, each in the type that its own items need."""
     rows = np.flatnonzero(~lists.null_mask())
-    lengths, items = elements(lists.select(rows))
-    collect = sets_of if isinstance(lists.type, SetType) else arrays_of
-    return overlay(lists, rows, collect(lengths, as_members(items)))
+    return overlay(lists, rows, lists_of(*contents_of(lists.select(rows))))
 
 
 def _slice_text(texts: Column, starts: Column, stops: Column) -> Vector:

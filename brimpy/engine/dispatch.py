@@ -14,7 +14,7 @@ from brimpy.model.shapes import by_type
 from brimpy.model.types import BOOL
 from brimpy.model.unions import without_unions
 from brimpy.model.values import Value, from_values, to_values
-from brimpy.model.vectors import EMPTY, Column, Lists, Piece, Repeated, Vector, indexed
+from brimpy.model.vectors import EMPTY, Column, Loose, Piece, Repeated, Vector, indexed
 
 
 def map_columns(kernel: Callable[..., Vector], *vectors: Vector) -> Vector:
@@ -27,18 +27,18 @@ def map_columns(kernel: Callable[..., Vector], *vectors: Vector) -> Vector:
 
 
 def map_pieces(
-    kernel: Callable[[Piece], Vector], vector: Vector, of_lists: Callable[[Lists], Vector] | None = None
+    kernel: Callable[[Piece], Vector], vector: Vector, of_loose: Callable[[Loose], Vector] | None = None
 ) -> Vector:
     """Like `map_columns` for one argument, but families of records stay whole, however many shapes they have.
 
-    So do `Lists`, if there is a kernel for them.
+    So do `Lists` and `Errors`, if there is a kernel for them.
     """
     if isinstance(vector, Piece):
         return _call_once_per_entry(kernel, [vector]) if len(vector) else EMPTY
-    if of_lists and isinstance(vector, Lists):
-        return of_lists(vector)
-    parts = vector.parts() if of_lists else vector.pieces()
-    return interleave([(rows, map_pieces(kernel, part, of_lists)) for rows, part in parts], len(vector))
+    if of_loose and isinstance(vector, Loose):
+        return of_loose(vector)
+    parts = vector.parts() if of_loose else vector.pieces()
+    return interleave([(rows, map_pieces(kernel, part, of_loose)) for rows, part in parts], len(vector))
 
 
 def map_values(function: Callable[..., Value], *vectors: Vector) -> Vector:
@@ -49,9 +49,9 @@ def map_values(function: Callable[..., Value], *vectors: Vector) -> Vector:
 
 
 def mask_of(
-    test: Callable[[Piece], Mask | bool], vector: Vector, of_lists: Callable[[Lists], Mask | bool] | None = None
+    test: Callable[[Piece], Mask | bool], vector: Vector, of_loose: Callable[[Loose], Mask | bool] | None = None
 ) -> Mask:
-    """Which rows pass a test that is written for one piece. `Lists` stay whole if there is a test for them."""
+    """Which rows pass a test that is written for one piece. `Loose` parts stay whole if they have a test."""
     if isinstance(vector, Repeated):
         passed = mask_of(test, vector.values)
         return passed.take(vector.codes) if passed.any() and not passed.all() else np.full(len(vector), passed.any())
@@ -59,8 +59,8 @@ def mask_of(
         result = len(vector) > 0 and test(vector)
         return result if isinstance(result, np.ndarray) else np.full(len(vector), result)
     mask = np.zeros(len(vector), bool)
-    for rows, part in vector.parts() if of_lists else vector.pieces():
-        mask[rows] = of_lists(part) if of_lists and isinstance(part, Lists) else mask_of(test, part)
+    for rows, part in vector.parts() if of_loose else vector.pieces():
+        mask[rows] = of_loose(part) if of_loose and isinstance(part, Loose) else mask_of(test, part)
     return mask
 
 

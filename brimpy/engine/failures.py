@@ -6,13 +6,14 @@ from functools import partial
 import numpy as np
 import pyarrow.compute as pc
 
-from brimpy.engine.dispatch import map_columns, mask_of
+from brimpy.engine.dispatch import mask_of
 from brimpy.model import arrays
 from brimpy.model.arrays import Mask
+from brimpy.model.collections import errors_of
 from brimpy.model.combine import overlay
 from brimpy.model.types import STRING, STRING_ERROR, ErrorType
 from brimpy.model.values import MISSING, QUIET, Value, constant
-from brimpy.model.vectors import Column, Lists, Part, Piece, Records, Vector
+from brimpy.model.vectors import Column, Errors, Loose, Part, Piece, Records, Vector
 
 
 def missing(length: int) -> Column:
@@ -24,14 +25,10 @@ def failure(message: str, length: int) -> Column:
     return constant(Value(STRING_ERROR, message), length)
 
 
-def as_errors(values: Vector) -> Vector:
-    return map_columns(lambda column: column.retyped(ErrorType(column.type)), values)
-
-
 def failure_on(message: str, culprits: Vector) -> Vector:
     """`error({message:"...",on:culprit})`"""
     fields = {"message": constant(Value(STRING, message), len(culprits)), "on": culprits}
-    return as_errors(Records.uniform(fields, len(culprits)))
+    return errors_of(Records.uniform(fields, len(culprits)))
 
 
 def replace_failed(results: Vector, failed: Mask, errors: Callable[[Vector], Vector], culprits: Vector) -> Vector:
@@ -49,7 +46,7 @@ def fail_on_where(results: Vector, failed: Mask, message: str, culprits: Vector)
 
 
 def is_error_piece(piece: Part) -> bool:
-    return isinstance(piece, Column) and isinstance(piece.type.under, ErrorType)
+    return isinstance(piece, Errors) or (isinstance(piece, Column) and isinstance(piece.type.under, ErrorType))
 
 
 def may_fail(vector: Vector) -> bool:
@@ -58,7 +55,7 @@ def may_fail(vector: Vector) -> bool:
 
 
 def is_error(vector: Vector) -> Mask:
-    return mask_of(is_error_piece, vector, _never)
+    return mask_of(is_error_piece, vector, is_error_piece)
 
 
 def is_missing(vector: Vector) -> Mask:
@@ -73,7 +70,7 @@ def is_null(vector: Vector) -> Mask:
     return mask_of(lambda piece: isinstance(piece, Column) and piece.null_mask(), vector, _never)
 
 
-def _never(_: Lists) -> bool:
+def _never(_: Loose) -> bool:
     return False
 
 

@@ -10,7 +10,7 @@ from brimpy.model.arrays import Mask, Rows
 from brimpy.model.containers import elements, record_field
 from brimpy.model.types import ArrayType, ErrorType, MapType, RecordType, SetType, UnionType
 from brimpy.model.unions import union_members
-from brimpy.model.vectors import Column, Lists, Part, Piece, Records, Vector
+from brimpy.model.vectors import Column, Errors, Lists, Loose, Part, Piece, Records, Vector
 
 
 def inner_values(piece: Part) -> Iterator[tuple[Rows | None, Vector]]:
@@ -21,6 +21,9 @@ def inner_values(piece: Part) -> Iterator[tuple[Rows | None, Vector]]:
         return
     if isinstance(piece, Lists):
         yield arrays.owners(piece.lengths), piece.items
+        return
+    if isinstance(piece, Errors):
+        yield None, piece.inner
         return
     match container := piece.type.under:
         case RecordType():
@@ -68,7 +71,7 @@ def nested_columns(vector: Vector) -> Iterator[Column]:
 def listed_values(vector: Vector) -> Iterator[tuple[Rows, Column]]:
     """The values, with each array, set or union replaced by what it holds, and the row that each belongs to."""
     for rows, piece in vector.parts():
-        if isinstance(piece, Records):
+        if isinstance(piece, Records | Errors):
             continue
         if isinstance(piece, Column) and not isinstance(piece.type.under, ArrayType | SetType | UnionType):
             yield rows, piece
@@ -83,7 +86,7 @@ def any_nested(vector: Vector, test: Callable[[Piece], Mask | bool]) -> Mask:
 
     def search(piece: Part) -> Mask:
         found = np.zeros(len(piece), bool)
-        if not isinstance(piece, Lists):
+        if not isinstance(piece, Loose):
             found |= test(piece)
         for owners, values in inner_values(piece):
             inner = mask_of(search, values, search)

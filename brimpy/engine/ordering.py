@@ -1,8 +1,9 @@
 """Zed's total order of values, as numbers that NumPy can sort."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -20,12 +21,14 @@ from brimpy.model.encoding import encode_body
 from brimpy.model.shapes import by_type, row_types
 from brimpy.model.types import ArrayType, SetType, Type
 from brimpy.model.values import to_values
-from brimpy.model.vectors import Column, Repeated, Vector
+from brimpy.model.vectors import Column, Lists, Part, Repeated, Vector
 
 Ranks = npt.NDArray[np.int64]
 
 _INT64 = np.iinfo(np.int64)
 _EXACT_FLOATS = 2.0**53
+_FIRST, _NOT_A_NUMBER, _NUMBERS, _OTHERS, _LAST = range(5)
+"""What an `order_key` begins with."""
 _BYTEWISE = frozenset({types.STRING, types.BYTES, types.IP})
 
 
@@ -154,9 +157,25 @@ def _sortable_bytes(column: Column, nulls_largest: bool) -> pa.Array:
 
 def _ranks_by_key(values: Vector, nulls_largest: bool) -> Ranks:
     codes, firsts = distinct([values], len(values))
-    keys = [order_key(*value, nulls_largest) for value in to_values(values.select(firsts))]
-    places = {key: place for place, key in enumerate(sorted(set(keys)))}
-    return np.array([places[key] for key in keys], np.int64)[codes.ids]
+    keys: list[tuple[Any, ...]] = [()] * codes.size
+    for rows, part in values.select(firsts).parts():
+        for row, key in zip(rows.tolist(), _order_keys(part, nulls_largest), strict=True):
+            keys[row] = key
+    order = sorted(range(codes.size), key=keys.__getitem__)
+    ranks = np.zeros(codes.size, np.int64)
+    ranks[order[1:]] = np.cumsum([keys[before] != keys[after] for before, after in pairwise(order)])
+    return ranks[codes.ids]
+
+
+def _order_keys(part: Part, nulls_largest: bool) -> Iterator[tuple[Any, ...]]:
+    """Each row's `order_key`. Where that is its encoding, all rows are encoded at once."""
+    if isinstance(part, Column | Lists):
+        return (order_key(*value, nulls_largest) for value in to_values(part))
+    from brimpy.formats.zng.encoder import bodies
+
+    found, ids = row_types(part)
+    encoded = zip(ids.tolist(), bodies(part).to_pylist(), strict=True)
+    return ((_OTHERS, found[number].sort_key, body) for number, body in encoded)
 
 
 def _number_ranks(numbers: npt.NDArray[Any]) -> Ranks:
@@ -171,14 +190,14 @@ def _number_ranks(numbers: npt.NDArray[Any]) -> Ranks:
 def order_key(zed_type: Type, data: Any, nulls_largest: bool = True) -> tuple[Any, ...]:
     """A Python key for one value. Numbers of all types come first, NaN lowest; the rest are ordered by type."""
     if data is None:
-        return (3,) if nulls_largest else (-1,)
+        return (_LAST,) if nulls_largest else (_FIRST,)
     under = zed_type.under
     if under in types.NUMBERS:
-        return (0,) if math.isnan(data) else (1, data)
+        return (_NOT_A_NUMBER,) if math.isnan(data) else (_NUMBERS, data)
     if under is types.TYPE:
         data = data.sort_key
     elif isinstance(under, ArrayType | SetType):
         data = tuple(order_key(under.inner, element, nulls_largest) for element in data)
     elif under not in _BYTEWISE:
         data = encode_body(under, data)
-    return (2, under.sort_key, data)
+    return (_OTHERS, under.sort_key, data)

@@ -20,7 +20,7 @@ from brimpy.model.arrays import Rows
 from brimpy.model.containers import as_records, elements, record_field
 from brimpy.model.types import ArrayType, EnumType, ErrorType, MapType, Primitive, SetType, UnionType
 from brimpy.model.unions import union_members, without_unions
-from brimpy.model.vectors import Column, Lists, Part, Records, Repeated, Vector
+from brimpy.model.vectors import Column, Errors, Lists, Part, Records, Repeated, Vector
 
 _SEPARATORS = str.maketrans({"\u2028": r"\u2028", "\u2029": r"\u2029"})
 _PLAIN_FLOATS = (1e-6, 1e21)
@@ -46,6 +46,8 @@ def _values(vector: Vector, tab: int, level: int) -> Text:
 def _piece(piece: Part, tab: int, level: int) -> Text:
     if isinstance(piece, Lists):
         return _array(piece.lengths, piece.items, tab, level)
+    if isinstance(piece, Errors):
+        return _record(Records.uniform({"error": piece.inner}, len(piece)), tab, level)
     if isinstance(piece, Records):
         return _record(piece, tab, level)
     if isinstance(piece, Repeated):

@@ -14,7 +14,7 @@ from brimpy.model.arrays import Rows
 from brimpy.model.containers import as_records
 from brimpy.model.shapes import row_types
 from brimpy.model.types import RecordType, Type
-from brimpy.model.vectors import Column, Lists, Part, Path, Records, Vector
+from brimpy.model.vectors import Column, Errors, Lists, Part, Path, Records, Vector
 
 Leaves = tuple[tuple[Path, Type], ...]
 """A record's fields, with nested records flattened."""
@@ -30,7 +30,7 @@ def headings(vector: Vector, holder: str) -> tuple[list[Leaves], Rows]:
     for number, zed_type in enumerate(found):
         if not isinstance(zed_type.under, RecordType):
             raise BrimpyError(f"{holder} holds only records, not {describe(vector.filter(ids == number))}")
-        renumbered.append(numbers.setdefault(tuple(_leaves(zed_type, ())), len(numbers)))
+        renumbered.append(numbers.setdefault(tuple(_leaves(zed_type.under, ())), len(numbers)))
     return list(numbers), np.array(renumbered)[ids]
 
 
@@ -38,12 +38,12 @@ def names_of(leaves: Leaves) -> list[str]:
     return [".".join(path) for path, _ in leaves]
 
 
-def _leaves(zed_type: Type, path: Path) -> Iterator[tuple[Path, Type]]:
-    if isinstance(record := zed_type.under, RecordType):
-        for name, field_type in record.fields:
-            yield from _leaves(field_type, (*path, name))
-    else:
-        yield path, zed_type
+def _leaves(record: RecordType, path: Path) -> Iterator[tuple[Path, Type]]:
+    for name, field_type in zip(record.names, record.field_types, strict=True):
+        if isinstance(field_type.under, RecordType):
+            yield from _leaves(field_type.under, (*path, name))
+        else:
+            yield (*path, name), field_type
 
 
 def families(vector: Vector) -> list[tuple[Rows, Records]]:
@@ -59,6 +59,8 @@ def line_of(
     def each_after_delimiter(piece: Part) -> Text:
         if isinstance(piece, Lists):
             return [delimiter, *(of_lists(piece) if of_lists else spelling.by_column(piece, cell, null=""))]
+        if isinstance(piece, Errors):
+            return [delimiter, *spelling.by_column(piece, cell, null="")]
         if (inner := as_records(piece)) is not None:
             return spelling.records(
                 inner, lambda _: "", lambda values, _: spelling.by_part(values, each_after_delimiter), _BARE

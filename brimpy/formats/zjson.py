@@ -27,7 +27,6 @@ from brimpy.model.types import (
     ArrayType,
     EnumType,
     ErrorType,
-    Field,
     MapType,
     NamedType,
     Primitive,
@@ -87,9 +86,7 @@ class _Decoder:
             case {"kind": "ref", "id": number}:
                 return self._defined[number]
             case {"kind": "record", "fields": fields}:
-                found = RecordType(
-                    tuple(Field(_text(field["name"]), self._type(field["type"])) for field in fields or ())
-                )
+                found = RecordType.of([(_text(field["name"]), self._type(field["type"])) for field in fields or ()])
             case {"kind": "map", "key_type": key, "val_type": value}:
                 found = MapType(self._type(key), self._type(value))
             case {"kind": "union", "types": members}:

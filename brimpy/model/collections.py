@@ -1,6 +1,7 @@
-"""Building arrays, sets and maps from their elements. Each row takes the narrowest type that holds its own."""
+"""Building arrays, sets, maps and errors from their contents. Each row takes the narrowest type that holds its own."""
 
 from collections.abc import Iterator
+from typing import NamedTuple, TypeGuard
 
 import numpy as np
 import pyarrow as pa
@@ -16,10 +17,10 @@ from brimpy.model.containers import elements, record_field
 from brimpy.model.distinct import distinct
 from brimpy.model.encoding import encode_tagged, uvarint
 from brimpy.model.shapes import by_type, row_types, types_per_list, union_tags
-from brimpy.model.types import INT64, IP, NULL, STRING, ArrayType, MapType, SetType, UnionType, union_of
-from brimpy.model.unions import union_of_columns
+from brimpy.model.types import INT64, IP, NULL, STRING, ArrayType, ErrorType, MapType, SetType, UnionType, union_of
+from brimpy.model.unions import as_members, union_of_columns
 from brimpy.model.values import data_of, to_values
-from brimpy.model.vectors import Column, Lists, Records, Vector, indexed, nulls
+from brimpy.model.vectors import Column, Errors, Lists, Part, Records, Vector, indexed, nulls
 from brimpy.runtime.caching import cached_property
 
 MANY_TYPES = 16
@@ -29,11 +30,31 @@ _ONE_BYTE_LENGTHS = 127
 
 def arrays_of(lengths: Rows, items: Vector, typed_nulls: bool = False) -> Vector:
     """Row `i` is an array of the next `lengths[i]` items. For `typed_nulls`, see `to_union`."""
-    return _lists_of(False, lengths, items, typed_nulls)
+    return lists_of(False, lengths, items, typed_nulls)
 
 
 def sets_of(lengths: Rows, items: Vector, typed_nulls: bool = False) -> Vector:
-    return _lists_of(True, lengths, items, typed_nulls)
+    return lists_of(True, lengths, items, typed_nulls)
+
+
+class ListContents(NamedTuple):
+    """What `lists_of` takes."""
+
+    is_set: bool
+    lengths: Rows
+    items: Vector
+
+
+def is_lists(part: Part) -> TypeGuard[Lists | Column]:
+    return isinstance(part, Lists) or (isinstance(part, Column) and isinstance(part.type.under, ArrayType | SetType))
+
+
+def contents_of(lists: Lists | Column) -> ListContents:
+    """The items of arrays or sets, as they go into new ones."""
+    if isinstance(lists, Lists):
+        return ListContents(lists.is_set, lists.lengths, lists.items)
+    lengths, items = elements(lists)
+    return ListContents(isinstance(lists.type.under, SetType), lengths, as_members(items))
 
 
 class Prefixes(Lists):
@@ -82,9 +103,9 @@ def unfit_for_lists(items: Vector) -> Mask:
     return is_unfit
 
 
-def _lists_of(is_set: bool, lengths: Rows, items: Vector, typed_nulls: bool) -> Vector:
+def lists_of(is_set: bool, lengths: Rows, items: Vector, typed_nulls: bool = False) -> Vector:
     """Where the items have many types, the rows that `Lists` can hold stay as they are."""
-    if not _has_many_types(items):
+    if not has_many_types(items):
         return _in_columns(is_set, lengths, items, typed_nulls)
     owners = arrays.owners(lengths)
     fits = (np.bincount(owners[unfit_for_lists(items)], minlength=len(lengths)) == 0) & (lengths > 0)
@@ -94,7 +115,20 @@ def _lists_of(is_set: bool, lengths: Rows, items: Vector, typed_nulls: bool) -> 
     return interleave(placed, len(lengths))
 
 
-def _has_many_types(items: Vector) -> bool:
+def errors_of(values: Vector) -> Vector:
+    """Each value inside an error."""
+    placed = []
+    for rows, part in values.parts():
+        is_loose = not isinstance(part, Errors) and has_many_types(part)
+        placed.append((rows, Errors(part, _typed_errors) if is_loose else _typed_errors(part)))
+    return interleave(placed, len(values))
+
+
+def _typed_errors(values: Vector) -> Vector:
+    return interleave([(rows, each.retyped(ErrorType(each.type))) for rows, each in by_type(values)], len(values))
+
+
+def has_many_types(items: Vector) -> bool:
     """Layouts are counted first, since that makes no types."""
     if isinstance(items, Column):
         return False

@@ -15,7 +15,7 @@ from brimpy.model.codes import Codes, combine_codes, first_seen
 from brimpy.model.layouts import MAX_FAMILY_WIDTH, Layouts, unique_layouts
 from brimpy.model.sharing import Kinds
 from brimpy.model.types import Type
-from brimpy.model.vectors import Column, Lists, Mixed, Part, Path, Records, Repeated, V, Vector, mix
+from brimpy.model.vectors import Column, Errors, Lists, Mixed, Part, Path, Records, Repeated, V, Vector, mix
 from brimpy.runtime.caching import cached_property
 
 BATCH_ROWS = 65_536
@@ -98,23 +98,31 @@ def coalesce(batches: Iterable[Vector], rows: int = BATCH_ROWS, nbytes: int = 64
 class Cells:
     """Families end to end, as one run of values: each row's, from its `firsts`, in the order of its fields."""
 
-    def __init__(self, families: Sequence[Records]) -> None:
+    def __init__(self, layouts: Layouts, layout_ids: Rows, values: Vector, sources: Rows | None = None) -> None:
+        """`sources` says where in `values` each cell is, unless they are in order."""
+        self.layouts = layouts
+        self.layout_ids = layout_ids
+        self.counts = np.bincount(layout_ids, minlength=len(layouts))
+        self.lengths = layouts.lengths[layout_ids]
+        self.firsts = arrays.offsets_of(self.lengths)[:-1]
+        self._values = values
+        self._sources = np.arange(len(values)) if sources is None else sources
+
+    @classmethod
+    def of(cls, families: Sequence[Records]) -> "Cells":
         families = [family.narrowed() for family in families]
-        self.layouts, self.layout_ids = joined_layouts(families)
-        self.counts = np.bincount(self.layout_ids, minlength=len(self.layouts))
-        self.lengths = self.layouts.lengths[self.layout_ids]
-        bounds = arrays.offsets_of(self.lengths)
-        self.firsts = bounds[:-1]
-        self._sources = np.empty(bounds[-1], np.int32)
+        layouts, layout_ids = joined_layouts(families)
+        bounds = arrays.offsets_of(layouts.lengths[layout_ids])
+        sources = np.empty(bounds[-1], np.int32)
         parts: list[Vector] = []
         start = held = 0
         for family in families:
             for cells, values in _cells_by_slot(family):
-                self._sources[bounds[start] + cells] = np.arange(held, held + len(cells))
+                sources[bounds[start] + cells] = np.arange(held, held + len(cells))
                 held += len(cells)
                 parts.append(values)
             start += len(family)
-        self._values = concat(parts)
+        return cls(layouts, layout_ids, concat(parts), sources)
 
     def values(self) -> Vector:
         return self._values.take(self._sources)
@@ -163,19 +171,22 @@ def _cells_by_slot(family: Records) -> Iterator[tuple[Rows, Vector]]:
 
 @dataclass
 class _Group:
-    """Pieces that become one: columns of a type, records with mostly the same fields, or lists of one kind."""
+    """Pieces that become one: columns of a type, records with mostly the same fields, lists of one kind, or errors."""
 
     names: set[str] = field(default_factory=set)
     rows: list[Rows] = field(default_factory=list)
     columns: list[Column] = field(default_factory=list)
     families: list[Records] = field(default_factory=list)
     lists: list[Lists] = field(default_factory=list)
+    errors: list[Errors] = field(default_factory=list)
 
     def admits(self, names: frozenset[str]) -> bool:
         together = len(self.names | names)
         return together <= MAX_FAMILY_WIDTH and 2 * len(self.names & names) > together
 
     def merged(self) -> Part:
+        if self.errors:
+            return _woven(self.errors[0].holding(concat(each.inner for each in self.errors)), self.rows)
         if self.lists:
             lengths = np.concatenate([each.lengths for each in self.lists])
             return _woven(self.lists[0].holding(lengths, concat(each.items for each in self.lists)), self.rows)
@@ -200,7 +211,7 @@ def _ascending_order(rows: Rows) -> Rows:
 
 
 def _group_alike(pieces: Iterable[tuple[Rows, Part]]) -> list[_Group]:
-    groups: dict[Type | frozenset[str] | bool, _Group] = {}
+    groups: dict[Type | frozenset[str] | bool | None, _Group] = {}
     families: list[_Group] = []
     wide = _Group()
     for rows, piece in pieces:
@@ -210,6 +221,9 @@ def _group_alike(pieces: Iterable[tuple[Rows, Part]]) -> list[_Group]:
         elif isinstance(piece, Lists):
             group = groups.setdefault(piece.is_set, _Group())
             group.lists.append(piece)
+        elif isinstance(piece, Errors):
+            group = groups.setdefault(None, _Group())
+            group.errors.append(piece)
         elif piece.is_scattered:
             group = wide
             group.families.append(piece)
@@ -220,14 +234,14 @@ def _group_alike(pieces: Iterable[tuple[Rows, Part]]) -> list[_Group]:
             group = groups[names]
             group.families.append(piece)
         group.rows.append(rows)
-    return [group for group in groups.values() if group.columns or group.lists] + families + _shared_anew(wide)
+    return [group for group in groups.values() if not group.families] + families + _shared_anew(wide)
 
 
 def _shared_anew(wide: _Group) -> list[_Group]:
     """Families whose names share slots. Each has settled in its own way which go together."""
     if len(wide.families) <= 1:
         return [wide] if wide.families else []
-    rows, records = np.sort(np.concatenate(wide.rows)), _woven(Cells(wide.families).records(), wide.rows)
+    rows, records = np.sort(np.concatenate(wide.rows)), _woven(Cells.of(wide.families).records(), wide.rows)
     return [_Group(rows=[rows[within]], families=[cast(Records, piece)]) for within, piece in records.pieces()]
 
 

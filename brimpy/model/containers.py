@@ -14,7 +14,7 @@ def record_field(column: Column, name: str) -> Column:
     assert isinstance(record, RecordType)
     at = record.index[name]
     array = column.array.flatten()[at] if column.array.null_count else column.array.field(at)
-    return Column(record.fields[at].type, array)
+    return Column(record.field_types[at], array)
 
 
 def as_records(piece: Piece) -> Records | None:

@@ -23,9 +23,9 @@ from brimpy.model.codes import (
 from brimpy.model.combine import Cells, concat
 from brimpy.model.containers import as_records, elements
 from brimpy.model.shapes import by_type, row_types, types_per_list
-from brimpy.model.types import IP, ArrayType, RecordType, SetType, UnionType
+from brimpy.model.types import IP, ArrayType, ErrorType, RecordType, SetType, UnionType
 from brimpy.model.unions import without_unions
-from brimpy.model.vectors import Column, Lists, Mixed, Records, Repeated, Vector
+from brimpy.model.vectors import Column, Errors, Lists, Mixed, Records, Repeated, Vector
 
 _FLOAT_BITS = {pa.float32(): pa.int32(), pa.float64(): pa.int64()}
 _FEW_ROWS = 256
@@ -49,6 +49,8 @@ def value_codes(vector: Vector) -> Codes:
         return Codes(codes.ids.take(vector.codes) if codes.size > 1 else arrays.repeat(0, len(vector)), codes.size)
     if isinstance(vector, Records):
         return _family_codes(vector)
+    if not isinstance(vector, Column) and any(isinstance(part, Errors) for _, part in vector.parts()):
+        return _error_codes(vector)
     if not isinstance(vector, Column) and any(isinstance(part, Lists) for _, part in vector.parts()):
         return _list_codes(vector)
     if isinstance(vector, Mixed) and any(isinstance(part, Records) and part.is_diverse for part in vector.strands):
@@ -99,6 +101,18 @@ def _list_codes(vector: Vector) -> Codes:
     return _beside_others(vector, filled, combine_codes([Codes(kinds, 2), runs], len(filled)))
 
 
+def _error_codes(vector: Vector) -> Codes:
+    """Errors of too many types to take in turn are told apart by what they hold, and so are those in columns."""
+    contents: list[tuple[Rows, Vector]] = []
+    for rows, part in vector.parts():
+        if isinstance(part, Errors):
+            contents.append((rows, part.inner))
+        elif isinstance(part, Column) and isinstance(part.type, ErrorType):
+            contents.append((rows, part.retyped(part.type.inner)))
+    filled = np.concatenate([rows for rows, _ in contents])
+    return _beside_others(vector, filled, value_codes(concat(inner for _, inner in contents)))
+
+
 def _beside_others(vector: Vector, filled: Rows, codes: Codes) -> Codes:
     """Codes for all rows, given those of some rows that equal none of the others."""
     rest = arrays.other_rows(filled, len(vector))
@@ -117,7 +131,7 @@ def _diverse_codes(vector: Mixed) -> Codes:
         elif isinstance(piece.type, RecordType) and (family := as_records(piece)):
             present = ~piece.null_mask()
             placed.append((rows[present], family.filter(present)))
-    cells, filled = Cells([family for _, family in placed]), np.concatenate([rows for rows, _ in placed])
+    cells, filled = Cells.of([family for _, family in placed]), np.concatenate([rows for rows, _ in placed])
     lists = run_codes(value_codes(cells.values()).ids, cells.lengths)
     records = combine_codes([Codes(cells.layout_ids, len(cells.layouts)), lists], len(filled))
     return _beside_others(vector, filled, records)

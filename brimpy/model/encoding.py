@@ -7,6 +7,7 @@ import struct
 from collections.abc import Iterable
 from functools import lru_cache
 from typing import Any
+from weakref import WeakValueDictionary
 
 from brimpy.errors import BrimpyError
 from brimpy.model import types
@@ -15,7 +16,6 @@ from brimpy.model.types import (
     ArrayType,
     EnumType,
     ErrorType,
-    Field,
     MapType,
     NamedType,
     Primitive,
@@ -29,10 +29,13 @@ _RECORD, _ARRAY, _SET, _MAP, _UNION, _ENUM, _ERROR, _NAME_DEFINITION, _NAME_REFE
 _WRAPPERS = {_ARRAY: ArrayType, _SET: SetType, _ERROR: ErrorType}
 _WRAPPER_CODES: dict[type, int] = {kind: code for code, kind in _WRAPPERS.items()}
 _PRIMITIVES_BY_ID = {primitive.id: primitive for primitive in types.PRIMITIVES.values()}
+_ONE_BYTE = [bytes([number]) for number in range(0x80)]
 _FLOAT_FORMATS: dict[Type, str] = {types.FLOAT16: "<e", types.FLOAT32: "<f", types.FLOAT64: "<d"}
 
 
 def uvarint(number: int) -> bytes:
+    if number < 0x80:
+        return _ONE_BYTE[number]
     encoded = bytearray()
     while number >= 0x80:
         encoded.append(number & 0x7F | 0x80)
@@ -41,29 +44,35 @@ def uvarint(number: int) -> bytes:
     return bytes(encoded)
 
 
+@lru_cache(maxsize=16384)
 def counted_string(text: str) -> bytes:
     encoded = text.encode()
     return uvarint(len(encoded)) + encoded
 
 
+_encoded_types: WeakValueDictionary[bytes, Type] = WeakValueDictionary()
+"""A type value is mostly read by the process that made it."""
+
+
 @lru_cache(maxsize=16384)
 def encode_type(zed_type: Type) -> bytes:
-    return _encode_type(zed_type, {})
+    encoded = _encode_type(zed_type, {})
+    _encoded_types[encoded] = zed_type
+    return encoded
 
 
 def _encode_type(zed_type: Type, defined: dict[str, Type]) -> bytes:
+    if isinstance(zed_type, Primitive):
+        return _ONE_BYTE[zed_type.id]
     if isinstance(zed_type, NamedType) and defined.get(zed_type.name) is zed_type:
         return bytes([_NAME_REFERENCE]) + counted_string(zed_type.name)
     children = [_encode_type(child, defined) for child in zed_type.children]
     match zed_type:
-        case Primitive():
-            return bytes([zed_type.id])
         case NamedType():
             defined[zed_type.name] = zed_type
             return bytes([_NAME_DEFINITION]) + counted_string(zed_type.name) + children[0]
         case RecordType():
-            named = zip(zed_type.names, children, strict=True)
-            return _encode_list(_RECORD, [counted_string(name) + child for name, child in named])
+            return _encode_list(_RECORD, list(map(bytes.__add__, map(counted_string, zed_type.names), children)))
         case UnionType():
             return _encode_list(_UNION, children)
         case EnumType():
@@ -80,7 +89,7 @@ def _encode_list(code: int, items: list[bytes]) -> bytes:
 @lru_cache(maxsize=16384)
 def decode_type(encoded: bytes) -> Type:
     try:
-        return _TypeDecoder(encoded).type(depth=0)
+        return _encoded_types.get(encoded) or _TypeDecoder(encoded).type(depth=0)
     except (StopIteration, KeyError, UnicodeDecodeError):
         raise BrimpyError("a type value is damaged") from None
 
@@ -104,8 +113,7 @@ class _TypeDecoder:
         types.check_depth(depth)
         code, depth = next(self._bytes), depth + 1
         if code == _RECORD:
-            fields = [Field(self._string(), self.type(depth)) for _ in range(self._number())]
-            return RecordType(tuple(fields))
+            return RecordType.of([(self._string(), self.type(depth)) for _ in range(self._number())])
         if code == _UNION:
             return types.union_of(*[self.type(depth) for _ in range(self._number())])
         if code == _ENUM:
@@ -132,6 +140,8 @@ def encode_tagged(zed_type: Type, data: Any) -> bytes:
 
 def encode_body(zed_type: Type, data: Any) -> bytes:
     match under := zed_type.under:
+        case Primitive():
+            return _encode_primitive(under, data)
         case RecordType():
             return b"".join(map(encode_tagged, under.children, data))
         case ArrayType() | SetType():
@@ -142,9 +152,7 @@ def encode_body(zed_type: Type, data: Any) -> bytes:
             return encode_tagged(types.INT64, data[0]) + encode_tagged(under.members[data[0]], data[1])
         case EnumType():
             return encode_body(types.UINT64, data)
-        case ErrorType():
-            return encode_body(under.inner, data)
-    return _encode_primitive(under, data)
+    return encode_body(under.children[0], data)  # An error is encoded as what it holds.
 
 
 def _encode_primitive(primitive: Type, data: Any) -> bytes:

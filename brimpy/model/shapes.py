@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
-from itertools import accumulate
+from itertools import accumulate, pairwise
 
 import numpy as np
 import pyarrow as pa
@@ -11,8 +11,8 @@ from brimpy.model import arrays
 from brimpy.model.arrays import Rows
 from brimpy.model.codes import Codes, combine_codes, first_seen, run_codes
 from brimpy.model.combine import interleave
-from brimpy.model.types import NULL, ArrayType, RecordType, SetType, Type, narrowest
-from brimpy.model.vectors import Column, Lists, Part, Records, Vector
+from brimpy.model.types import NULL, ArrayType, ErrorType, RecordType, SetType, Type, narrowest
+from brimpy.model.vectors import Column, Errors, Lists, Part, Records, Vector
 
 _FEW_TYPES = 64
 _record_type = lru_cache(maxsize=1 << 15)(RecordType)
@@ -41,6 +41,9 @@ def _part_types(part: Part) -> tuple[list[Type], Rows]:
         return _record_types(part)
     if isinstance(part, Column):
         return row_types(part)
+    if isinstance(part, Errors):
+        found, ids = row_types(part.inner)
+        return list(map(ErrorType, found)), ids
     found, ids = row_types(part.items)
     counts, numbers = types_per_list(part.lengths, found, ids)
     combinations, firsts = first_seen(run_codes(numbers, counts))
@@ -86,9 +89,10 @@ def _record_types(records: Records) -> tuple[list[Type], Rows]:
     starts = accumulate((len(found) for found, _ in typed), initial=0)
     chosen = np.array([ids[firsts] + start for (_, ids), start in zip(typed, starts, strict=False)], np.intp, ndmin=2)
     places = records.slot_of_entry()[layouts.entries(layout_ids)], arrays.owners(layouts.lengths[layout_ids])
-    field_types = iter(choices[chosen[places]].tolist())
+    field_types = tuple(choices[chosen[places]].tolist())
     names = map(layouts.__getitem__, layout_ids.tolist())
-    return [_record_type(tuple(zip(layout, field_types, strict=False))) for layout in names], shapes.ids
+    bounds = pairwise(arrays.offsets_of(layouts.lengths[layout_ids]).tolist())
+    return list(map(_record_type, names, (field_types[start:stop] for start, stop in bounds))), shapes.ids
 
 
 def by_type(vector: Vector) -> Iterator[tuple[Rows, Column]]:

@@ -5,10 +5,10 @@ from __future__ import annotations
 import json
 import threading
 import weakref
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, fields
-from functools import partial
-from operator import attrgetter, itemgetter
+from functools import lru_cache
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 import pyarrow as pa
@@ -120,31 +120,35 @@ class Field(NamedTuple):
     type: Type
 
 
-_as_field = partial(tuple.__new__, Field)
-
-
 @dataclass(frozen=True, eq=False, repr=False)
 class RecordType(Type):
-    fields: tuple[Field, ...]
+    """Data may have one for each record, so it is no more than two tuples until something asks for more."""
+
+    names: tuple[str, ...]
+    field_types: tuple[Type, ...]
 
     def __post_init__(self) -> None:
-        check_width(len(self.fields))
-        object.__setattr__(self, "fields", tuple(map(_as_field, self.fields)))
-        if len(set(self.names)) < len(self.fields):
+        check_width(len(self.names))
+        if len(set(self.names)) < len(self.names):
             repeated = next(name for at, name in enumerate(self.names) if self.index[name] != at)
             raise BrimpyError(f"duplicate field: {quote_string(repeated)}")
 
+    @classmethod
+    def of(cls, fields: Iterable[tuple[str, Type]]) -> RecordType:
+        names, field_types = tuple(zip(*fields, strict=True)) or ((), ())
+        return cls(names, field_types)
+
     @cached_property
-    def names(self) -> tuple[str, ...]:
-        return tuple(map(itemgetter(0), self.fields))
+    def fields(self) -> tuple[Field, ...]:
+        return tuple(map(Field, self.names, self.field_types))
 
     @cached_property
     def index(self) -> dict[str, int]:
         return {name: at for at, name in enumerate(self.names)}
 
-    @cached_property
+    @property
     def children(self) -> tuple[Type, ...]:
-        return tuple(map(itemgetter(1), self.fields))
+        return self.field_types
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -220,7 +224,7 @@ class NamedType(Type):
 
 
 def record_of(**field_types: Type) -> RecordType:
-    return RecordType(tuple(map(Field._make, field_types.items())))
+    return RecordType.of(field_types.items())
 
 
 def union_of(*members: Type) -> UnionType:
@@ -329,7 +333,7 @@ _KINDS = (Primitive, RecordType, ArrayType, SetType, MapType, UnionType, EnumTyp
 
 def _sort_key(zed_type: Type) -> tuple[Any, ...]:
     names: tuple[str, ...]
-    children = tuple(child.sort_key for child in zed_type.children)
+    children = tuple(map(attrgetter("sort_key"), zed_type.children))
     match zed_type:
         case NamedType():
             return (*zed_type.under.sort_key, zed_type.name, children)
@@ -353,6 +357,7 @@ def is_identifier(name: str, also: str = "") -> bool:
     return letters and name != "" and not name[0].isdigit()
 
 
+@lru_cache(maxsize=16384)
 def quote_name(name: str) -> str:
     """A field's name or an enum's symbol, as ZSON writes it."""
     return name if is_identifier(name) else quote_string(name)
@@ -364,18 +369,18 @@ def quote_type_name(name: str) -> str:
 
 def format_type(zed_type: Type, defined: dict[str, Type]) -> str:
     """The type in ZSON. A named type is spelt out unless it is in `defined`, to which it is then added."""
+    if isinstance(zed_type, Primitive):
+        return zed_type.name
     if isinstance(zed_type, NamedType) and defined.get(zed_type.name) is zed_type:
         return quote_type_name(zed_type.name)
     children = [format_type(child, defined) for child in zed_type.children]
     match zed_type:
-        case Primitive():
-            return zed_type.name
         case NamedType():
             defined[zed_type.name] = zed_type
             return f"{quote_type_name(zed_type.name)}={children[0]}"
         case RecordType():
-            named = zip(zed_type.names, children, strict=True)
-            return "{" + ",".join(f"{quote_name(name)}:{text}" for name, text in named) + "}"
+            named = zip(map(quote_name, zed_type.names), children, strict=True)
+            return "{" + ",".join(map(":".join, named)) + "}"
         case ArrayType():
             return f"[{children[0]}]"
         case SetType():

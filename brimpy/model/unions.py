@@ -15,7 +15,7 @@ from brimpy.model.arrays import Rows
 from brimpy.model.combine import interleave
 from brimpy.model.shapes import by_type
 from brimpy.model.types import NULL, UnionType, union_slots
-from brimpy.model.vectors import Column, Lists, Records, Vector, nulls
+from brimpy.model.vectors import Column, Loose, Records, Vector, nulls
 
 NO_TAG = -1
 """Stands for a null union."""
@@ -70,7 +70,7 @@ def _members(numbers: range, tags: Rows, slots: Sequence[pa.Array]) -> Iterator[
 
 def without_unions(vector: Vector) -> Vector:
     """Each union replaced by the value that it holds, to any depth. A null union stays as it is."""
-    if isinstance(vector, Records | Lists) or (
+    if isinstance(vector, Records | Loose) or (
         isinstance(vector, Column) and not isinstance(vector.type.under, UnionType)
     ):
         return vector

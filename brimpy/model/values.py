@@ -26,9 +26,9 @@ from brimpy.model import arrays, types
 from brimpy.model.combine import Cells, interleave
 from brimpy.model.encoding import decode_type, encode_type, normalize_set
 from brimpy.model.shapes import row_types, union_tags
-from brimpy.model.types import ArrayType, ErrorType, Field, MapType, RecordType, SetType, Type, UnionType
+from brimpy.model.types import ArrayType, ErrorType, MapType, RecordType, SetType, Type, UnionType
 from brimpy.model.unions import NO_TAG, union_array, union_members
-from brimpy.model.vectors import Column, Lists, Part, Records, Repeated, Vector
+from brimpy.model.vectors import Column, Errors, Lists, Part, Records, Repeated, Vector
 
 
 class Value(NamedTuple):
@@ -44,7 +44,7 @@ class Value(NamedTuple):
             if not isinstance(record, RecordType) or name not in record.index:
                 return None
             at = record.index[name]
-            value = Value(record.fields[at].type, None if value.data is None else value.data[at])
+            value = Value(record.field_types[at], None if value.data is None else value.data[at])
         return value
 
     def without_union(self) -> "Value":
@@ -61,7 +61,7 @@ QUIET = Value(types.STRING_ERROR, "quiet")
 
 def record_value(fields: Iterable[tuple[str, Value]]) -> Value:
     fields = list(fields)
-    record = RecordType(tuple(Field(name, value.type) for name, value in fields))
+    record = RecordType.of((name, value.type) for name, value in fields)
     return Value(record, tuple(value.data for _, value in fields))
 
 
@@ -118,11 +118,13 @@ def _data_in(vector: Vector) -> list[Any]:
     if isinstance(vector, Records):
         if len(vector.layouts) == 1 and (names := vector.layouts[0]):
             return list(zip(*(_data_in(vector.fields[name]) for name in names), strict=True))
-        cells = Cells([vector])
+        cells = Cells.of([vector])
         fields = tuple(_data_in(cells.values()))
         return [fields[start:stop] for start, stop in pairwise(arrays.offsets_of(cells.lengths).tolist())]
     if isinstance(vector, Lists):
         return _data_in_lists(vector)
+    if isinstance(vector, Errors):
+        return _data_in(vector.inner)
     data = [None] * len(vector)
     for rows, piece in vector.parts():
         for row, each in zip(rows.tolist(), _data_in(piece), strict=True):

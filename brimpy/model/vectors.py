@@ -56,7 +56,7 @@ class Vector:
         """The parts that have one representation each, with the ascending rows at which they stand."""
 
     def parts(self) -> Sequence[tuple[Rows, Part]]:
-        """Like `pieces`, but `Lists` stay whole. What can work on their items should, since they have many types."""
+        """Like `pieces`, but `Lists` and `Errors` stay whole. What can work on their contents should."""
         return self.pieces()
 
     def select(self: V, rows: Rows) -> V:
@@ -336,8 +336,53 @@ class Lists(Vector):
         return [(arrays.every_row(len(self)), self)] if len(self) else []
 
 
+class Errors(Vector):
+    """Errors that hold records or lists of so many types that a column for each would cost too much.
+
+    Make them with `collections.errors_of`. `typed` gives the same errors as columns.
+    """
+
+    def __init__(self, inner: Vector, typed: Callable[[Vector], Vector]) -> None:
+        self.inner = inner
+        self._typed = typed
+
+    def __len__(self) -> int:
+        return len(self.inner)
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return Errors, (self.inner, self._typed)
+
+    @property
+    def nbytes(self) -> int:
+        return self.inner.nbytes
+
+    def holding(self, inner: Vector) -> Errors:
+        return Errors(inner, self._typed)
+
+    def take(self, rows: Rows) -> Errors:
+        return self.holding(self.inner.take(rows))
+
+    def slice(self, start: int, stop: int) -> Errors:
+        return self.holding(self.inner.slice(start, stop))
+
+    def spread(self, rows: Rows, length: int) -> Errors:
+        return self.holding(self.inner.spread(rows, length))
+
+    @cached_property
+    def _columns(self) -> Vector:
+        return self._typed(self.inner)
+
+    def pieces(self) -> Sequence[tuple[Rows, Piece]]:
+        return self._columns.pieces() if len(self) else []
+
+    def parts(self) -> Sequence[tuple[Rows, Part]]:
+        return [(arrays.every_row(len(self)), self)] if len(self) else []
+
+
 Piece = Column | Records
-Part = Piece | Lists
+Loose = Lists | Errors
+"""Values whose types are not worked out until something needs them."""
+Part = Piece | Loose
 
 
 class Mixed(Vector):
@@ -397,7 +442,7 @@ class Mixed(Vector):
     def pieces(self) -> Sequence[tuple[Rows, Piece]]:
         pieces: list[tuple[Rows, Piece]] = []
         for rows, part in self.parts():
-            if isinstance(part, Lists):
+            if isinstance(part, Loose):
                 pieces += [(rows[within], piece) for within, piece in part.pieces()]
             else:
                 pieces.append((rows, part))
@@ -426,6 +471,8 @@ def indexed(vector: Vector, codes: Rows) -> Vector:
         lengths = vector.lengths[codes]
         places = arrays.ranges(arrays.offsets_of(vector.lengths)[codes], lengths)
         return vector.holding(lengths, indexed(vector.items, places))
+    if isinstance(vector, Errors):
+        return vector.holding(indexed(vector.inner, codes))
     assert isinstance(vector, Mixed)
     return vector.gather(codes, indexed)
 

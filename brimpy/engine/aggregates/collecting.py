@@ -16,7 +16,7 @@ from brimpy.engine.functions.shapes.shape_types import fuse_types
 from brimpy.model import arrays, types
 from brimpy.model.arrays import Rows
 from brimpy.model.codes import Codes, combine_codes, first_seen
-from brimpy.model.collections import Prefixes, arrays_of, maps_of, sets_of, unfit_for_lists
+from brimpy.model.collections import Prefixes, arrays_of, lists_of, maps_of, sets_of, unfit_for_lists
 from brimpy.model.combine import overlay
 from brimpy.model.containers import elements, record_field
 from brimpy.model.distinct import value_codes
@@ -121,7 +121,7 @@ def _running(is_set: bool, size: int, entries: Entries) -> Vector:
     collected: Vector = Prefixes(is_set, lengths[filled], entries.values)
     if unfit_for_lists(entries.values).any():
         places = arrays.ranges(np.zeros_like(filled), lengths[filled])
-        collected = (sets_of if is_set else arrays_of)(lengths[filled], entries.values.take(places))
+        collected = lists_of(is_set, lengths[filled], entries.values.take(places))
     return overlay(nulls(types.NULL, size), filled, collected)
 
 

@@ -40,7 +40,7 @@ class Fold(Reducer):
 
     def prepare(self, entries: Entries) -> Entries:
         values = map_pieces(_spelled_numbers, under(entries.values), lambda lists: lists)
-        pieces = ((rows, piece) for rows, piece in values.pieces() if isinstance(piece, Column))
+        pieces = ((rows, piece) for rows, piece in values.parts() if isinstance(piece, Column))
         converted = ((rows, self.convert(piece)) for rows, piece in pieces)
         kept = [(rows, column) for rows, column in converted if column is not None]
         prepared = join_entries([Entries(_groups_at(entries, rows), column) for rows, column in kept])

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from brimpy.engine.dispatch import map_columns, under
+from brimpy.engine.dispatch import under
 from brimpy.engine.expressions.base import Expression, Frame
 from brimpy.engine.expressions.comparison import enum_as_index
 from brimpy.engine.expressions.numbers import (
@@ -19,15 +19,20 @@ from brimpy.engine.expressions.numbers import (
     number_column,
     widest,
 )
+from brimpy.engine.expressions.operands import map_operands
 from brimpy.engine.expressions.units import rate_needs_unit
 from brimpy.engine.failures import fail_on_where, fail_where, failure, failure_on, is_error_piece
+from brimpy.engine.stand_ins import map_primitives
 from brimpy.engine.syntax import tree
 from brimpy.model import arrays, types
 from brimpy.model.arrays import Mask
+from brimpy.model.codes import Codes, combine_codes, first_seen
 from brimpy.model.combine import overlay
+from brimpy.model.shapes import row_types
 from brimpy.model.types import FLOATS, NUMBERS, SIGNED, UNSIGNED, Type
 from brimpy.model.unions import without_unions
-from brimpy.model.vectors import Column, Vector, nulls
+from brimpy.model.values import column_of
+from brimpy.model.vectors import Column, Vector, indexed, nulls
 
 _TOO_LARGE_TO_SIGN = "integer overflow: uint64 value too large for int64"
 
@@ -101,7 +106,19 @@ class Arithmetic(Expression):
     """The right operand in the query, for a message to point at."""
 
     def evaluate(self, frame: Frame) -> Vector:
-        return map_columns(self._compute, under(self.left.evaluate(frame)), under(self.right.evaluate(frame)))
+        left, right = under(self.left.evaluate(frame)), under(self.right.evaluate(frame))
+        return map_operands(self._compute, self._refuse, left, right)
+
+    def _refuse(self, left: Vector, right: Vector) -> Vector:
+        """Containers have no arithmetic, so only the message depends on their types."""
+        (ones, one_ids), (others, other_ids) = row_types(left), row_types(right)
+        sides = [Codes(one_ids, len(ones)), Codes(other_ids, len(others))]
+        pairs, firsts = first_seen(combine_codes(sides, len(left)))
+        commons = (common_type(ones[one_ids[row]], others[other_ids[row]]) for row in firsts.tolist())
+        return indexed(column_of(types.STRING_ERROR, list(map(self._complaint, commons))), pairs.ids)
+
+    def _complaint(self, common: Type | None) -> str:
+        return f"type {common} incompatible with '{self.symbol}' operator" if common else "incompatible types"
 
     def _compute(self, left: Column, right: Column) -> Vector:
         for side in (left, right):
@@ -110,7 +127,7 @@ class Arithmetic(Expression):
         left, right = enum_as_index(left), enum_as_index(right)
         common = common_type(left.type, right.type)
         if common is None:
-            return failure("incompatible types", len(left))
+            return failure(self._complaint(common), len(left))
         if common is types.STRING and self.symbol == "+":
             texts = (side.array.cast(pa.string()).fill_null("") for side in (left, right))
             return Column(common, pc.binary_join_element_wise(*texts, ""))
@@ -121,7 +138,7 @@ class Arithmetic(Expression):
                 raise rate_needs_unit(self.written)
             common = types.FLOAT64 if left.type is types.DURATION else common
         if common not in NUMBERS or (self.symbol == "%" and common in FLOATS):
-            return failure(f"type {common} incompatible with '{self.symbol}' operator", len(left))
+            return failure(self._complaint(common), len(left))
         return self._compute_numbers(common, left, right)
 
     def _compute_numbers(self, common: Type, left: Column, right: Column) -> Vector:
@@ -159,7 +176,7 @@ class Negate(Expression):
     operand: Expression
 
     def evaluate(self, frame: Frame) -> Vector:
-        return map_columns(_negate, without_unions(self.operand.evaluate(frame)))
+        return map_primitives(_negate, without_unions(self.operand.evaluate(frame)))
 
 
 def _negate(column: Column) -> Vector:

@@ -14,19 +14,21 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from brimpy.engine.dispatch import booleans, map_columns, map_pieces, mask_of, operand, under
+from brimpy.engine.dispatch import booleans, map_columns, map_pieces, operand, under
 from brimpy.engine.expressions.base import Expression, Frame
 from brimpy.engine.expressions.logic import is_true
 from brimpy.engine.expressions.numbers import number_column
+from brimpy.engine.expressions.operands import map_operands
 from brimpy.engine.expressions.spelled import SPELLED, columns_in_one_type, in_one_type
 from brimpy.engine.expressions.units import lacks_unit, unit_needed
-from brimpy.engine.failures import is_error, is_error_piece
+from brimpy.engine.failures import is_error_piece, is_null
 from brimpy.engine.ordering import ASCENDING, directed_ranks
 from brimpy.engine.syntax import tree
 from brimpy.model import arrays, types
 from brimpy.model.arrays import Mask
-from brimpy.model.combine import concat, interleave
+from brimpy.model.combine import concat
 from brimpy.model.distinct import value_codes
+from brimpy.model.shapes import row_types
 from brimpy.model.types import EnumType, Type
 from brimpy.model.unions import without_unions
 from brimpy.model.values import Value, constant
@@ -131,14 +133,16 @@ class Comparison(Expression):
     def evaluate(self, frame: Frame) -> Vector:
         opened = without_unions if self.symbol in _EQUALITY else under
         left, right = opened(self.left.evaluate(frame)), opened(self.right.evaluate(frame))
-        if self.symbol not in _EQUALITY or (isinstance(left, Column) and isinstance(right, Column)):
-            return map_columns(self._compare, left, right)
-        # Families and `Lists` may have a type for each row, so they are not taken apart by it.
-        is_loose = (_is_loose(left) | _is_loose(right)) & ~is_error(left) & ~is_error(right)
-        loose, others = np.flatnonzero(is_loose), np.flatnonzero(~is_loose)
-        same = _have_same_value(under(left.select(loose)), under(right.select(loose)))
-        compared = map_columns(self._compare, left.select(others), right.select(others))
-        return interleave([(loose, booleans(same == (self.symbol == "=="))), (others, compared)], len(frame))
+        return map_operands(self._compare, self._compare_containers, left, right)
+
+    def _compare_containers(self, left: Vector, right: Vector) -> Vector:
+        if self.symbol in _EQUALITY:
+            return booleans(_have_same_value(under(left), under(right)) == (self.symbol == "=="))
+        _, kinds = row_types(concat([left, right]))
+        passed = (kinds[: len(left)] == kinds[len(left) :]) & ~is_null(left) & ~is_null(right)
+        if passed.any():
+            passed[passed] = _in_order(self.symbol, left.filter(passed), right.filter(passed))
+        return booleans(passed)
 
     def _compare(self, left: Column, right: Column) -> Vector:
         for side in (left, right):
@@ -166,10 +170,6 @@ def _have_same_value(left: Vector, right: Vector) -> Mask:
     return np.asarray(ids[: len(left)] == ids[len(left) :])
 
 
-def _is_loose(values: Vector) -> Mask:
-    return mask_of(lambda piece: not isinstance(piece, Column), values, lambda _: True)
-
-
 def equal_rows(left: Vector, right: Vector) -> Mask:
     """Where `==` holds, except that errors are values like any other."""
     return is_true(map_columns(lambda one, other: booleans(_equal(one, other)), left, right))
@@ -186,8 +186,11 @@ def _ordered(symbol: str, left: Column, right: Column) -> Mask:
         return np.zeros(len(left), bool)
     if kind in types.NUMBERS:
         return _compare_numbers(symbol, arrays.to_numpy(left.array), arrays.to_numpy(right.array))
-    compare, kernel = OPERATORS[symbol]
     if isinstance(kind, types.Primitive) and (kind is not types.TYPE or symbol == "=="):
-        return arrays.to_numpy(pc.call_function(kernel, [left.array, operand(right)]))
+        return arrays.to_numpy(pc.call_function(OPERATORS[symbol][1], [left.array, operand(right)]))
+    return _in_order(symbol, left, right)
+
+
+def _in_order(symbol: str, left: Vector, right: Vector) -> Mask:
     ranks = directed_ranks(concat([left, right]), ASCENDING)
-    return np.asarray(compare(ranks[: len(left)], ranks[len(left) :]))
+    return np.asarray(OPERATORS[symbol][0](ranks[: len(left)], ranks[len(left) :]))

@@ -9,12 +9,9 @@ from brimpy.engine import access, records
 from brimpy.engine.expressions.base import Expression, Frame
 from brimpy.model import arrays
 from brimpy.model.arrays import Rows
-from brimpy.model.collections import maps_of
+from brimpy.model.collections import contents_of, is_lists, maps_of
 from brimpy.model.combine import interleave
-from brimpy.model.containers import elements
-from brimpy.model.types import ArrayType, SetType
-from brimpy.model.unions import as_members
-from brimpy.model.vectors import Column, Lists, Records, Vector
+from brimpy.model.vectors import Records, Vector
 
 Items = tuple[Rows, Vector]
 """How many values each row has, and all of them in order."""
@@ -92,14 +89,8 @@ def one_each(values: Vector) -> Items:
 
 def list_items(values: Vector) -> Items:
     """The elements of arrays and sets. Other values have none."""
-    lists: list[tuple[Rows, Items]] = []
-    for rows, part in values.parts():
-        if isinstance(part, Lists):
-            lists.append((rows, (part.lengths, part.items)))
-        elif isinstance(part, Column) and isinstance(part.type.under, ArrayType | SetType):
-            lengths, items = elements(part)
-            lists.append((rows, (lengths, as_members(items))))
-    return gathered(lists, len(values))
+    lists = ((rows, contents_of(part)) for rows, part in values.parts() if is_lists(part))
+    return gathered([(rows, (each.lengths, each.items)) for rows, each in lists], len(values))
 
 
 def gathered(parts: Sequence[tuple[Rows, Items]], length: int) -> Items:

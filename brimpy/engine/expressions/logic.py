@@ -16,18 +16,18 @@ from brimpy.model.arrays import Mask, Rows
 from brimpy.model.combine import interleave, overlay
 from brimpy.model.types import BOOL, NULL
 from brimpy.model.unions import without_unions
-from brimpy.model.vectors import Column, Piece, Repeated, Vector, nulls
+from brimpy.model.vectors import Column, Part, Piece, Repeated, Vector, nulls
 
 
 def is_boolean(values: Vector) -> Mask:
-    return mask_of(_is_boolean_piece, values)
+    return mask_of(_is_boolean_piece, values, lambda _: False)
 
 
 def is_true(values: Vector) -> Mask:
     def test(piece: Piece) -> Mask | bool:
         return isinstance(piece, Column) and piece.type.under is BOOL and arrays.to_numpy(piece.array)
 
-    return mask_of(test, without_unions(values))
+    return mask_of(test, without_unions(values), lambda _: False)
 
 
 def holds(condition: Expression, frame: Frame) -> Mask:
@@ -38,12 +38,12 @@ def holds(condition: Expression, frame: Frame) -> Mask:
 def as_truth(values: Vector) -> Vector:
     """Each value as true, false, a null Boolean or an error."""
 
-    def convert(piece: Piece) -> Vector:
+    def convert(piece: Part) -> Vector:
         if isinstance(piece, Column) and piece.type.under in (BOOL, NULL):
             return piece.retyped(BOOL) if piece.type.under is BOOL else nulls(BOOL, len(piece))
         return piece if is_error_piece(piece) else failure_on("not type bool", piece)
 
-    return map_pieces(convert, without_unions(values))
+    return map_pieces(convert, without_unions(values), convert)
 
 
 def _is_boolean_piece(piece: Piece) -> bool:
@@ -55,10 +55,10 @@ class Not(Expression):
     operand: Expression
 
     def evaluate(self, frame: Frame) -> Vector:
-        return map_pieces(_inverted, as_truth(self.operand.evaluate(frame)))
+        return map_pieces(_inverted, as_truth(self.operand.evaluate(frame)), _inverted)
 
 
-def _inverted(truth: Piece) -> Vector:
+def _inverted(truth: Part) -> Vector:
     return Column(BOOL, pc.invert(truth.array)) if isinstance(truth, Column) and truth.type is BOOL else truth
 
 

@@ -21,7 +21,7 @@ from brimpy.model.containers import as_records
 from brimpy.model.types import RecordType, Type
 from brimpy.model.unions import without_unions
 from brimpy.model.values import Value
-from brimpy.model.vectors import Column, Lists, Path, Piece, Records, Vector
+from brimpy.model.vectors import Column, Loose, Path, Piece, Records, Vector
 from brimpy.runtime.caching import cached_property
 
 
@@ -67,11 +67,11 @@ class TextSearch(Search):
 
     def _named_among(self, family: Records, prefix: str, parents: list[Path], parent_ids: Rows) -> Mask:
         """`_named` where the names are too many to take in turn. Each row is a field, at one of the `parents`."""
-        cells = Cells([family])
+        cells = Cells.of([family])
         paths, ids = cells.paths(parents, parent_ids)
         named = self.found_in(pa.array([prefix + ".".join(path) for path in paths], pa.string()))[ids]
         for rows, piece in cells.values().parts():
-            if not isinstance(piece, Lists) and (inner := as_records(piece)) is not None:
+            if not isinstance(piece, Loose) and (inner := as_records(piece)) is not None:
                 is_leaf = inner.layouts.lengths[inner.layout_ids] == 0
                 named[rows] = (named[rows] & is_leaf) | self._named_among(inner, prefix, paths, ids[rows])
         return np.bincount(arrays.owners(cells.lengths)[named], minlength=len(family)) > 0

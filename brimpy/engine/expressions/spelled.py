@@ -52,7 +52,7 @@ class JoinKey(Expression):
     key: Expression
 
     def evaluate(self, frame: Frame) -> Vector:
-        return map_pieces(_with_addresses, without_unions(self.key.evaluate(frame)))
+        return map_pieces(_with_addresses, without_unions(self.key.evaluate(frame)), lambda loose: loose)
 
 
 def _with_addresses(keys: Piece) -> Vector:

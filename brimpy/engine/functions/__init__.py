@@ -16,7 +16,7 @@ from brimpy.engine.functions import (
     uris,
 )
 from brimpy.engine.functions.patterns import grok, regexps
-from brimpy.engine.functions.shapes import restructuring, shaping
+from brimpy.engine.functions.shapes import restructuring, shaping, unflattening
 
 __all__ = [
     "absence",
@@ -35,5 +35,6 @@ __all__ = [
     "shaping",
     "text",
     "times",
+    "unflattening",
     "uris",
 ]

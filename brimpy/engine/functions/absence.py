@@ -3,9 +3,10 @@
 import numpy as np
 
 from brimpy.engine.dispatch import booleans
-from brimpy.engine.failures import as_errors, is_error, is_error_piece, is_missing, is_null, is_quiet, replace_failed
+from brimpy.engine.failures import is_error, is_error_piece, is_missing, is_null, is_quiet, replace_failed
 from brimpy.engine.functions.registry import function
 from brimpy.engine.nested import any_nested
+from brimpy.model.collections import errors_of
 from brimpy.model.combine import overlay
 from brimpy.model.values import NULL_VALUE, QUIET, constant
 from brimpy.model.vectors import Vector
@@ -88,7 +89,7 @@ def error(values: Vector) -> Vector:
     >>> error({reason:"too long"})
     error({reason:"too long"})
     """
-    return as_errors(values)
+    return errors_of(values)
 
 
 @function("is_error", 1, 1, boolean=True)

@@ -2,8 +2,9 @@
 
 from collections.abc import Callable
 
-from brimpy.engine.dispatch import is_constant, map_columns, map_pieces, under
+from brimpy.engine.dispatch import is_constant, map_pieces, under
 from brimpy.engine.failures import failure_on
+from brimpy.engine.stand_ins import map_primitives
 from brimpy.model import arrays, types
 from brimpy.model.combine import interleave
 from brimpy.model.distinct import distinct
@@ -33,7 +34,7 @@ def map_strings(kernel: Callable[..., Vector], complaint: str, *vectors: Vector)
         culprit = next((column for column in columns if not is_string(column)), None)
         return kernel(*columns) if culprit is None else failure_on(complaint, culprit)
 
-    return map_columns(checked, *vectors)
+    return map_primitives(checked, *vectors)
 
 
 def per_setting(kernel: Callable[..., Vector], subject: Vector, *settings: Vector) -> Vector:

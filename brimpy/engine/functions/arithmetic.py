@@ -5,12 +5,13 @@ from functools import reduce
 
 import numpy as np
 
-from brimpy.engine.dispatch import map_columns, mask_of
+from brimpy.engine.dispatch import mask_of
 from brimpy.engine.expressions.logic import is_boolean, is_true
 from brimpy.engine.expressions.numbers import NumberArray, any_null, as_numbers, common_type, number_column, widest
 from brimpy.engine.failures import fail_on_where, failure_on, is_null
 from brimpy.engine.functions.registry import function
 from brimpy.engine.ordering import Direction, directed_ranks
+from brimpy.engine.stand_ins import map_primitives
 from brimpy.model import arrays, types
 from brimpy.model.arrays import Mask
 from brimpy.model.combine import concat
@@ -33,7 +34,7 @@ def _keeping_type(
         with np.errstate(invalid="ignore"):
             return number_column(column.type, compute(arrays.to_numpy(column.array)), column.null_mask())
 
-    return map_columns(kernel, without_unions(values))
+    return map_primitives(kernel, without_unions(values))
 
 
 def _computed(name: str, number: Type, compute: Callable[..., NumberArray], *arguments: Vector) -> Vector:
@@ -48,7 +49,7 @@ def _computed(name: str, number: Type, compute: Callable[..., NumberArray], *arg
             result = fail_on_where(result, operand.failed & ~column.null_mask(), f"{name}: not a number", column)
         return result
 
-    return map_columns(kernel, *map(without_unions, arguments))
+    return map_primitives(kernel, *map(without_unions, arguments))
 
 
 @function("abs", 1, 1)
@@ -150,7 +151,7 @@ def log(values: Vector) -> Vector:
         illegal = (numbers <= 0) & ~failed & ~column.null_mask()
         return fail_on_where(logarithms, illegal, "log: illegal argument", column)
 
-    return map_columns(kernel, without_unions(values))
+    return map_primitives(kernel, without_unions(values))
 
 
 def _extreme(name: str, beats: np.ufunc, arguments: tuple[Vector, ...]) -> Vector:
@@ -165,7 +166,7 @@ def _extreme(name: str, beats: np.ufunc, arguments: tuple[Vector, ...]) -> Vecto
             common = common_type(common, other.type.under) or common
         return _computed(name, common if common in types.TEMPORAL else widest(common), best, first, *others)
 
-    return map_columns(kernel, *map(without_unions, arguments))
+    return map_primitives(kernel, *map(without_unions, arguments))
 
 
 @function("min", 2, None)

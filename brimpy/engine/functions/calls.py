@@ -9,12 +9,9 @@ from brimpy.engine.failures import failure_on, is_error_piece
 from brimpy.engine.functions.registry import Function
 from brimpy.errors import BrimpyError
 from brimpy.model import arrays, types
-from brimpy.model.collections import arrays_of, sets_of
+from brimpy.model.collections import contents_of, is_lists, lists_of
 from brimpy.model.combine import interleave, overlay
-from brimpy.model.containers import elements
-from brimpy.model.types import ArrayType, SetType
-from brimpy.model.unions import as_members
-from brimpy.model.vectors import Column, Lists, Part, Vector, nulls
+from brimpy.model.vectors import Part, Vector, nulls
 from brimpy.runtime.caching import cached_property
 
 MAX_CALL_DEPTH = 1000
@@ -83,18 +80,13 @@ class MapCall(Expression):
         return interleave([(rows, self._map(part, frame.select(rows))) for rows, part in parts], len(frame))
 
     def _map(self, part: Part, frame: Frame) -> Vector:
-        if isinstance(part, Lists):
-            lengths, items, is_set = part.lengths, part.items, part.is_set
-        elif is_error_piece(part):
+        if is_error_piece(part):
             return part
-        elif isinstance(part, Column) and isinstance(part.type.under, ArrayType | SetType):
-            lengths, held = elements(part)
-            items = as_members(held)
-            is_set = isinstance(part.type.under, SetType)
-        else:
+        if not is_lists(part):
             return failure_on("expected container type, got primitive", frame.this)
+        is_set, lengths, items = contents_of(part)
         if not len(items):
             return part
         results = self.each.evaluate(frame.descend(items, arrays.owners(lengths)))
         rows = np.flatnonzero(lengths)
-        return overlay(part, rows, (sets_of if is_set else arrays_of)(lengths[rows], results))
+        return overlay(part, rows, lists_of(is_set, lengths[rows], results))

@@ -15,10 +15,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from brimpy.engine.dispatch import map_columns
 from brimpy.engine.failures import fail_on_where, fail_where, failure_on
 from brimpy.engine.functions.arguments import plain
 from brimpy.engine.functions.registry import function
+from brimpy.engine.stand_ins import map_primitives
 from brimpy.formats.columns import strings
 from brimpy.model.arrays import Mask
 from brimpy.model.types import BYTES, STRING, Type
@@ -43,7 +43,7 @@ def _either_way(
         texts = _converted(name, Column(BYTES, column.array.fill_null(b"")), encode, STRING)
         return fail_where(texts, column.null_mask(), f"{name}: illegal null argument")
 
-    return map_columns(kernel, plain(values))
+    return map_primitives(kernel, plain(values))
 
 
 def _converted(name: str, column: Column, convert: Callable[[Any], Any], result_type: Type) -> Vector:

@@ -1,9 +1,9 @@
 """Locating addresses."""
 
-from brimpy.engine.dispatch import map_columns
 from brimpy.engine.failures import fail_on_where, failure_on, is_error_piece
 from brimpy.engine.functions.arguments import plain
 from brimpy.engine.functions.registry import function
+from brimpy.engine.stand_ins import map_primitives
 from brimpy.errors import BrimpyError
 from brimpy.formats.spelling.primitives import parse_column
 from brimpy.model.types import IP, NULL, STRING
@@ -22,7 +22,7 @@ def geoip(addresses: Vector) -> Vector:
     >>> fields(geoip(null))
     [["country_code"],["region"],["city"],["latitude"],["longitude"],["as_number"],["as_org"]]
     """
-    return map_columns(_geoip, plain(addresses))
+    return map_primitives(_geoip, plain(addresses))
 
 
 def _geoip(column: Column) -> Vector:

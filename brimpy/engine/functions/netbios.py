@@ -4,16 +4,16 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from brimpy.engine.dispatch import map_columns
 from brimpy.engine.failures import failure_on, is_error_piece
 from brimpy.engine.functions.arguments import plain
 from brimpy.engine.functions.registry import function
+from brimpy.engine.stand_ins import map_primitives
 from brimpy.formats.columns import strings
 from brimpy.formats.columns.strings import Bytes
 from brimpy.model import arrays
 from brimpy.model.arrays import Mask, Rows
 from brimpy.model.combine import interleave
-from brimpy.model.types import BOOL, BYTES, STRING, UINT8, ArrayType, Field, RecordType
+from brimpy.model.types import BOOL, BYTES, STRING, UINT8, ArrayType, record_of
 from brimpy.model.vectors import Column, Records, Vector
 
 _FLAGS_AT, _QUESTIONS_AT, _ANSWERS_AT, _HEADER_BYTES = 2, 4, 6, 12
@@ -28,7 +28,7 @@ _NAME_BYTES, _SUFFIX_AT, _ENTRY_FLAGS_AT, _ENTRY_BYTES = 15, 15, 16, 18
 _GROUP = 0x80
 _WORKSTATION, _FILE_SERVER = 0x00, 0x20
 _MAC_BYTES = 6
-_ENTRY = RecordType((Field("name", STRING), Field("suffix", UINT8), Field("group", BOOL)))
+_ENTRY = record_of(name=STRING, suffix=UINT8, group=BOOL)
 _HEX_PAIRS = np.array([list(b"%02x:" % octet) for octet in range(256)], np.uint8)
 
 
@@ -43,7 +43,7 @@ def parse_netbios(replies: Vector) -> Vector:
     >>> parse_netbios(0x000184000000000100000000000021000100000000001301504337202020202020202020202020000400)
     {name:"PC7",workgroup:null(string),mac:null(string),names:[{name:"PC7",suffix:0(uint8),group:false}]}
     """
-    return map_columns(_parse, plain(replies))
+    return map_primitives(_parse, plain(replies))
 
 
 class _Messages:

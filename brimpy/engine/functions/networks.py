@@ -2,11 +2,12 @@
 
 import numpy as np
 
-from brimpy.engine.dispatch import booleans, map_columns
+from brimpy.engine.dispatch import booleans
 from brimpy.engine.expressions.numbers import as_numbers
 from brimpy.engine.failures import fail_on_where, failure_on
 from brimpy.engine.functions.arguments import per_setting
 from brimpy.engine.functions.registry import function
+from brimpy.engine.stand_ins import map_primitives
 from brimpy.engine.subnets import IPV4_BITS, Subnets, address_widths, netmasks
 from brimpy.model import arrays, types
 from brimpy.model.addresses import IPV4_PREFIX
@@ -51,7 +52,7 @@ def network_of(*arguments: Vector) -> Vector:
     172.16.5.0/24
     172.16.0.0/12
     """
-    return map_columns(_network_of, *arguments)
+    return map_primitives(_network_of, *arguments)
 
 
 def _network_of(addresses: Column, masks: Column | None = None) -> Vector:

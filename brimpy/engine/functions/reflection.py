@@ -21,7 +21,7 @@ from brimpy.model.shapes import row_types
 from brimpy.model.types import ArrayType, EnumType, ErrorType, MapType, NamedType, RecordType, SetType, Type, UnionType
 from brimpy.model.unions import union_members
 from brimpy.model.values import MISSING, Value, from_values
-from brimpy.model.vectors import Column, Path, Piece, Records, Vector, indexed
+from brimpy.model.vectors import Column, Errors, Loose, Path, Piece, Records, Vector, indexed
 
 _PATHS = ArrayType(ArrayType(types.STRING))
 _IPV4_BYTES, _IPV6_BYTES = 4, 16
@@ -40,7 +40,7 @@ def _of_types(answer: Callable[[Type], Value], values: Vector) -> Vector:
             return map_values(lambda value: answer(value.data or value.type), piece)
         return _of_row_types(answer, piece)
 
-    return map_pieces(kernel, values)
+    return map_pieces(kernel, values, partial(_of_row_types, answer))
 
 
 @function("typeof", 1, 1, types_only=True)
@@ -134,7 +134,7 @@ def kind(values: Vector) -> Vector:
     def kind_of(zed_type: Type) -> Value:
         return Value(types.STRING, type(zed_type.under).__name__.removesuffix("Type").lower())
 
-    return _of_types(kind_of, map_pieces(unnamed, values))
+    return _of_types(kind_of, map_pieces(unnamed, values, lambda loose: loose))
 
 
 @function("fields", 1, 1, types_only=True)
@@ -148,17 +148,18 @@ def fields(values: Vector) -> Vector:
     """
 
     def paths(zed_type: Type) -> Value:
-        return Value(_PATHS, tuple(_leaves(zed_type)) or None) if isinstance(zed_type.under, RecordType) else MISSING
+        record = zed_type.under
+        return Value(_PATHS, tuple(_leaves(record)) or None) if isinstance(record, RecordType) else MISSING
 
     return _of_types(paths, plain(values))
 
 
-def _leaves(zed_type: Type) -> Iterator[Path]:
-    if not isinstance(zed_type.under, RecordType):
-        yield ()
-        return
-    for name, field_type in zed_type.under.fields:
-        yield from ((name, *path) for path in _leaves(field_type))
+def _leaves(record: RecordType) -> Iterator[Path]:
+    for name, field_type in zip(record.names, record.field_types, strict=True):
+        if isinstance(field_type.under, RecordType):
+            yield from ((name, *path) for path in _leaves(field_type.under))
+        else:
+            yield (name,)
 
 
 @function("under", 1, 1)
@@ -186,7 +187,7 @@ def under(values: Vector) -> Vector:
             result = overlay(result, rows, member)
         return result
 
-    return map_pieces(kernel, values, lambda lists: lists)
+    return map_pieces(kernel, values, lambda loose: loose.inner if isinstance(loose, Errors) else loose)
 
 
 @function("len", 1, 1)
@@ -211,7 +212,12 @@ def length(values: Vector) -> Vector:
         is_error = isinstance(piece, Column) and isinstance(piece.type, ErrorType)
         return failure_on("len()" if is_error else "len: bad type", piece)
 
-    return map_pieces(kernel, plain(values), lambda lists: Column(types.INT64, pa.array(lists.lengths, pa.int64())))
+    def of_loose(loose: Loose) -> Vector:
+        if isinstance(loose, Errors):
+            return failure_on("len()", loose)
+        return Column(types.INT64, pa.array(loose.lengths, pa.int64()))
+
+    return map_pieces(kernel, plain(values), of_loose)
 
 
 def _lengths(piece: Piece) -> Rows | None:

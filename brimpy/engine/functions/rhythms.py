@@ -6,10 +6,10 @@ import numpy as np
 import numpy.typing as npt
 import pyarrow as pa
 
-from brimpy.engine.dispatch import map_columns
 from brimpy.engine.failures import failure_on, is_error_piece
 from brimpy.engine.functions.arguments import plain
 from brimpy.engine.functions.registry import function
+from brimpy.engine.stand_ins import map_primitives
 from brimpy.formats.spelling.primitives import SECOND
 from brimpy.model import arrays, types
 from brimpy.model.arrays import Rows
@@ -41,7 +41,7 @@ def rhythm(lists: Vector) -> Vector:
     >>> rhythm([2024-05-01T10:00:00Z, 2024-05-01T10:02:00Z, 2024-05-01T10:01:00Z])
     {calls:3,interval:1m,steadiness:1.}
     """
-    return map_columns(_rhythm, plain(lists))
+    return map_primitives(_rhythm, plain(lists))
 
 
 def _rhythm(column: Column) -> Vector:

@@ -3,7 +3,7 @@
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from brimpy.engine.dispatch import booleans, map_columns, operand
+from brimpy.engine.dispatch import booleans, operand
 from brimpy.engine.expressions.base import THIS
 from brimpy.engine.expressions.numbers import any_null, number_column
 from brimpy.engine.expressions.search import KeywordSearch
@@ -11,6 +11,7 @@ from brimpy.engine.failures import fail_where, failure_on, is_error, replace_fai
 from brimpy.engine.functions.arguments import is_string, map_strings, per_setting, plain
 from brimpy.engine.functions.registry import function
 from brimpy.engine.nested import any_nested
+from brimpy.engine.stand_ins import map_primitives
 from brimpy.formats.columns import strings
 from brimpy.model import arrays, types
 from brimpy.model.containers import elements
@@ -161,7 +162,7 @@ def join(values: Vector, separators: Vector | None = None) -> Vector:
         return Column(STRING, pc.binary_join(arrays.make_list(lengths, pieces.array.fill_null("")), between))
 
     nothing = constant(Value(STRING, ""), len(values))
-    return map_columns(kernel, plain(values), nothing if separators is None else plain(separators))
+    return map_primitives(kernel, plain(values), nothing if separators is None else plain(separators))
 
 
 @function("levenshtein", 2, 2)

@@ -9,11 +9,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from brimpy.engine.dispatch import is_constant, map_columns
+from brimpy.engine.dispatch import is_constant
 from brimpy.engine.expressions.numbers import Numbers, as_numbers, number_column
 from brimpy.engine.failures import fail_on_where, failure_on, replace_failed
 from brimpy.engine.functions.arguments import is_string, per_setting
 from brimpy.engine.functions.registry import function
+from brimpy.engine.stand_ins import map_primitives
 from brimpy.formats.columns import strings
 from brimpy.formats.spelling.primitives import SECOND
 from brimpy.model import arrays, types
@@ -52,7 +53,7 @@ def bucket(times: Vector, spans: Vector) -> Vector:
     2024-03-01T10:45:00Z
     """
     # zq leaves the name out of this function's errors.
-    return map_columns(partial(_bucket, ""), without_unions(times), without_unions(spans))
+    return map_primitives(partial(_bucket, ""), without_unions(times), without_unions(spans))
 
 
 @function("every", 1, 2, implied=("ts",))
@@ -64,7 +65,7 @@ def every(times: Vector, spans: Vector) -> Vector:
     >>> {ts:2024-03-01T10:47:12Z} | count() by every(1h)
     {ts:2024-03-01T10:00:00Z,count:1(uint64)}
     """
-    return map_columns(partial(_bucket, "every"), without_unions(times), without_unions(spans))
+    return map_primitives(partial(_bucket, "every"), without_unions(times), without_unions(spans))
 
 
 def _bucket(name: str, times: Column, spans: Column) -> Vector:
@@ -189,7 +190,7 @@ def strftime(formats: Vector, times: Vector) -> Vector:
         texts = per_setting(_formatted, column, format_)
         return replace_failed(texts, column.null_mask(), lambda absent: nulls(types.STRING, len(absent)), column)
 
-    return map_columns(kernel, formats, times)
+    return map_primitives(kernel, formats, times)
 
 
 def _formatted(column: Column, format_: Value) -> Vector:

@@ -9,16 +9,16 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from brimpy.engine.dispatch import map_columns
 from brimpy.engine.expressions.search import matches_regexp
-from brimpy.engine.failures import as_errors, fail_on_where, failure_on
+from brimpy.engine.failures import fail_on_where, failure_on
 from brimpy.engine.functions.arguments import is_string
 from brimpy.engine.functions.patterns.groups import capture
 from brimpy.engine.functions.registry import function
+from brimpy.engine.stand_ins import map_primitives
 from brimpy.formats.columns import strings
 from brimpy.model import arrays
 from brimpy.model.arrays import Rows
-from brimpy.model.collections import normalized
+from brimpy.model.collections import errors_of, normalized
 from brimpy.model.combine import interleave
 from brimpy.model.distinct import distinct
 from brimpy.model.types import INT64, STRING, UINT16, ArrayType, MapType, record_of
@@ -65,7 +65,7 @@ def parse_uri(values: Vector) -> Vector:
         codes, firsts = distinct([column], len(column))
         return fail_on_where(indexed(_parsed(column.take(firsts)), codes.ids), column.null_mask(), _NOT_TEXT, column)
 
-    return map_columns(kernel, values)
+    return map_primitives(kernel, values)
 
 
 @dataclass(frozen=True)
@@ -155,7 +155,7 @@ def _parsed(uris: Column) -> Vector:
     bad = np.array(sorted(messages), np.intp)
     good = arrays.other_rows(bad, len(uris))
     said = column_of(STRING, [f"parse_uri: {messages[row]}" for row in bad.tolist()])
-    errors = as_errors(Records.uniform({"message": said, "on": uris.take(bad)}, len(bad)))
+    errors = errors_of(Records.uniform({"message": said, "on": uris.take(bad)}, len(bad)))
     return interleave([(good, _records(parts, ports, good)), (bad, errors)], len(uris))
 
 

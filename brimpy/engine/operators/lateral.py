@@ -20,7 +20,7 @@ from brimpy.model.combine import BATCH_ROWS, Cells, coalesce, concat, overlay
 from brimpy.model.containers import as_records, elements
 from brimpy.model.types import ArrayType, MapType, SetType
 from brimpy.model.values import column_of
-from brimpy.model.vectors import EMPTY, Column, Lists, Part, Records, Repeated, Vector, indexed, nulls
+from brimpy.model.vectors import EMPTY, Column, Errors, Lists, Part, Records, Repeated, Vector, indexed, nulls
 from brimpy.runtime.caching import cached_property
 
 _MOST_AT_ONCE = 16 * BATCH_ROWS
@@ -99,8 +99,7 @@ def _items_of(piece: Part) -> Items:
     if isinstance(piece, Column) and isinstance(piece.type, ArrayType | SetType | MapType):
         lengths, items = elements(piece)
         return lengths, under(items)
-    family = as_records(piece)
-    if family is None:
+    if isinstance(piece, Errors) or (family := as_records(piece)) is None:
         return one_each(piece)
     present = np.arange(len(piece)) if isinstance(piece, Records) else np.flatnonzero(~piece.null_mask())
     return gathered([(present, _fields_as_items(family.take(present)))], len(piece))
@@ -108,7 +107,7 @@ def _items_of(piece: Part) -> Items:
 
 def _fields_as_items(family: Records) -> Items:
     """`{key:[name],value}` for each field."""
-    cells = Cells([family])
+    cells = Cells.of([family])
     keys = indexed(column_of(ArrayType(types.STRING), [(name,) for name in cells.layouts.numbers]), cells.names)
     return cells.lengths, Records.uniform({"key": keys, "value": cells.values()}, len(keys))
 

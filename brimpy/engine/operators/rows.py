@@ -17,7 +17,7 @@ from brimpy.model.containers import elements, record_field
 from brimpy.model.shapes import by_type
 from brimpy.model.types import ArrayType, ErrorType, MapType, NamedType, RecordType, SetType, Type, UnionType
 from brimpy.model.unions import union_members
-from brimpy.model.vectors import EMPTY, Lists, Part, Records, Vector
+from brimpy.model.vectors import EMPTY, Errors, Lists, Part, Records, Vector
 
 
 def without_silent(produced: Produced) -> Produced:
@@ -100,7 +100,7 @@ class Explode(RowOperator):
 
     def _found_among(self, values: Vector) -> Items:
         """Families and `Lists` stay whole, unless the wanted type could be one of theirs."""
-        needs_types = isinstance(self.type, RecordType | ArrayType | SetType | UnionType)
+        needs_types = isinstance(self.type, RecordType | ArrayType | SetType | UnionType | ErrorType)
         parts = by_type(values) if needs_types else values.parts()
         return gathered([(rows, self._found_in(part)) for rows, part in parts], len(values))
 
@@ -111,8 +111,10 @@ class Explode(RowOperator):
     def _found_in(self, column: Part) -> Items:
         if isinstance(column, Lists):
             return self._found_in_runs(column.lengths, column.items)
+        if isinstance(column, Errors):
+            return self._found_among(column.inner)
         if isinstance(column, Records):
-            cells = Cells([column])
+            cells = Cells.of([column])
             return self._found_in_runs(cells.lengths, cells.values())
         if column.type is self.type:
             present = ~column.null_mask()

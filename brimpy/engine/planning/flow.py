@@ -7,11 +7,12 @@ from brimpy.engine.functions.calls import Call
 from brimpy.engine.operators.base import Operator, Plan
 from brimpy.engine.operators.branches import Branching, Combine
 from brimpy.engine.operators.fields import Cut, Drop, Put, Rename
-from brimpy.engine.operators.fuse import Fuse, Shape
+from brimpy.engine.operators.fuse import Fuse
 from brimpy.engine.operators.join import Join
 from brimpy.engine.operators.limits import Head, Tail, Uniq
 from brimpy.engine.operators.rows import Filter
 from brimpy.engine.operators.scan import Scan
+from brimpy.engine.operators.shape import Shape
 from brimpy.engine.operators.sort import Merge, Sort
 from brimpy.engine.operators.summarize import Summarize
 from brimpy.engine.ordering import Direction

@@ -46,7 +46,7 @@ def resolve_type(node: tree.TypeExpression, scope: Scope) -> Type:
         case tree.NamedType(name, tree.TypeExpression() as definition):
             return define_type(name, definition, scope)
         case tree.RecordType(fields):
-            return RecordType(tuple(Field(field.name, resolve_type(field.type, scope)) for field in fields))
+            return RecordType.of(Field(field.name, resolve_type(field.type, scope)) for field in fields)
         case tree.ArrayType(element):
             return ArrayType(resolve_type(element, scope))
         case tree.SetType(element):

@@ -10,6 +10,7 @@ from brimpy.engine.functions.registry import FUNCTIONS
 from brimpy.engine.library import LIBRARY
 from brimpy.engine.operators import branches, fuse, join, lateral, limits, rows, scan, sort, summarize
 from brimpy.engine.operators.base import Plan
+from brimpy.engine.operators.shape import Shape
 from brimpy.engine.ordering import Direction
 from brimpy.engine.planning import assignments
 from brimpy.engine.planning.expressions import (
@@ -223,7 +224,7 @@ def _pass(node: tree.Pass | tree.Output, scope: Scope) -> Plan:
 
 @plan_operator.register
 def _fuse_or_shape(node: tree.Fuse | tree.Shape, scope: Scope) -> Plan:
-    return (fuse.Fuse() if isinstance(node, tree.Fuse) else fuse.Shape(),)
+    return (fuse.Fuse() if isinstance(node, tree.Fuse) else Shape(),)
 
 
 @plan_operator.register

@@ -180,7 +180,7 @@ def records(
     """
     layouts, ids = family.layouts, family.layout_ids
     if family.is_diverse:
-        cells = Cells([family])
+        cells = Cells.of([family])
         values, names = cells.values(), pa.array(map(label, cells.layouts.numbers), pa.string())
         spelt = spell_runs(cells.lengths, values) if spell_runs else spell(values, np.ones(len(values), bool))
         return lists(cells.lengths, [Pick(names, cells.names), *spelt], marks)

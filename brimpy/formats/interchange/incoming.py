@@ -140,7 +140,7 @@ def _record(array: pa.StructArray) -> Column:
     # `flatten` would merge the record's nulls into its fields, which Arrow's unions cannot take.
     children = [from_array(array.field(at)) for at in range(array.type.num_fields)]
     field_names = _distinct([field.name for field in array.type])
-    record = RecordType(tuple(Field(name, child.type) for name, child in zip(field_names, children, strict=True)))
+    record = RecordType.of(Field(name, child.type) for name, child in zip(field_names, children, strict=True))
     held = arrays.make_struct(record.arrow, [child.array for child in children], len(array), arrays.null_mask(array))
     return Column(record, held)
 

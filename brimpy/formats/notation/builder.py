@@ -1,6 +1,5 @@
 """From the nodes of a tape to vectors, a column at a time."""
 
-from collections.abc import Callable
 from decimal import Decimal
 from functools import partial
 
@@ -20,7 +19,7 @@ from brimpy.formats.spelling.primitives import excerpt, require_column
 from brimpy.model import arrays, types
 from brimpy.model.arrays import Rows
 from brimpy.model.codes import Codes, first_seen
-from brimpy.model.collections import arrays_of, maps_of, normalized, sets_of
+from brimpy.model.collections import arrays_of, errors_of, maps_of, normalized, sets_of
 from brimpy.model.combine import interleave
 from brimpy.model.encoding import encode_type
 from brimpy.model.layouts import Layouts
@@ -98,7 +97,7 @@ class Builder:
                 lengths, items = self._children(nodes)
                 return maps_of(lengths // 2, self.implied(items[::2]), self.implied(items[1::2]), typed_nulls=True)
             case tokens.ERROR:
-                return _wrapped(self.implied(self._at(nodes[:, START])), ErrorType)
+                return errors_of(self.implied(self._at(nodes[:, START])))
             case tokens.DECORATED:
                 return self._decorated(nodes)
             case tokens.ENUM:
@@ -148,7 +147,7 @@ class Builder:
             if isinstance(meaning, Type):
                 placed.append((rows, Column(meaning, self._typed(meaning, values))))
             else:
-                placed.append((rows, _wrapped(self.implied(values), partial(define, meaning))))
+                placed.append((rows, _named(self.implied(values), meaning)))
         return interleave(placed, len(nodes))
 
     def _typed(self, zed_type: Type, nodes: Nodes) -> pa.Array:
@@ -253,8 +252,8 @@ def _subset(nodes: Nodes, rows: Rows) -> Nodes:
     return nodes if len(rows) == len(nodes) else nodes.take(rows, axis=0)
 
 
-def _wrapped(values: Vector, wrap: Callable[[Type], Type]) -> Vector:
-    return interleave([(rows, column.retyped(wrap(column.type))) for rows, column in by_type(values)], len(values))
+def _named(values: Vector, name: str) -> Vector:
+    return interleave([(rows, each.retyped(define(name, each.type))) for rows, each in by_type(values)], len(values))
 
 
 def _repeats(meaning: Type | str, known: Type) -> bool:

@@ -55,7 +55,7 @@ class TypeParser:
             return self._type(depth + 1)
 
         if self._accept("{"):
-            return RecordType(tuple(self._list(lambda: Field(self._before(self._name(), ":"), inner()), "}")))
+            return RecordType.of(self._list(lambda: Field(self._before(self._name(), ":"), inner()), "}"))
         if self._accept("["):
             return ArrayType(self._before(inner(), "]"))
         if self._accept("|["):

@@ -1,6 +1,7 @@
 """Writing Zeek logs, with a new header wherever the kind of record changes."""
 
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import BinaryIO, NamedTuple
 
 import numpy as np
@@ -15,7 +16,8 @@ from brimpy.formats.tabular import Leaves, families, headings, line_of
 from brimpy.formats.zeek.cells import EMPTY, UNSET, cells
 from brimpy.formats.zeek.header import format_type
 from brimpy.model import arrays, types
-from brimpy.model.vectors import Column, Records, Repeated, Vector
+from brimpy.model.types import Type
+from brimpy.model.vectors import Column, Path, Records, Repeated, Vector
 from brimpy.runtime.concurrency import ordered_map
 
 _PREAMBLE = f"#separator \\x09\n#set_separator\t,\n#empty_field\t{EMPTY}\n#unset_field\t{UNSET}\n"
@@ -48,13 +50,21 @@ def write(batches: Iterable[Vector], sink: BinaryIO, options: WriteOptions) -> N
 
 
 def _field_lines(leaves: Leaves | None) -> str:
-    written = [(".".join(path), format_type(zed_type)) for path, zed_type in leaves or () if path != (_PATH,)]
-    if any(name.startswith(f"{_PATH}.") for name, _ in written):
-        raise BrimpyError(f"a Zeek log cannot hold fields inside {_PATH}")
-    if any(separator in name for name, _ in written for separator in "\t\r\n"):
-        raise BrimpyError("a Zeek log cannot hold a field whose name has a tab or a line break")
-    names, kinds = ("".join(f"\t{pair[side]}" for pair in written) for side in (0, 1))
+    columns = [_column(leaf) for leaf in leaves or () if leaf[0] != (_PATH,)]
+    names, kinds = map("".join, zip(*columns, strict=True)) if columns else ("", "")
     return f"#fields{names}\n#types{kinds}\n"
+
+
+@lru_cache(maxsize=16384)
+def _column(leaf: tuple[Path, Type]) -> tuple[str, str]:
+    """Its name and its type, each after a tab."""
+    path, zed_type = leaf
+    name = ".".join(path)
+    if name.startswith(f"{_PATH}."):
+        raise BrimpyError(f"a Zeek log cannot hold fields inside {_PATH}")
+    if any(separator in name for separator in "\t\r\n"):
+        raise BrimpyError("a Zeek log cannot hold a field whose name has a tab or a line break")
+    return f"\t{name}", f"\t{format_type(zed_type)}"
 
 
 def _spelt(batch: Vector) -> _Spelt:

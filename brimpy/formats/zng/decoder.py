@@ -16,7 +16,7 @@ from brimpy.formats.zng.splitter import IS_NULL, SPAN_WIDTH, START, STOP, TYPE
 from brimpy.model import addresses, arrays, types
 from brimpy.model.arrays import Mask, Rows
 from brimpy.model.codes import Codes, first_seen
-from brimpy.model.collections import MANY_TYPES, arrays_of
+from brimpy.model.collections import MANY_TYPES, arrays_of, errors_of
 from brimpy.model.combine import interleave
 from brimpy.model.encoding import decode_type, encode_type
 from brimpy.model.types import ArrayType, EnumType, ErrorType, MapType, RecordType, SetType, Type, UnionType
@@ -84,11 +84,23 @@ class Decoder:
             if (kinds == kinds[0]).all()
             else [self._types[at] for at in np.flatnonzero(np.bincount(kinds)).tolist()]
         )
+        if sum(isinstance(each, ErrorType) for each in used) > MANY_TYPES and not spans[:, IS_NULL].any():
+            return self._with_loose_errors(spans, wanted)
         if sum(len(_members(each)) for each in used if isinstance(each, ArrayType)) > MANY_TYPES:
             return self._with_loose_arrays(spans, wanted)
         if len(used) == 1 and not isinstance(used[0], RecordType):
             return Column(used[0], self._array(used[0], spans))
         return self._by_type(spans, wanted)
+
+    def _with_loose_errors(self, spans: Spans, wanted: Wanted) -> Vector:
+        """An error is encoded as what it holds, so errors of many types are decoded as that."""
+        held = [self._index(each.inner) if isinstance(each, ErrorType) else -1 for each in self._types.copy()]
+        inner_types = np.array(held)[spans[:, TYPE]]
+        rows, others = np.flatnonzero(inner_types >= 0), np.flatnonzero(inner_types < 0)
+        contents = spans[rows]
+        contents[:, TYPE] = inner_types[rows]
+        placed = [(others, self.vector(spans[others], wanted))] if len(others) else []
+        return interleave([*placed, (rows, errors_of(self.vector(contents, None)))], len(spans))
 
     def _with_loose_arrays(self, spans: Spans, wanted: Wanted) -> Vector:
         """Arrays of many types are decoded all at once, if their items show their types. The rest go type by type."""

@@ -14,7 +14,7 @@ from brimpy.model.encoding import encode_body
 from brimpy.model.shapes import union_tags
 from brimpy.model.types import ArrayType, EnumType, ErrorType, MapType, SetType, Type, UnionType
 from brimpy.model.unions import union_members
-from brimpy.model.vectors import Column, Lists, Part, Records, Repeated, Vector
+from brimpy.model.vectors import Column, Errors, Lists, Part, Records, Repeated, Vector
 
 FLOAT_FORMS: dict[Type, str] = {types.FLOAT16: "<f2", types.FLOAT32: "<f4", types.FLOAT64: "<f8"}
 _BARE = Punctuation("", "", "", "")
@@ -69,6 +69,8 @@ def _prefixes(matrix: strings.Bytes, lengths: Rows | None = None) -> pa.Array:
 def _body(piece: Part) -> Text:
     if isinstance(piece, Lists):
         return spelling.lists(piece.lengths, _tagged_items(piece), _BARE)
+    if isinstance(piece, Errors):
+        return spelling.by_part(piece.inner, _body)
     if (family := as_records(piece)) is not None:
         return _fields(family)
     assert isinstance(piece, Column)

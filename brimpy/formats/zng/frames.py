@@ -141,7 +141,7 @@ class TypeReader:
             return found
 
         if kind is RecordType:
-            return RecordType(tuple([Field(name(), known()) for _ in range(_number(stream))]))
+            return RecordType.of([Field(name(), known()) for _ in range(_number(stream))])
         if kind is UnionType:
             return types.union_of(*[known() for _ in range(_number(stream))])
         if kind is EnumType:

@@ -19,6 +19,7 @@ from brimpy.model import addresses, arrays, types
 from brimpy.model.arrays import Mask, Rows
 from brimpy.model.containers import as_records, elements, record_field
 from brimpy.model.encoding import decode_type
+from brimpy.model.shapes import row_types
 from brimpy.model.types import (
     ArrayType,
     EnumType,
@@ -32,7 +33,7 @@ from brimpy.model.types import (
     UnionType,
 )
 from brimpy.model.unions import union_members
-from brimpy.model.vectors import Column, Lists, Part, Records, Repeated, Vector
+from brimpy.model.vectors import Column, Errors, Lists, Part, Records, Repeated, Vector
 
 _NEED_DECORATOR = (types.INTEGERS | types.FLOATS) - {types.INT64, types.FLOAT64}
 _BRACKETS: dict[type, tuple[str, str]] = {
@@ -87,6 +88,10 @@ class ZsonWriter:
             inside = partial(self._values, place=place._replace(level=place.level + 1))
             marks = self._marks(SetType if piece.is_set else ArrayType, place.level)
             return spelling.lists(piece.lengths, self._in_sequence(piece.lengths, piece.items, scopes, inside), marks)
+        if isinstance(piece, Errors):
+            found, ids = row_types(piece)
+            decorators = ["" if _is_evident(each) else f"{self._space}({each})" for each in found]
+            return ["error(", *self._values(piece.inner, scopes, place), ")", spelling.choice(decorators, ids)]
         if isinstance(piece, Records):
             return self._record(piece, scopes, place)
         if isinstance(piece, Repeated) and not _has_names(piece.type):
@@ -285,9 +290,9 @@ def _is_evident(zed_type: Type) -> bool:
 
 
 def _is_implied(zed_type: Type) -> bool:
-    if isinstance(zed_type, NamedType | UnionType | EnumType):
-        return False
-    return zed_type not in _NEED_DECORATOR and all(map(_is_implied, zed_type.children))
+    if isinstance(zed_type, Primitive):
+        return zed_type not in _NEED_DECORATOR
+    return not isinstance(zed_type, NamedType | UnionType | EnumType) and all(map(_is_implied, zed_type.children))
 
 
 @lru_cache(maxsize=4096)

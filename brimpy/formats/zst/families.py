@@ -16,7 +16,7 @@ from brimpy.model.distinct import distinct
 from brimpy.model.layouts import Layouts
 from brimpy.model.types import STRING, RecordType, Type
 from brimpy.model.values import data_of
-from brimpy.model.vectors import Column, Layout, Lists, Part, Records, Vector
+from brimpy.model.vectors import Column, Layout, Loose, Part, Records, Vector
 
 KIND_FIELDS = ("_path", "event_type")
 ONE_FILE_ROWS = 4096
@@ -87,7 +87,7 @@ def split_into_files(batches: Sequence[Vector], positions: Rows) -> list[list[Pl
 
 
 def _label_rows(piece: Part, numbers: dict[_Label, int]) -> Rows:
-    if isinstance(piece, Lists):
+    if isinstance(piece, Loose):
         return arrays.repeat(numbers.setdefault((None, ()), len(numbers)), len(piece))
     if isinstance(piece, Column):
         record = piece.type.under

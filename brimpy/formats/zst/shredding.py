@@ -19,7 +19,7 @@ from brimpy.model.combine import Cells, joined_layouts
 from brimpy.model.containers import as_records
 from brimpy.model.layouts import Layouts
 from brimpy.model.types import INT32, UINT32, RecordType, Type
-from brimpy.model.vectors import Column, Layout, Lists, Path, Records, Vector
+from brimpy.model.vectors import Column, Layout, Loose, Path, Records, Vector
 
 MAX_FIELDS = 512
 MAX_COLUMNS = 1024
@@ -99,7 +99,7 @@ class _Shredder:
             layouts, np.bincount(layout_ids), len(layouts.numbers)
         ):
             return None
-        cells = Cells(families)
+        cells = Cells.of(families)
         plan = sharing.shared(cells.layouts, cells.counts, np.arange(len(cells.layouts)), cells.kinds())
         if plan.width > room:
             return None
@@ -119,20 +119,20 @@ class _Shredder:
 
 
 def _sort_pieces(placed: Sequence[Placed]) -> tuple[list[tuple[Rows, Records]], dict[Type, list[Placed]], list[Placed]]:
-    """Records, other values by their type, and lists of too many types for that."""
-    lists: list[Placed] = []
+    """Records, other values by their type, and lists and errors of too many types for that."""
+    loose: list[Placed] = []
     records: list[tuple[Rows, Records]] = []
     by_type: dict[Type, list[Placed]] = {}
     for rows, vector in placed:
         for within, piece in [(None, vector)] if isinstance(vector, Column | Records) else vector.parts():
             at = rows if within is None else rows[within]
-            if isinstance(piece, Lists):
-                lists.append((at, piece))
+            if isinstance(piece, Loose):
+                loose.append((at, piece))
             elif isinstance(piece, Column) and not (isinstance(piece.type, RecordType) and not piece.null_mask().any()):
                 by_type.setdefault(piece.type, []).append((at, piece))
             elif (family := as_records(piece)) is not None:
                 records.append((at, family.narrowed()))
-    return records, by_type, lists
+    return records, by_type, loose
 
 
 def _with_common_layouts(

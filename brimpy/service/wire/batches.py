@@ -13,10 +13,10 @@ import pyarrow as pa
 
 from brimpy.model import arrays, types
 from brimpy.model.arrays import Rows
-from brimpy.model.collections import arrays_of, sets_of
+from brimpy.model.collections import arrays_of, errors_of, sets_of
 from brimpy.model.combine import BATCH_ROWS, interleave
 from brimpy.model.encoding import decode_type, encode_type
-from brimpy.model.vectors import Column, Lists, Mixed, Records, Repeated, Vector
+from brimpy.model.vectors import Column, Errors, Lists, Mixed, Part, Records, Repeated, Vector
 from brimpy.service.wire.frames import Garbled
 
 _OUTLINE_LENGTH = struct.Struct("<Q")
@@ -83,6 +83,8 @@ class _Encoder:
         if isinstance(vector, Lists):
             lengths = self._codes(vector.lengths, len(vector.items) + 2)
             return ["sets" if vector.is_set else "arrays", [self._number(vector.items)], lengths]
+        if isinstance(vector, Errors):
+            return ["errors", [self._number(vector.inner)]]
         assert isinstance(vector, Mixed)
         return ["mixed", list(map(self._number, vector.strands)), self._codes(vector.tags, len(vector.strands))]
 
@@ -135,10 +137,12 @@ class _Decoder:
                 lengths = self._codes(len(items) + 1, *codes)
                 _require(lengths.sum() == len(items))
                 return (sets_of if kind == "sets" else arrays_of)(lengths, items)
+            case "errors", [inner], []:
+                return errors_of(inner)
             case "mixed", _, [codes]:
                 tags = self._codes(len(children), *codes)
                 _require(np.bincount(tags, minlength=len(children)).tolist() == list(map(len, children)))
-                parts = [child for child in children if isinstance(child, Column | Records | Lists)]
+                parts = [child for child in children if isinstance(child, Part)]
                 if len(parts) < len(children):  # Lists may have come back as columns of several types.
                     return interleave(zip(arrays.group_rows(tags, len(children)), children, strict=True), len(tags))
                 return Mixed(parts, tags)

@@ -9,11 +9,11 @@ from importlib import resources
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from brimpy.engine.dispatch import map_columns
 from brimpy.engine.failures import fail_on_where, failure_on
 from brimpy.engine.functions.arguments import is_string, per_setting
 from brimpy.engine.functions.patterns.groups import BadPattern, capture, check_pattern, group_names, regrouped
 from brimpy.engine.functions.registry import function
+from brimpy.engine.stand_ins import map_primitives
 from brimpy.model import arrays
 from brimpy.model.codes import Codes, combine_codes, first_seen
 from brimpy.model.types import STRING
@@ -52,7 +52,7 @@ def grok(patterns: Vector, values: Vector, definitions: Vector | None = None) ->
         return per_setting(_parse, column, pattern, extra)
 
     nothing = constant(Value(STRING, ""), len(values))
-    return map_columns(kernel, patterns, values, nothing if definitions is None else definitions)
+    return map_primitives(kernel, patterns, values, nothing if definitions is None else definitions)
 
 
 def _parse(column: Column, pattern: Value, definitions: Value) -> Vector:

@@ -6,12 +6,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from brimpy.engine.dispatch import map_columns
 from brimpy.engine.failures import fail_where, failure, failure_on
 from brimpy.engine.functions.arguments import is_string, map_strings, per_setting
 from brimpy.engine.functions.patterns.groups import BadPattern, capture, check_pattern, group_names, regrouped
 from brimpy.engine.functions.registry import function
 from brimpy.engine.functions.text import STRINGS, null_where_null
+from brimpy.engine.stand_ins import map_primitives
 from brimpy.model import arrays
 from brimpy.model.types import STRING
 from brimpy.model.values import Value
@@ -36,7 +36,7 @@ def regexp(patterns: Vector, values: Vector) -> Vector:
             return failure_on("regexp: string required for first arg", pattern)
         return per_setting(_first_match, column, pattern)
 
-    return map_columns(kernel, patterns, values)
+    return map_primitives(kernel, patterns, values)
 
 
 def _first_match(column: Column, pattern: Value) -> Vector:

@@ -22,20 +22,22 @@ from brimpy.engine.functions.shapes.shape_types import (
 from brimpy.formats import zson
 from brimpy.model import arrays
 from brimpy.model.arrays import Mask, Rows
-from brimpy.model.collections import arrays_of, normalized, sets_of
+from brimpy.model.collections import ListContents, contents_of, lists_of, normalized
 from brimpy.model.combine import interleave, overlay
 from brimpy.model.containers import as_records, elements, record_field
 from brimpy.model.shapes import by_type, row_types
 from brimpy.model.types import STRING, ArrayType, NamedType, RecordType, SetType, Type, UnionType
-from brimpy.model.unions import as_members, to_union, union_members
+from brimpy.model.unions import to_union, union_members
 from brimpy.model.values import Value, constant
-from brimpy.model.vectors import Column, Lists, Part, Piece, Records, Vector
+from brimpy.model.vectors import Column, Lists, Loose, Part, Piece, Records, Vector
 
 
 def reshape(values: Vector, target: Type, steps: Steps) -> Vector:
     """Errors pass through, and a null takes the target type whatever the steps."""
 
     def reshape_whole(part: Part) -> Vector:
+        if is_error_piece(part):
+            return part
         if steps == Steps.CAST and target.under is STRING and not isinstance(part, Column):
             return Column(target, zson.format_vector(part))
         # Without a cast, only a record of exactly the target's type takes its name, so the types must be told apart.
@@ -54,8 +56,6 @@ def _is_shaped_from_inside(part: Part, target: Type) -> bool:
 
 
 def _reshape_column(column: Column, target: Type, steps: Steps) -> Vector:
-    if is_error_piece(column):
-        return column
     if column.type.under is target.under:
         return column.retyped(target)
     rows = np.flatnonzero(~column.null_mask())
@@ -76,7 +76,7 @@ def _reshape_part(values: Vector, target: Type, steps: Steps) -> Vector:
         if not _is_shaped_from_inside(part, target.under):
             return map_columns(partial(_reshape_typed, target=target, steps=steps), part)
         if isinstance(part, Lists):
-            return _reshape_items(part.lengths, part.items, part.is_set, target, steps)
+            return _reshape_items(contents_of(part), target, steps)
         assert isinstance(part, Records) and isinstance(target.under, RecordType)
         family = _reshape_family(part, target.under, steps)
         return _named(family, target) if Steps.CAST in steps else family
@@ -95,17 +95,17 @@ def _reshape_typed(column: Column, target: Type, steps: Steps) -> Vector:
     elif (family := as_records(present)) is not None:
         shaped = _reshape_part(family, target, steps)
     else:
-        lengths, items = elements(present)
-        shaped = _reshape_items(lengths, as_members(items), isinstance(column.type.under, SetType), target, steps)
+        shaped = _reshape_items(contents_of(present), target, steps)
     return _among_nulls(shaped, rows, target if Steps.CAST in steps else column.type, len(column))
 
 
-def _reshape_items(lengths: Rows, items: Vector, is_set: bool, target: Type, steps: Steps) -> Vector:
+def _reshape_items(lists: ListContents, target: Type, steps: Steps) -> Vector:
+    is_set, lengths, items = lists
     (inner,) = target.under.children
     if Steps.CAST in steps:
         return _containers(lengths, _reshape_part(items, inner, steps), target)
     is_same_kind = is_set == isinstance(target.under, SetType)
-    return (sets_of if is_set else arrays_of)(lengths, _reshape_part(items, inner, steps) if is_same_kind else items)
+    return lists_of(is_set, lengths, _reshape_part(items, inner, steps) if is_same_kind else items)
 
 
 def _reshape_family(family: Records, target: RecordType, steps: Steps) -> Records:
@@ -136,7 +136,7 @@ def _convert(column: Column, result: Type) -> Vector:
     if is_leaf(column.type) and is_leaf(result):
         return _cast(column, result)
     match column.type.under, result.under:
-        case RecordType(index=present), RecordType(fields):
+        case RecordType(index=present), RecordType(fields=fields):
             converted = {
                 name: _convert(record_field(column, name), wanted) if name in present else _nulls(wanted, len(column))
                 for name, wanted in fields
@@ -159,7 +159,7 @@ def _containers(lengths: Rows, items: Vector, result: Type) -> Vector:
         columns = [column for _, column in by_type(items)]
         whole = Column(result, arrays.make_list(lengths, (columns or [_nulls(inner, 0)])[0].array))
         return normalized(whole) if is_set else whole
-    mixed = _named((sets_of if is_set else arrays_of)(lengths, items), result)
+    mixed = _named(lists_of(is_set, lengths, items), result)
     empty = np.flatnonzero(lengths == 0)
     return overlay(mixed, empty, constant(Value(result, ()), len(empty)))
 
@@ -186,8 +186,8 @@ def _may_have_type(wanted: Type, piece: Piece) -> Mask | bool:
     return np.array([layout == names for layout in piece.layouts], bool)[piece.layout_ids]
 
 
-def _has_type(wanted: Type, lists: Lists) -> Mask:
-    found, ids = row_types(lists)
+def _has_type(wanted: Type, loose: Loose) -> Mask:
+    found, ids = row_types(loose)
     return np.array([each is wanted for each in found], bool)[ids]
 
 

@@ -1,28 +1,21 @@
 """Functions that move a value's parts into another structure."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import groupby
 
 import numpy as np
-import pyarrow as pa
 
-from brimpy.engine.access import field_of
 from brimpy.engine.dispatch import map_pieces
-from brimpy.engine.failures import fail_on_where, failure_on, is_null
+from brimpy.engine.failures import fail_on_where, is_null
 from brimpy.engine.functions.registry import describe, function
-from brimpy.errors import BrimpyError
 from brimpy.model import arrays
 from brimpy.model.arrays import Rows
 from brimpy.model.collections import arrays_of
 from brimpy.model.combine import Cells, concat, interleave, overlay
-from brimpy.model.containers import as_records, elements
-from brimpy.model.distinct import distinct
-from brimpy.model.shapes import row_types
+from brimpy.model.containers import as_records
 from brimpy.model.sharing import narrow_families
-from brimpy.model.types import INT64, STRING, ArrayType, RecordType, Type, check_depth, quote_string, record_of
-from brimpy.model.unions import without_unions
-from brimpy.model.values import Value, column_of, data_of, to_values
-from brimpy.model.vectors import Column, Path, Piece, Records, Vector, nulls
+from brimpy.model.types import STRING, ArrayType, check_depth, quote_string, record_of
+from brimpy.model.values import column_of
+from brimpy.model.vectors import Column, Loose, Path, Piece, Records, Vector
 
 _PATH = ArrayType(STRING)
 
@@ -59,7 +52,7 @@ def flatten(values: Vector) -> Vector:
 
 def _field_entries(family: Records, parents: list[Path], parent_ids: Rows) -> tuple[Rows, Vector]:
     """The entries of all the records' leaves in order, and the row that each belongs to. Each row has a parent path."""
-    cells = Cells([family])
+    cells = Cells.of([family])
     placed = list(_entries(cells.values(), *cells.paths(parents, parent_ids)))
     joined = np.concatenate([np.empty(0, int), *(rows for rows, _ in placed)])
     order = np.argsort(joined, kind="stable")
@@ -69,7 +62,10 @@ def _field_entries(family: Records, parents: list[Path], parent_ids: Rows) -> tu
 def _entries(values: Vector, paths: list[Path], path_ids: Rows) -> Iterator[tuple[Rows, Vector]]:
     """A null record counts as a leaf."""
     keys = column_of(_PATH, paths)
-    for rows, piece in values.pieces():
+    for rows, piece in values.parts():
+        if isinstance(piece, Loose):
+            yield rows, Records.uniform({"key": keys.take(path_ids[rows]), "value": piece}, len(rows))
+            continue
         family = as_records(piece)
         is_leaf = is_null(piece) | (family is None)
         if isinstance(piece, Column) and len(leaves := np.flatnonzero(is_leaf)):
@@ -79,74 +75,6 @@ def _entries(values: Vector, paths: list[Path], path_ids: Rows) -> Iterator[tupl
         if family is not None and len(inner := np.flatnonzero(~is_leaf)):
             owners, entries = _field_entries(family.select(inner), paths, path_ids[rows[inner]])
             yield rows[inner[owners]], entries
-
-
-@function("unflatten", 1, 1)
-def unflatten(values: Vector) -> Vector:
-    """unflatten(entries: [{key:string|[string],value:any}]) -> record
-
-    The record that has these leaves: the opposite of `flatten`. Other values are left as they are.
-
-    >>> unflatten([{key:"a",value:1},{key:["b","c"],value:2}])
-    {a:1,b:{c:2}}
-    """
-    return map_pieces(_unflatten, values)
-
-
-def _unflatten(lists: Piece) -> Vector:
-    """Rows are taken in groups whose entries have the same keys and types."""
-    if not isinstance(lists, Column) or not isinstance(lists.type.under, ArrayType):
-        return lists
-    lengths, items = elements(lists)
-    entries = without_unions(items)
-    _, type_ids = row_types(entries)
-    kinds, firsts = distinct([field_of(entries, "key"), Column(INT64, pa.array(type_ids, INT64.arrow))], len(entries))
-    keys = list(map(_key_of, to_values(entries.take(firsts))))
-    outlines = Column(ArrayType(INT64), arrays.make_list(lengths, pa.array(kinds.ids, INT64.arrow)))
-    codes, leaders = distinct([outlines], len(lists))
-    values, starts = field_of(entries, "value"), arrays.offsets_of(lengths)
-
-    def records(rows: Rows, outline: tuple[int, ...]) -> Vector:
-        leaves = []
-        for place, key in enumerate(keys[kind] for kind in outline):
-            if isinstance(key, Type):
-                complaint = f"invalid key type {key}: expected either string or [string]"
-                return failure_on(complaint, items.take(starts[rows] + place))
-            if key:
-                leaves.append((key, values.take(starts[rows] + place)))
-        try:
-            return _nested_records(leaves, len(rows)) if leaves else nulls(RecordType(()), len(rows))
-        except BrimpyError as error:
-            return failure_on(str(error), lists.take(rows))
-
-    groups = zip(arrays.group_rows(codes.ids, codes.size), data_of(outlines.take(leaders)), strict=True)
-    return interleave([(rows, records(rows, outline)) for rows, outline in groups], len(lists))
-
-
-def _key_of(entry: Value) -> Path | Type:
-    """The path, which is empty for what is no entry; or the type of a key that spells none."""
-    key = entry.field("key")
-    if key is None or entry.field("value") is None or len(entry.type.under.children) != 2:
-        return ()
-    if key.type.under is STRING:
-        return (key.data or "",)
-    if isinstance(key.type.under, ArrayType) and key.type.under.inner.under is STRING:
-        return tuple(name or "" for name in key.data or ())
-    return key.type
-
-
-def _nested_records(leaves: list[tuple[Path, Vector]], length: int) -> Records:
-    """Of neighbours with one name, a leaf replaces all before it and is replaced by any after it."""
-    fields: dict[str, Vector] = {}
-    for name, neighbours in groupby(leaves, lambda leaf: leaf[0][0]):
-        inner: list[tuple[Path, Vector]] = []
-        for path, values in neighbours:
-            check_depth(len(path))
-            inner = [*inner, (path[1:], values)] if len(path) > 1 else []
-        if name in fields:
-            raise BrimpyError(f"duplicate field: {quote_string(name)}")
-        fields[name] = _nested_records(inner, length) if inner else values
-    return Records.uniform(fields, length)
 
 
 @function("nest_dotted", 0, 1, implied=())

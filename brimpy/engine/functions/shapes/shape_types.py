@@ -88,7 +88,7 @@ def _shaped(source: Type, target: Type, steps: Steps) -> Type:
             wanted = dict(want.fields)
             fields = {name: _shaped(own, wanted[name], steps) if name in wanted else own for name, own in have.fields}
             layout = shaped_layout(have.names, want, steps)
-            result = RecordType(tuple(Field(name, fields.get(name) or wanted[name]) for name in layout))
+            result = RecordType.of(Field(name, fields.get(name) or wanted[name]) for name in layout)
         case (ArrayType() | SetType()) as have, (ArrayType() | SetType()) as want:
             if not casting and type(have) is not type(want):
                 return source
@@ -163,7 +163,7 @@ def fuse_types(found: Iterable[Type]) -> Type:
     for record in records:
         for name, field_type in record.fields:
             fields.setdefault(name, []).append(field_type)
-    return RecordType(tuple(Field(name, fuse_types(field_types)) for name, field_types in fields.items()))
+    return RecordType.of(Field(name, fuse_types(field_types)) for name, field_types in fields.items())
 
 
 def _item_records(found: list[Type]) -> list[Type] | None:

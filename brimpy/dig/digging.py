@@ -14,7 +14,7 @@ import pyarrow.compute as pc
 from brimpy.dig.batches import Batch, Pending, Place, json_texts
 from brimpy.dig.queries import INVALID, VALUE, Queries, Question
 from brimpy.engine.access import field_of
-from brimpy.engine.dispatch import map_pieces
+from brimpy.engine.dispatch import map_parts
 from brimpy.engine.expressions.base import Context, Demand
 from brimpy.engine.operators.base import run_plan
 from brimpy.engine.query import plan_query, run_query
@@ -31,7 +31,7 @@ from brimpy.model.combine import concat
 from brimpy.model.types import INT64, STRING, UINT64
 from brimpy.model.unions import without_unions
 from brimpy.model.values import Value, constant, to_values
-from brimpy.model.vectors import EMPTY, Column, Path, Piece, Records, Vector
+from brimpy.model.vectors import EMPTY, Column, Part, Path, Records, Vector
 
 _RUNNING_BUCKETS = 5000
 """How many more than it shows a running table keeps."""
@@ -133,7 +133,7 @@ class Dig:
     def _labelled(self, tally: Vector) -> Vector:
         """Keys become text only now, when there are few of them. So 1 and "1" are one bucket, as they look alike."""
         for key in self.queries.keys if len(tally) else ():
-            tally = with_field(tally, (key,), map_pieces(_labels, without_unions(field_of(tally, key))))
+            tally = with_field(tally, (key,), map_parts(_labels, without_unions(field_of(tally, key))))
         return tally
 
     def _invalid(self, count: int) -> Vector:
@@ -192,7 +192,7 @@ def _data(row: Value, name: str) -> Any:
     return field.data if field else None
 
 
-def _labels(piece: Piece) -> Vector:
+def _labels(piece: Part) -> Vector:
     """A string is itself. Anything else is its JSON, which for a time or an address goes without the quotes."""
     if isinstance(piece, Column) and piece.type.under is STRING:
         return Column(STRING, piece.array.fill_null("null"))

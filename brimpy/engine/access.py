@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from brimpy.engine.dispatch import map_columns, map_pieces, map_values
+from brimpy.engine.dispatch import map_columns, map_parts, map_values
 from brimpy.engine.failures import fail_where, failure_on, is_error_piece, is_null, missing
 from brimpy.engine.stand_ins import map_primitives
 from brimpy.model import arrays, types
@@ -22,7 +22,7 @@ from brimpy.model.shapes import by_type, union_tags
 from brimpy.model.types import ArrayType, MapType, RecordType, SetType, UnionType
 from brimpy.model.unions import without_unions
 from brimpy.model.values import MISSING, Value, constant
-from brimpy.model.vectors import Column, Errors, Lists, Part, Path, Piece, Records, Repeated, Vector
+from brimpy.model.vectors import Column, Errors, Lists, Loose, Part, Path, Piece, Records, Repeated, Vector
 
 _BEYOND_ANY_END = 2.0**40
 
@@ -33,10 +33,12 @@ def field_at(vector: Vector, path: Path) -> Vector:
 
 
 def field_of(vector: Vector, name: str) -> Vector:
-    return map_pieces(partial(_field_of_piece, name), without_unions(vector), lambda lists: missing(len(lists)))
+    return map_parts(partial(_field_of_piece, name), without_unions(vector))
 
 
-def _field_of_piece(name: str, piece: Piece) -> Vector:
+def _field_of_piece(name: str, piece: Part) -> Vector:
+    if isinstance(piece, Loose):
+        return missing(len(piece))
     if isinstance(piece, Records):
         if name not in piece.fields:
             return missing(len(piece))

@@ -14,7 +14,7 @@ from brimpy.model.shapes import by_type
 from brimpy.model.types import BOOL
 from brimpy.model.unions import without_unions
 from brimpy.model.values import Value, from_values, to_values
-from brimpy.model.vectors import EMPTY, Column, Loose, Piece, Repeated, Vector, indexed
+from brimpy.model.vectors import EMPTY, Column, Part, Repeated, Vector, indexed
 
 
 def map_columns(kernel: Callable[..., Vector], *vectors: Vector) -> Vector:
@@ -26,19 +26,11 @@ def map_columns(kernel: Callable[..., Vector], *vectors: Vector) -> Vector:
     return interleave(placed, len(vectors[0]))
 
 
-def map_pieces(
-    kernel: Callable[[Piece], Vector], vector: Vector, of_loose: Callable[[Loose], Vector] | None = None
-) -> Vector:
-    """Like `map_columns` for one argument, but families of records stay whole, however many shapes they have.
-
-    So do `Lists` and `Errors`, if there is a kernel for them.
-    """
-    if isinstance(vector, Piece):
+def map_parts(kernel: Callable[[Part], Vector], vector: Vector) -> Vector:
+    """Like `map_columns` for one argument, but parts stay whole, however many types they have."""
+    if isinstance(vector, Part):
         return _call_once_per_entry(kernel, [vector]) if len(vector) else EMPTY
-    if of_loose and isinstance(vector, Loose):
-        return of_loose(vector)
-    parts = vector.parts() if of_loose else vector.pieces()
-    return interleave([(rows, map_pieces(kernel, part, of_loose)) for rows, part in parts], len(vector))
+    return interleave([(rows, map_parts(kernel, part)) for rows, part in vector.parts()], len(vector))
 
 
 def map_values(function: Callable[..., Value], *vectors: Vector) -> Vector:
@@ -48,19 +40,17 @@ def map_values(function: Callable[..., Value], *vectors: Vector) -> Vector:
     return indexed(from_values(results), codes.ids)
 
 
-def mask_of(
-    test: Callable[[Piece], Mask | bool], vector: Vector, of_loose: Callable[[Loose], Mask | bool] | None = None
-) -> Mask:
-    """Which rows pass a test that is written for one piece. `Loose` parts stay whole if they have a test."""
+def mask_of(test: Callable[[Part], Mask | bool], vector: Vector) -> Mask:
+    """Which rows pass a test that is written for one part."""
     if isinstance(vector, Repeated):
         passed = mask_of(test, vector.values)
         return passed.take(vector.codes) if passed.any() and not passed.all() else np.full(len(vector), passed.any())
-    if isinstance(vector, Piece):
+    if isinstance(vector, Part):
         result = len(vector) > 0 and test(vector)
         return result if isinstance(result, np.ndarray) else np.full(len(vector), result)
     mask = np.zeros(len(vector), bool)
-    for rows, part in vector.parts() if of_loose else vector.pieces():
-        mask[rows] = of_loose(part) if of_loose and isinstance(part, Loose) else mask_of(test, part)
+    for rows, part in vector.parts():
+        mask[rows] = mask_of(test, part)
     return mask
 
 
@@ -70,11 +60,11 @@ def booleans(mask: Mask) -> Column:
 
 def under(vector: Vector) -> Vector:
     """Each value out of its unions and without its type's names."""
+    return map_parts(unnamed, without_unions(vector))
 
-    def unnamed(piece: Piece) -> Vector:
-        return piece.retyped(piece.type.under) if isinstance(piece, Column) else piece
 
-    return map_pieces(unnamed, without_unions(vector), lambda lists: lists)
+def unnamed(part: Part) -> Vector:
+    return part.retyped(part.type.under) if isinstance(part, Column) else part
 
 
 def is_constant(vector: Vector) -> bool:
@@ -103,7 +93,7 @@ def _aligned(vectors: Sequence[Vector]) -> Iterator[tuple[Rows, list[Column]]]:
         yield rows, [split[tags[at, rows[0]]][1].select(places[at, rows]) for at, split in enumerate(splits)]
 
 
-def _call_once_per_entry(kernel: Callable[..., Vector], pieces: Sequence[Piece]) -> Vector:
+def _call_once_per_entry(kernel: Callable[..., Vector], pieces: Sequence[Part]) -> Vector:
     repeated = [piece for piece in pieces if isinstance(piece, Repeated)]
     varying = [column for column in repeated if not is_constant(column)]
     if len(repeated) < len(pieces) or len(varying) > 1:

@@ -13,7 +13,7 @@ from brimpy.model.collections import errors_of
 from brimpy.model.combine import overlay
 from brimpy.model.types import STRING, STRING_ERROR, ErrorType
 from brimpy.model.values import MISSING, QUIET, Value, constant
-from brimpy.model.vectors import Column, Errors, Loose, Part, Piece, Records, Vector
+from brimpy.model.vectors import Column, Errors, Part, Records, Vector
 
 
 def missing(length: int) -> Column:
@@ -55,26 +55,22 @@ def may_fail(vector: Vector) -> bool:
 
 
 def is_error(vector: Vector) -> Mask:
-    return mask_of(is_error_piece, vector, is_error_piece)
+    return mask_of(is_error_piece, vector)
 
 
 def is_missing(vector: Vector) -> Mask:
-    return mask_of(partial(_says, MISSING.data), vector, _never)
+    return mask_of(partial(_says, MISSING.data), vector)
 
 
 def is_quiet(vector: Vector) -> Mask:
-    return mask_of(partial(_says, QUIET.data), vector, _never)
+    return mask_of(partial(_says, QUIET.data), vector)
 
 
 def is_null(vector: Vector) -> Mask:
-    return mask_of(lambda piece: isinstance(piece, Column) and piece.null_mask(), vector, _never)
+    return mask_of(lambda piece: isinstance(piece, Column) and piece.null_mask(), vector)
 
 
-def _never(_: Loose) -> bool:
-    return False
-
-
-def _says(message: str, piece: Piece) -> Mask | bool:
+def _says(message: str, piece: Part) -> Mask | bool:
     if not isinstance(piece, Column) or piece.type is not STRING_ERROR:
         return False
     # A constant is the usual case, and Arrow's kernel would hand over the GIL for it.

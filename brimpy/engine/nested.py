@@ -10,7 +10,7 @@ from brimpy.model.arrays import Mask, Rows
 from brimpy.model.containers import elements, record_field
 from brimpy.model.types import ArrayType, ErrorType, MapType, RecordType, SetType, UnionType
 from brimpy.model.unions import union_members
-from brimpy.model.vectors import Column, Errors, Lists, Loose, Part, Piece, Records, Vector
+from brimpy.model.vectors import Column, Errors, Lists, Part, Records, Vector
 
 
 def inner_values(piece: Part) -> Iterator[tuple[Rows | None, Vector]]:
@@ -50,9 +50,9 @@ def _where(present: Mask, values: Vector) -> tuple[Rows | None, Vector]:
     return rows, values.select(rows)
 
 
-def nested_values(vector: Vector) -> Iterator[tuple[Rows, Piece]]:
+def nested_values(vector: Vector) -> Iterator[tuple[Rows, Part]]:
     """Each value and every value inside it, with the row of `vector` that it belongs to."""
-    for rows, piece in vector.pieces():
+    for rows, piece in vector.parts():
         yield rows, piece
         for owners, values in inner_values(piece):
             for inner_rows, inner in nested_values(values):
@@ -81,19 +81,17 @@ def listed_values(vector: Vector) -> Iterator[tuple[Rows, Column]]:
                 yield rows[inner_rows if owners is None else owners[inner_rows]], inner
 
 
-def any_nested(vector: Vector, test: Callable[[Piece], Mask | bool]) -> Mask:
-    """The rows whose value passes the test, or holds one that does. No array or set may pass it in itself."""
+def any_nested(vector: Vector, test: Callable[[Part], Mask | bool]) -> Mask:
+    """The rows whose value passes the test, or holds one that does."""
 
     def search(piece: Part) -> Mask:
-        found = np.zeros(len(piece), bool)
-        if not isinstance(piece, Loose):
-            found |= test(piece)
+        found = np.zeros(len(piece), bool) | test(piece)
         for owners, values in inner_values(piece):
-            inner = mask_of(search, values, search)
+            inner = mask_of(search, values)
             if owners is None:
                 found |= inner
             else:
                 found[owners.take(np.flatnonzero(inner))] = True
         return found
 
-    return mask_of(search, vector, search)
+    return mask_of(search, vector)

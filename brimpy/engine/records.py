@@ -13,7 +13,7 @@ from brimpy.model.codes import Codes, combine_codes, first_seen
 from brimpy.model.combine import interleave, overlay
 from brimpy.model.containers import as_records
 from brimpy.model.types import RecordType
-from brimpy.model.vectors import Column, Layout, Path, Records, Vector, nulls
+from brimpy.model.vectors import Column, Layout, Part, Path, Records, Vector, nulls
 
 
 def no_fields(length: int) -> Records:
@@ -21,7 +21,11 @@ def no_fields(length: int) -> Records:
 
 
 def is_record(vector: Vector) -> Mask:
-    return mask_of(lambda piece: isinstance(piece, Records) or isinstance(piece.type.under, RecordType), vector)
+    return mask_of(_is_record, vector)
+
+
+def _is_record(part: Part) -> bool:
+    return isinstance(part, Records) or (isinstance(part, Column) and isinstance(part.type.under, RecordType))
 
 
 def has_fields(vector: Vector) -> Mask:
@@ -32,8 +36,8 @@ def has_fields(vector: Vector) -> Mask:
 
 
 def families(vector: Vector) -> Iterator[tuple[Rows, Records]]:
-    """The vector's pieces as records. A value that is no record counts as an empty one."""
-    for rows, piece in vector.pieces():
+    """The vector's parts as records. A value that is no record counts as an empty one."""
+    for rows, piece in vector.parts():
         yield rows, as_records(piece) or no_fields(len(piece))
 
 
@@ -90,7 +94,7 @@ def without_field(vector: Vector, path: Path) -> tuple[Vector, Mask]:
     emptied = np.zeros(len(vector), bool)
     placed: list[tuple[Rows, Vector]] = []
     name, changed = path[0], False
-    for rows, piece in vector.pieces():
+    for rows, piece in vector.parts():
         records = as_records(piece)
         if records is None or name not in records.fields:
             placed.append((rows, piece))
@@ -121,7 +125,7 @@ def renamed(vector: Vector, path: Path, new_name: str) -> tuple[Vector, Mask]:
     taken = np.zeros(len(vector), bool)
     placed: list[tuple[Rows, Vector]] = []
     name = path[0]
-    for rows, piece in vector.pieces():
+    for rows, piece in vector.parts():
         records = as_records(piece)
         edited: Vector = piece
         if records is not None and name in records.fields and path != (new_name,):

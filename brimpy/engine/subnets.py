@@ -17,7 +17,7 @@ from brimpy.formats.spelling.primitives import parse_column
 from brimpy.model import arrays, types
 from brimpy.model.addresses import IPV4_PREFIX
 from brimpy.model.arrays import Mask, Rows
-from brimpy.model.vectors import Column, Piece, Vector
+from brimpy.model.vectors import Column, Part, Vector
 
 IPV4_BITS, IPV6_BITS = 32, 128
 
@@ -102,11 +102,11 @@ class Subnets:
     def hold(self, values: Vector, networks_too: bool = True) -> Mask:
         """Which values are or hold an address inside. Inside a record, only an `ip` counts."""
 
-        def listed_inside(piece: Piece) -> Mask:
+        def listed_inside(piece: Part) -> Mask:
             candidates = [*_listed_texts(piece), *(_listed_networks(piece) if networks_too else ())]
             return self._rows_inside(candidates, len(piece))
 
-        def address_inside(piece: Piece) -> Mask | bool:
+        def address_inside(piece: Part) -> Mask | bool:
             if not isinstance(piece, Column) or piece.type.under is not types.IP:
                 return False
             return self._rows_inside([_ranges(arrays.every_row(len(piece)), piece)], len(piece))

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from brimpy.engine.dispatch import map_pieces, map_values
+from brimpy.engine.dispatch import map_parts, map_values
 from brimpy.engine.expressions.base import Expression, Frame
 from brimpy.engine.failures import failure_on
 from brimpy.engine.operators.base import Produced, RowOperator
@@ -10,7 +10,7 @@ from brimpy.model import types
 from brimpy.model.shapes import row_types
 from brimpy.model.types import NamedType, Type
 from brimpy.model.values import MISSING, Value
-from brimpy.model.vectors import Column, Piece, Vector
+from brimpy.model.vectors import Column, Part, Vector
 
 
 @dataclass
@@ -48,9 +48,9 @@ class TypeByName(Expression):
     fixed = False
 
     def evaluate(self, frame: Frame) -> Vector:
-        return map_pieces(self._kernel, self.name.evaluate(frame))
+        return map_parts(self._kernel, self.name.evaluate(frame))
 
-    def _kernel(self, names: Piece) -> Vector:
+    def _kernel(self, names: Part) -> Vector:
         if isinstance(names, Column) and names.type.under is types.STRING:
             known = self.names.known
             return map_values(

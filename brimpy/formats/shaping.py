@@ -61,7 +61,7 @@ def shape_logs(vector: Vector, path: str | None = None) -> Vector:
 
 
 def _each_family(vector: Vector, change: Callable[[Records], Vector]) -> Vector:
-    pieces = vector.pieces()
+    pieces = vector.parts()
     if not any(isinstance(piece, Records) for _, piece in pieces):
         return vector
     return interleave(
@@ -118,7 +118,7 @@ def _zeek(family: Records, log: str | None) -> Vector:
 
 
 def _zeek_log(family: Records, log: str) -> Vector:
-    if all(isinstance(piece, Column) and piece.type is types.TIME for _, piece in family.fields["ts"].pieces()):
+    if all(isinstance(piece, Column) and piece.type is types.TIME for _, piece in family.fields["ts"].parts()):
         return family
     return _named_and_nested(_zeek_fields(_zeek_schema(log if log in LOG_FIELDS else ""), "", family), log)
 
@@ -148,7 +148,7 @@ def _with_time(family: Records) -> Records:
 def _are_zeek_times(values: Vector) -> arrays.Mask:
     """Zeek writes seconds with a fraction, or ISO 8601 in UTC with microseconds."""
     found = _match(values, _ZEEK_ISO_TIME)
-    for rows, piece in values.pieces():
+    for rows, piece in values.parts():
         if isinstance(piece, Column) and piece.type is types.FLOAT64:
             seconds = arrays.to_numpy(piece.array, null=np.nan)
             found[rows] = (seconds >= _LIKELY_SECONDS[0]) & (seconds < _LIKELY_SECONDS[1])
@@ -157,7 +157,7 @@ def _are_zeek_times(values: Vector) -> arrays.Mask:
 
 def _match(values: Vector, pattern: str) -> arrays.Mask:
     found = np.zeros(len(values), bool)
-    for rows, piece in values.pieces():
+    for rows, piece in values.parts():
         if isinstance(piece, Column) and piece.type is types.STRING:
             found[rows] = arrays.to_numpy(pc.match_substring_regex(piece.array, pattern), null=False)
     return found
@@ -209,7 +209,7 @@ def _with_schema(schema: _Schema, family: Records) -> Records:
 def _dated_by_flow(times: Vector, family: Records, flows: Vector) -> Vector:
     """An event raised as its flow times out carries the capture's first time, or that of any later packet."""
     starts = np.full(len(times), np.iinfo(np.int64).min)
-    for rows, flow in flows.pieces():
+    for rows, flow in flows.parts():
         if isinstance(flow, Records) and len(dated := np.flatnonzero(flow.has("start"))):
             starts[rows[dated]] = _nanoseconds(flow.fields["start"].select(dated), absent=np.iinfo(np.int64).min)
     early = _nanoseconds(times, absent=np.iinfo(np.int64).max) < starts
@@ -221,7 +221,7 @@ def _dated_by_flow(times: Vector, family: Records, flows: Vector) -> Vector:
 def _timed_out(family: Records) -> arrays.Mask:
     found = np.zeros(len(family), bool)
     if "pkt_src" in family.fields:
-        for rows, piece in family.fields["pkt_src"].pieces():
+        for rows, piece in family.fields["pkt_src"].parts():
             if isinstance(piece, Column) and piece.type is types.STRING:
                 found[rows] = strings.equals(piece.array, "stream (flow timeout)")
         found &= family.has("pkt_src")
@@ -235,7 +235,7 @@ def as_nanoseconds(values: Vector, absent: int) -> Rows:
 
 def _nanoseconds(times: Vector, absent: int) -> Rows:
     found = np.full(len(times), absent)
-    for rows, piece in times.pieces():
+    for rows, piece in times.parts():
         if isinstance(piece, Column) and piece.type is types.TIME:
             found[rows] = arrays.to_numpy(piece.array, null=absent)
     return found
@@ -244,7 +244,7 @@ def _nanoseconds(times: Vector, absent: int) -> Rows:
 def _converted(values: Vector, target: Type, guess: bool = False) -> Vector:
     """With `guess`, the field is in no schema: only its whole numbers change, to Zeek's usual counts."""
     placed: list[tuple[Rows, Vector]] = []
-    for rows, piece in values.pieces():
+    for rows, piece in values.parts():
         array = None
         if isinstance(piece, Column) and (piece.type is types.INT64 or not guess):
             array = _array_as(piece, target)

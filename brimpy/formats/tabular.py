@@ -14,7 +14,7 @@ from brimpy.model.arrays import Rows
 from brimpy.model.containers import as_records
 from brimpy.model.shapes import row_types
 from brimpy.model.types import RecordType, Type
-from brimpy.model.vectors import Column, Errors, Lists, Part, Path, Records, Vector
+from brimpy.model.vectors import Column, Loose, Part, Path, Records, Vector
 
 Leaves = tuple[tuple[Path, Type], ...]
 """A record's fields, with nested records flattened."""
@@ -48,19 +48,17 @@ def _leaves(record: RecordType, path: Path) -> Iterator[tuple[Path, Type]]:
 
 def families(vector: Vector) -> list[tuple[Rows, Records]]:
     """Of a vector that holds only records."""
-    return [(rows, family) for rows, piece in vector.pieces() if (family := as_records(piece)) is not None]
+    return [(rows, family) for rows, piece in vector.parts() if (family := as_records(piece)) is not None]
 
 
 def line_of(
-    family: Records, cell: Callable[[Column], Text], delimiter: str, of_lists: Callable[[Lists], Text] | None = None
+    family: Records, cell: Callable[[Column], Text], loose_cell: Callable[[Loose], Text], delimiter: str
 ) -> Text:
     """The cells of each record's leaves, with one ASCII character between. It takes no step for each shape."""
 
     def each_after_delimiter(piece: Part) -> Text:
-        if isinstance(piece, Lists):
-            return [delimiter, *(of_lists(piece) if of_lists else spelling.by_column(piece, cell, null=""))]
-        if isinstance(piece, Errors):
-            return [delimiter, *spelling.by_column(piece, cell, null="")]
+        if isinstance(piece, Loose):
+            return [delimiter, *loose_cell(piece)]
         if (inner := as_records(piece)) is not None:
             return spelling.records(
                 inner, lambda _: "", lambda values, _: spelling.by_part(values, each_after_delimiter), _BARE

@@ -16,7 +16,7 @@ from brimpy.formats.zeek.cells import UNSET, cells
 from brimpy.model import types
 from brimpy.model.containers import as_records
 from brimpy.model.values import MISSING
-from brimpy.model.vectors import Column, Piece, Vector
+from brimpy.model.vectors import Column, Part, Vector
 
 
 def write(batches: Iterable[Vector], sink: BinaryIO, options: WriteOptions) -> None:
@@ -32,8 +32,8 @@ def tab_separated(vector: Vector, null_time: str) -> Text:
             column = Column(column.type, pc.if_else(pc.equal(column.array, MISSING.data), None, column.array))
         return cells(column)
 
-    def line(piece: Piece) -> Text:
+    def line(piece: Part) -> Text:
         family = as_records(piece)
-        return cells(piece) if family is None else line_of(family, cell, "\t")
+        return cells(piece) if family is None else line_of(family, cell, cells, "\t")
 
-    return spelling.by_piece(vector, line)
+    return spelling.by_part(vector, line)

@@ -3,7 +3,7 @@
 from brimpy.model import arrays
 from brimpy.model.arrays import Rows
 from brimpy.model.types import ArrayType, MapType, RecordType, SetType
-from brimpy.model.vectors import Column, Piece, Records, Repeated
+from brimpy.model.vectors import Column, Part, Records, Repeated
 
 
 def record_field(column: Column, name: str) -> Column:
@@ -17,12 +17,11 @@ def record_field(column: Column, name: str) -> Column:
     return Column(record.field_types[at], array)
 
 
-def as_records(piece: Piece) -> Records | None:
+def as_records(piece: Part) -> Records | None:
     """Records as a family, or None for anything else. The type's name is dropped, and a null record has null fields."""
     if isinstance(piece, Records):
         return piece
-    record = piece.type.under
-    if not isinstance(record, RecordType):
+    if not isinstance(piece, Column) or not isinstance(record := piece.type.under, RecordType):
         return None
     if isinstance(piece, Repeated):
         return Records.uniform({name: record_field(piece, name) for name in record.names}, len(piece))

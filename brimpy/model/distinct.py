@@ -25,10 +25,11 @@ from brimpy.model.containers import as_records, elements
 from brimpy.model.shapes import by_type, row_types, types_per_list
 from brimpy.model.types import IP, ArrayType, ErrorType, RecordType, SetType, UnionType
 from brimpy.model.unions import without_unions
-from brimpy.model.vectors import Column, Errors, Lists, Mixed, Records, Repeated, Vector
+from brimpy.model.vectors import Column, Errors, Lists, Mixed, Part, Records, Repeated, Vector
 
 _FLOAT_BITS = {pa.float32(): pa.int32(), pa.float64(): pa.int64()}
 _FEW_ROWS = 256
+_FEW_LAYOUTS = 16
 _IPV4_BYTES = 4
 _IPV4_ADDRESSES = 1 << 32
 _SMALL_RANGE = 1 << 17
@@ -53,7 +54,7 @@ def value_codes(vector: Vector) -> Codes:
         return _error_codes(vector)
     if not isinstance(vector, Column) and any(isinstance(part, Lists) for _, part in vector.parts()):
         return _list_codes(vector)
-    if isinstance(vector, Mixed) and any(isinstance(part, Records) and part.is_diverse for part in vector.strands):
+    if isinstance(vector, Mixed) and any(map(_has_many_shapes, vector.strands)):
         return _diverse_codes(vector)
     ids, size = np.empty(len(vector), np.int64), 0
     for rows, column in by_type(vector):
@@ -65,6 +66,10 @@ def value_codes(vector: Vector) -> Codes:
         ids[rows] = codes.ids + size
         size += codes.size
     return Codes(ids, size)
+
+
+def _has_many_shapes(part: Part) -> bool:
+    return isinstance(part, Records) and (len(part.layouts) > _FEW_LAYOUTS or part.is_diverse)
 
 
 def _family_codes(records: Records) -> Codes:

@@ -33,7 +33,16 @@ def calls():
 
 EXPRESSIONS = [
     *["X+1", "X+X", "X*null", "X<X", "X<=r", "X==X", "-X", "!X", "X?1:2", "X[0]", "X[0:1]", "X[g.h+'']"],
-    *("X[X]", "X['g'+r.g.h[0:0]]", "replace('a', X, 1)", "network_of(10.0.0.1, X)", "unflatten(flatten(X))"),
+    *(f"{name}(X)" for name in ("int64", "float32", "bool", "time", "duration", "ip", "bytes", "string")),
+    *("X in [1,{f1:1,g:{h:'x',i1:null},n:1}]", "X in this", "r in X", "'x' in X", "X in 10.0.0.0/8", "X~/x/", "{...X}"),
+    *(
+        "cast(X, <type>)",
+        "X[X]",
+        "X['g'+r.g.h[0:0]]",
+        "replace('a', X, 1)",
+        "network_of(10.0.0.1, X)",
+        "unflatten(flatten(X))",
+    ),
     *("len(error(X))", "under(error(X))", "lower(error(X))", "error(X)==error(X)", "error(X)+1", "[error(X), 1]"),
     *("string(error(X))", "error(X).f1", "error(X)[0]", "1 in error(X)", "error(error(X))", "flatten({e:error(X)})"),
 ]
@@ -65,7 +74,16 @@ def test_each_row_gets_what_it_would_alone(field):
     assert tried > 70
 
 
-@pytest.mark.parametrize("query", [*WHOLE_QUERIES, "yield X | shape", "yield lower(X) | over this"])
+@pytest.mark.parametrize(
+    "query",
+    [
+        *WHOLE_QUERIES,
+        "yield X | shape",
+        "yield X | drop n | put m:=1 | rename k:=m",
+        "yield lower(X) | i1",
+        "yield lower(X) | over this",
+    ],
+)
 @pytest.mark.parametrize("field", ["r", "a"])
 def test_operators_give_what_they_do_type_by_type(query, field):
     batch = parse_values(shapes(COUNT) * 2 + ODD_ONES + '{r:{f1:null,g:{h:"x",i1:null},n:-1.}}')
@@ -74,13 +92,13 @@ def test_operators_give_what_they_do_type_by_type(query, field):
     assert text_of(answer(query, batch)) == text_of(answer(query, *typed))
 
 
-@pytest.mark.parametrize("format", ["zson", "zng", "zst", "json", "csv", "zjson"])
+@pytest.mark.parametrize("format", ["zson", "zng", "zst", "json", "csv", "text", "table", "zjson"])
 def test_errors_are_written_and_read_as_they_are_type_by_type(format):
     errors = answer("yield {one:lower(r), other:error(a)}", parse_values(shapes(COUNT) + ODD_ONES))
     values = to_values(errors)
     if format != "zst":
         assert written(errors, format) == written(from_values(values), format)
-    if format not in ("json", "csv"):
+    if format.startswith("z"):
         assert (
             to_values(concat(registry.read(io.BytesIO(written(errors, format)), ReadOptions(format=format)))) == values
         )
@@ -94,6 +112,7 @@ def test_errors_are_written_and_read_as_they_are_type_by_type(format):
         "yield unflatten(flatten(this))",
         "yield r | shape",
         "assert r==1",
+        "yield 'x' in a, r in [1], r in a, int64(r), a~/x/, {...a}",
         "count() by e:=upper(r) | sort e",
     ],
 )
@@ -101,6 +120,6 @@ def test_no_column_is_made_for_each_type(query, monkeypatch):
     batch, made, make_struct = parse_values(shapes(200)), [], arrays.make_struct
     monkeypatch.setattr(arrays, "make_struct", lambda *arguments: made.append(1) or make_struct(*arguments))
     result = answer(query, batch)
-    for format in ("zson", "json", "zng"):
+    for format in ("zson", "json", "zng", "text"):
         registry.write([result], io.BytesIO(), WriteOptions(format=format))
     assert len(made) < 50

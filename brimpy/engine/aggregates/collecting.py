@@ -91,7 +91,7 @@ class LatestByKey(Reducer):
 
     def prepare(self, entries: Entries) -> Entries:
         maps = []
-        for rows, piece in entries.values.pieces():
+        for rows, piece in entries.values.parts():
             if isinstance(piece, Column) and isinstance(piece.type.under, MapType):
                 lengths, pairs = elements(piece)
                 fields = {name: without_unions(record_field(pairs, name)) for name in ("key", "value")}

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from brimpy.engine.aggregates.registry import Entries, Reducer, aggregate, join_entries
-from brimpy.engine.dispatch import is_constant, map_pieces, under
+from brimpy.engine.dispatch import is_constant, map_parts, under
 from brimpy.engine.expressions.numbers import widest
 from brimpy.engine.failures import fail_where, is_null
 from brimpy.formats.spelling.primitives import parse_column
@@ -20,7 +20,7 @@ from brimpy.model.codes import long_runs
 from brimpy.model.combine import overlay
 from brimpy.model.types import Type
 from brimpy.model.values import Value, constant
-from brimpy.model.vectors import Column, Piece, Vector, nulls
+from brimpy.model.vectors import Column, Part, Vector, nulls
 
 _PROMOTION = (types.UINT64, types.INT64, types.DURATION, types.TIME, types.FLOAT64)
 _WIDE_INTEGERS = _PROMOTION[:-1]
@@ -39,7 +39,7 @@ class Fold(Reducer):
     """A column in the type that it is folded in, or None if it is passed over."""
 
     def prepare(self, entries: Entries) -> Entries:
-        values = map_pieces(_spelled_numbers, under(entries.values), lambda lists: lists)
+        values = map_parts(_spelled_numbers, under(entries.values))
         pieces = ((rows, piece) for rows, piece in values.parts() if isinstance(piece, Column))
         converted = ((rows, self.convert(piece)) for rows, piece in pieces)
         kept = [(rows, column) for rows, column in converted if column is not None]
@@ -137,11 +137,11 @@ def _groups_at(entries: Entries, rows: Rows) -> Rows:
 
 def _columns(entries: Entries) -> list[tuple[Rows, Column]]:
     whole = len(entries.groups)
-    pieces = ((rows, piece) for rows, piece in entries.values.pieces() if isinstance(piece, Column))
+    pieces = ((rows, piece) for rows, piece in entries.values.parts() if isinstance(piece, Column))
     return [(entries.groups if len(rows) == whole else entries.groups[rows], piece) for rows, piece in pieces]
 
 
-def _spelled_numbers(piece: Piece) -> Vector:
+def _spelled_numbers(piece: Part) -> Vector:
     """Each string that spells a finite number as that number. Some programs put numbers in quotes."""
     if not isinstance(piece, Column) or piece.type is not types.STRING:
         return piece

@@ -14,11 +14,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from brimpy.engine.dispatch import booleans, map_columns, map_pieces, operand, under
+from brimpy.engine.dispatch import booleans, map_columns, map_parts, operand, under, unnamed
 from brimpy.engine.expressions.base import Expression, Frame
 from brimpy.engine.expressions.logic import is_true
 from brimpy.engine.expressions.numbers import number_column
-from brimpy.engine.expressions.operands import map_operands
+from brimpy.engine.expressions.operands import is_loose, map_operands
 from brimpy.engine.expressions.spelled import SPELLED, columns_in_one_type, in_one_type
 from brimpy.engine.expressions.units import lacks_unit, unit_needed
 from brimpy.engine.failures import is_error_piece, is_null
@@ -68,7 +68,7 @@ class Test(Expression):
     """The literal in the query, for a message to point at."""
 
     def evaluate(self, frame: Frame) -> Vector:
-        return map_pieces(self._test, without_unions(self.operand.evaluate(frame)), self._test)
+        return map_parts(self._test, without_unions(self.operand.evaluate(frame)))
 
     def _test(self, piece: Part) -> Vector:
         if is_error_piece(piece):
@@ -172,7 +172,13 @@ def _have_same_value(left: Vector, right: Vector) -> Mask:
 
 def equal_rows(left: Vector, right: Vector) -> Mask:
     """Where `==` holds, except that errors are values like any other."""
-    return is_true(map_columns(lambda one, other: booleans(_equal(one, other)), left, right))
+    loose = is_loose(left) | is_loose(right)
+    same = np.zeros(len(left), bool)
+    if loose.any():
+        same[loose] = _have_same_value(*(map_parts(unnamed, side.filter(loose)) for side in (left, right)))
+    others = (side.filter(~loose) for side in (left, right))
+    same[~loose] = is_true(map_columns(lambda one, other: booleans(_equal(one, other)), *others))
+    return same
 
 
 def enum_as_index(column: Column) -> Column:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow.compute as pc
 
-from brimpy.engine.dispatch import map_pieces, mask_of
+from brimpy.engine.dispatch import map_parts, mask_of
 from brimpy.engine.expressions.base import Expression, Frame
 from brimpy.engine.failures import failure_on, is_error, is_error_piece, is_missing, is_null, may_fail
 from brimpy.model import arrays
@@ -16,18 +16,18 @@ from brimpy.model.arrays import Mask, Rows
 from brimpy.model.combine import interleave, overlay
 from brimpy.model.types import BOOL, NULL
 from brimpy.model.unions import without_unions
-from brimpy.model.vectors import Column, Part, Piece, Repeated, Vector, nulls
+from brimpy.model.vectors import Column, Part, Repeated, Vector, nulls
 
 
 def is_boolean(values: Vector) -> Mask:
-    return mask_of(_is_boolean_piece, values, lambda _: False)
+    return mask_of(_is_boolean_piece, values)
 
 
 def is_true(values: Vector) -> Mask:
-    def test(piece: Piece) -> Mask | bool:
+    def test(piece: Part) -> Mask | bool:
         return isinstance(piece, Column) and piece.type.under is BOOL and arrays.to_numpy(piece.array)
 
-    return mask_of(test, without_unions(values), lambda _: False)
+    return mask_of(test, without_unions(values))
 
 
 def holds(condition: Expression, frame: Frame) -> Mask:
@@ -43,10 +43,10 @@ def as_truth(values: Vector) -> Vector:
             return piece.retyped(BOOL) if piece.type.under is BOOL else nulls(BOOL, len(piece))
         return piece if is_error_piece(piece) else failure_on("not type bool", piece)
 
-    return map_pieces(convert, without_unions(values), convert)
+    return map_parts(convert, without_unions(values))
 
 
-def _is_boolean_piece(piece: Piece) -> bool:
+def _is_boolean_piece(piece: Part) -> bool:
     return isinstance(piece, Column) and piece.type.under is BOOL
 
 
@@ -55,7 +55,7 @@ class Not(Expression):
     operand: Expression
 
     def evaluate(self, frame: Frame) -> Vector:
-        return map_pieces(_inverted, as_truth(self.operand.evaluate(frame)), _inverted)
+        return map_parts(_inverted, as_truth(self.operand.evaluate(frame)))
 
 
 def _inverted(truth: Part) -> Vector:

@@ -25,7 +25,7 @@ from brimpy.model.shapes import by_type
 from brimpy.model.types import Type
 from brimpy.model.unions import without_unions
 from brimpy.model.values import Value, constant, data_of
-from brimpy.model.vectors import Column, Piece, Vector
+from brimpy.model.vectors import Column, Lists, Part, Vector
 from brimpy.runtime.caching import cached_property
 
 
@@ -45,11 +45,11 @@ class In(Expression):
             found = found | mask_of(partial(self._is_spelled_in, self.element.value), containers)
         else:
             found = _holding(containers, without_unions(elements))
-        if any(isinstance(piece, Column) and _lists_networks(piece.type) for _, piece in containers.pieces()):
+        if any(map(_may_list_networks, (part for _, part in containers.parts()))):
             found = found | within_own_networks(elements, containers)
         return _with_errors(_with_errors(booleans(found), containers), elements)
 
-    def _is_spelled_in(self, literal: Value, containers: Piece) -> Mask:
+    def _is_spelled_in(self, literal: Value, containers: Part) -> Mask:
         """Does for the values of a list what `==` would. Not so for a record's, so that `443 in this` can search."""
         found = np.zeros(len(containers), bool)
         for rows, column in listed_values(containers):
@@ -94,13 +94,14 @@ class InConstant(Expression):
     def _has_bare_number(self) -> bool:
         return any(is_bare_number(Value(column.type, data)) for column in self._members for data in data_of(column))
 
-    def _is_member(self, piece: Piece) -> Mask:
-        found = np.zeros(len(piece), bool)
-        for rows, elements in by_type(piece):
-            if elements.type.under in types.TEMPORAL and self._has_bare_number:
-                raise unit_needed(self.container, elements.type, self.written)
-            found[rows] = self._is_listed(elements)
-        return found
+    def _is_member(self, piece: Part) -> Mask:
+        if not isinstance(piece, Column):
+            listed = concat(each.retyped(each.type.under) for each in self._members if each.type.under.children)
+            ids = value_codes(concat([piece, listed])).ids
+            return np.isin(ids[: len(piece)], ids[len(piece) :])
+        if piece.type.under in types.TEMPORAL and self._has_bare_number:
+            raise unit_needed(self.container, piece.type, self.written)
+        return self._is_listed(piece)
 
     def _is_listed(self, elements: Column) -> Mask:
         """A null in the list asks for nulls, as in `==null`."""
@@ -115,6 +116,10 @@ class InConstant(Expression):
                 found |= _among(elements, self._read_as(members, kind))
         lists_null = any(members.array.null_count for members in self._members)
         return found | elements.null_mask() if lists_null else found & ~elements.null_mask()
+
+
+def _may_list_networks(part: Part) -> bool:
+    return isinstance(part, Lists) or (isinstance(part, Column) and _lists_networks(part.type))
 
 
 def _lists_networks(container: Type) -> bool:

@@ -22,7 +22,7 @@ def map_operands(
     """The rows with a family or `Lists` on either side go to `of_containers` together, unless they have an error."""
     if all(isinstance(part, Column) for side in (left, right) for _, part in side.parts()):
         return map_columns(of_columns, left, right)
-    loose = np.flatnonzero((_is_loose(left) | _is_loose(right)) & ~is_error(left) & ~is_error(right))
+    loose = np.flatnonzero((is_loose(left) | is_loose(right)) & ~is_error(left) & ~is_error(right))
     others = arrays.other_rows(loose, len(left))
     placed: list[tuple[Rows, Vector]] = []
     if len(loose):
@@ -32,5 +32,5 @@ def map_operands(
     return interleave(placed, len(left))
 
 
-def _is_loose(values: Vector) -> Mask:
-    return mask_of(lambda piece: not isinstance(piece, Column), values, lambda _: True)
+def is_loose(values: Vector) -> Mask:
+    return mask_of(lambda piece: not isinstance(piece, Column), values)

@@ -21,7 +21,7 @@ from brimpy.model.containers import as_records
 from brimpy.model.types import RecordType, Type
 from brimpy.model.unions import without_unions
 from brimpy.model.values import Value
-from brimpy.model.vectors import Column, Loose, Path, Piece, Records, Vector
+from brimpy.model.vectors import Column, Loose, Part, Path, Records, Vector
 from brimpy.runtime.caching import cached_property
 
 
@@ -36,7 +36,7 @@ class Search(Expression):
         return booleans(any_nested(values, self.matches) & ~is_error(values))
 
     @abstractmethod
-    def matches(self, piece: Piece) -> Mask | bool:
+    def matches(self, piece: Part) -> Mask | bool:
         """The values that match in themselves, whatever is inside them."""
 
 
@@ -47,16 +47,18 @@ class TextSearch(Search):
     @abstractmethod
     def found_in(self, strings: pa.Array) -> Mask: ...
 
-    def matches(self, piece: Piece) -> Mask | bool:
+    def matches(self, piece: Part) -> Mask | bool:
         if _is_string(piece):
             return self.found_in(piece.array)
         return self._named(piece, "")
 
-    def _named(self, piece: Piece, prefix: str) -> Mask | bool:
+    def _named(self, piece: Part, prefix: str) -> Mask | bool:
         """The records in which the path to some leaf, put after `prefix`, matches."""
         if isinstance(piece, Column):
             record = piece.type.under
             return isinstance(record, RecordType) and self._any_name(_leaf_names(record, prefix))
+        if isinstance(piece, Loose):
+            return False
         if piece.is_scattered:
             return self._named_among(piece, prefix, [()], arrays.repeat(0, len(piece)))
         found = np.zeros(len(piece), bool)
@@ -71,19 +73,21 @@ class TextSearch(Search):
         paths, ids = cells.paths(parents, parent_ids)
         named = self.found_in(pa.array([prefix + ".".join(path) for path in paths], pa.string()))[ids]
         for rows, piece in cells.values().parts():
-            if not isinstance(piece, Loose) and (inner := as_records(piece)) is not None:
+            if (inner := as_records(piece)) is not None:
                 is_leaf = inner.layouts.lengths[inner.layout_ids] == 0
                 named[rows] = (named[rows] & is_leaf) | self._named_among(inner, prefix, paths, ids[rows])
         return np.bincount(arrays.owners(cells.lengths)[named], minlength=len(family)) > 0
 
     def _named_from(self, field: Vector, path: str) -> Mask:
-        def test(piece: Piece) -> Mask | bool:
+        def test(piece: Part) -> Mask | bool:
             if isinstance(piece, Column):
                 return self._any_name(_paths(piece.type, path))
+            if isinstance(piece, Loose):
+                return self._any_name([path])
             empty = np.array([not layout for layout in piece.layouts])[piece.layout_ids]
             return np.asarray((empty & self._any_name([path])) | self._named(piece, path + "."))
 
-        return mask_of(test, field, lambda _: self._any_name([path]))
+        return mask_of(test, field)
 
     def _any_name(self, names: list[str]) -> bool:
         if unknown := [name for name in names if name not in self._known_names]:
@@ -127,7 +131,7 @@ class ValueSearch(Search):
     literal: Value
     text: str
 
-    def matches(self, piece: Piece) -> Mask | bool:
+    def matches(self, piece: Part) -> Mask | bool:
         if _is_string(piece):
             return contains_text(piece.array, self.text)
         return passes("==", self.literal, piece)
@@ -139,8 +143,8 @@ class NetworkSearch(Search):
 
     network: bytes
 
-    def matches(self, piece: Piece) -> Mask | bool:
-        if isinstance(piece, Records):
+    def matches(self, piece: Part) -> Mask | bool:
+        if not isinstance(piece, Column):
             return False
         if piece.type.under is types.NET:
             return arrays.to_numpy(pc.equal(piece.array, pa.scalar(self.network, types.NET.arrow)))
@@ -156,13 +160,13 @@ class Match(Expression):
     regexp: str
 
     def evaluate(self, frame: Frame) -> Vector:
-        def test(piece: Piece) -> Mask | bool:
+        def test(piece: Part) -> Mask | bool:
             return _is_string(piece) and matches_regexp(piece.array, self.regexp)
 
         return booleans(mask_of(test, without_unions(self.operand.evaluate(frame))))
 
 
-def _is_string(piece: Piece) -> TypeGuard[Column]:
+def _is_string(piece: Part) -> TypeGuard[Column]:
     return isinstance(piece, Column) and piece.type.under is types.STRING
 
 

@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from brimpy.engine.dates import parse_times
-from brimpy.engine.dispatch import map_pieces
+from brimpy.engine.dispatch import map_parts
 from brimpy.engine.expressions.base import Expression, Frame
 from brimpy.formats.spelling.primitives import parse_column
 from brimpy.model import arrays, types
@@ -20,7 +20,7 @@ from brimpy.model.combine import overlay
 from brimpy.model.types import Type
 from brimpy.model.unions import without_unions
 from brimpy.model.values import Value, data_of
-from brimpy.model.vectors import Column, Piece, Vector
+from brimpy.model.vectors import Column, Part, Vector
 
 SPELLED: frozenset[Type] = frozenset({types.IP, types.NET, types.TIME})
 _MAY_BE_ADDRESS = "^[0-9a-fA-F]{0,4}[.:]"
@@ -52,10 +52,10 @@ class JoinKey(Expression):
     key: Expression
 
     def evaluate(self, frame: Frame) -> Vector:
-        return map_pieces(_with_addresses, without_unions(self.key.evaluate(frame)), lambda loose: loose)
+        return map_parts(_with_addresses, without_unions(self.key.evaluate(frame)))
 
 
-def _with_addresses(keys: Piece) -> Vector:
+def _with_addresses(keys: Part) -> Vector:
     if not isinstance(keys, Column) or keys.type.under is not types.STRING:
         return keys
     rows = np.flatnonzero(arrays.to_numpy(pc.match_substring_regex(keys.array, _MAY_BE_ADDRESS)))

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from brimpy.engine.dispatch import is_constant, map_pieces, under
+from brimpy.engine.dispatch import is_constant, map_parts, under
 from brimpy.engine.failures import failure_on
 from brimpy.engine.stand_ins import map_primitives
 from brimpy.model import arrays, types
@@ -10,17 +10,17 @@ from brimpy.model.combine import interleave
 from brimpy.model.distinct import distinct
 from brimpy.model.types import UnionType
 from brimpy.model.values import to_values
-from brimpy.model.vectors import Column, Piece, Vector, nulls
+from brimpy.model.vectors import Column, Part, Vector, nulls
 
 
 def plain(vector: Vector) -> Vector:
     """Each value without its names and out of its unions. A null union becomes the untyped null."""
 
-    def without_null_union(piece: Piece) -> Vector:
+    def without_null_union(piece: Part) -> Vector:
         is_union = isinstance(piece, Column) and isinstance(piece.type, UnionType)
         return nulls(types.NULL, len(piece)) if is_union else piece
 
-    return map_pieces(without_null_union, under(vector), lambda lists: lists)
+    return map_parts(without_null_union, under(vector))
 
 
 def is_string(column: Column) -> bool:
@@ -35,6 +35,17 @@ def map_strings(kernel: Callable[..., Vector], complaint: str, *vectors: Vector)
         return kernel(*columns) if culprit is None else failure_on(complaint, culprit)
 
     return map_primitives(checked, *vectors)
+
+
+def per_primitive_setting(kernel: Callable[..., Vector], complaint: str, subject: Vector, settings: Vector) -> Vector:
+    """`per_setting`, where a record or a list of many types is refused without a call for each."""
+    placed = []
+    for rows, part in settings.parts():
+        is_refused = not isinstance(part, Column)
+        placed.append(
+            (rows, failure_on(complaint, part) if is_refused else per_setting(kernel, subject.select(rows), part))
+        )
+    return interleave(placed, len(subject))
 
 
 def per_setting(kernel: Callable[..., Vector], subject: Vector, *settings: Vector) -> Vector:

@@ -18,7 +18,7 @@ from brimpy.model.combine import concat
 from brimpy.model.types import Type
 from brimpy.model.unions import without_unions
 from brimpy.model.values import Value, constant
-from brimpy.model.vectors import Column, Piece, Vector
+from brimpy.model.vectors import Column, Part, Vector
 
 _NUMBERS_AND_NULL = types.NUMBERS | {types.NULL}
 
@@ -65,7 +65,7 @@ def absolute(values: Vector) -> Vector:
     return fail_on_where(results, mask_of(_is_least_integer, results), "abs: integer overflow", values)
 
 
-def _is_least_integer(piece: Piece) -> Mask | bool:
+def _is_least_integer(piece: Part) -> Mask | bool:
     """The one value of each signed type that has no opposite, and so stays negative."""
     return isinstance(piece, Column) and piece.type.under in types.SIGNED and arrays.to_numpy(piece.array) < 0
 

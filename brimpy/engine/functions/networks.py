@@ -5,7 +5,7 @@ import numpy as np
 from brimpy.engine.dispatch import booleans
 from brimpy.engine.expressions.numbers import as_numbers
 from brimpy.engine.failures import fail_on_where, failure_on
-from brimpy.engine.functions.arguments import per_setting
+from brimpy.engine.functions.arguments import per_primitive_setting
 from brimpy.engine.functions.registry import function
 from brimpy.engine.stand_ins import map_primitives
 from brimpy.engine.subnets import IPV4_BITS, Subnets, address_widths, netmasks
@@ -31,13 +31,15 @@ def cidr_match(networks: Vector, values: Vector) -> Vector:
     true
     """
 
+    complaint = "cidr_match: not a net"
+
     def kernel(part: Vector, network: Value) -> Vector:
         if network.type.under is not types.NET:
-            return failure_on("cidr_match: not a net", constant(network, len(part)))
+            return failure_on(complaint, constant(network, len(part)))
         subnets = Subnets.listed_in(constant(network, 1))
         return booleans(np.zeros(len(part), bool) if subnets is None else subnets.hold(part, networks_too=False))
 
-    return per_setting(kernel, values, networks)
+    return per_primitive_setting(kernel, complaint, values, networks)
 
 
 @function("network_of", 1, 2)

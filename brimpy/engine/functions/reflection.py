@@ -7,8 +7,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from brimpy.engine.dispatch import booleans, map_pieces, map_values
-from brimpy.engine.failures import failure_on
+from brimpy.engine.dispatch import booleans, map_parts, map_values, unnamed
+from brimpy.engine.failures import failure_on, is_error_piece
 from brimpy.engine.functions.arguments import per_setting, plain
 from brimpy.engine.functions.registry import describe, function
 from brimpy.errors import BrimpyError
@@ -21,7 +21,7 @@ from brimpy.model.shapes import row_types
 from brimpy.model.types import ArrayType, EnumType, ErrorType, MapType, NamedType, RecordType, SetType, Type, UnionType
 from brimpy.model.unions import union_members
 from brimpy.model.values import MISSING, Value, from_values
-from brimpy.model.vectors import Column, Errors, Loose, Path, Piece, Records, Vector, indexed
+from brimpy.model.vectors import Column, Errors, Lists, Loose, Part, Path, Records, Vector, indexed
 
 _PATHS = ArrayType(ArrayType(types.STRING))
 _IPV4_BYTES, _IPV6_BYTES = 4, 16
@@ -35,12 +35,12 @@ def _of_row_types(answer: Callable[[Type], Value], values: Vector) -> Vector:
 def _of_types(answer: Callable[[Type], Value], values: Vector) -> Vector:
     """The answer for each value's type, or for the value if it is itself a type."""
 
-    def kernel(piece: Piece) -> Vector:
+    def kernel(piece: Part) -> Vector:
         if isinstance(piece, Column) and piece.type is types.TYPE:
             return map_values(lambda value: answer(value.data or value.type), piece)
         return _of_row_types(answer, piece)
 
-    return map_pieces(kernel, values, partial(_of_row_types, answer))
+    return map_parts(kernel, values)
 
 
 @function("typeof", 1, 1, types_only=True)
@@ -128,13 +128,10 @@ def kind(values: Vector) -> Vector:
     "record"
     """
 
-    def unnamed(piece: Piece) -> Vector:
-        return piece.retyped(piece.type.under) if isinstance(piece, Column) else piece
-
     def kind_of(zed_type: Type) -> Value:
         return Value(types.STRING, type(zed_type.under).__name__.removesuffix("Type").lower())
 
-    return _of_types(kind_of, map_pieces(unnamed, values, lambda loose: loose))
+    return _of_types(kind_of, map_parts(unnamed, values))
 
 
 @function("fields", 1, 1, types_only=True)
@@ -173,9 +170,11 @@ def under(values: Vector) -> Vector:
     "why"
     """
 
-    def kernel(piece: Piece) -> Vector:
-        if isinstance(piece, Records):
+    def kernel(piece: Part) -> Vector:
+        if isinstance(piece, Records | Lists):
             return piece
+        if isinstance(piece, Errors):
+            return piece.inner
         if isinstance(piece.type, NamedType | ErrorType):
             return piece.retyped(piece.type.inner)
         if piece.type is types.TYPE:
@@ -187,7 +186,7 @@ def under(values: Vector) -> Vector:
             result = overlay(result, rows, member)
         return result
 
-    return map_pieces(kernel, values, lambda loose: loose.inner if isinstance(loose, Errors) else loose)
+    return map_parts(kernel, values)
 
 
 @function("len", 1, 1)
@@ -204,23 +203,19 @@ def length(values: Vector) -> Vector:
     4
     """
 
-    def kernel(piece: Piece) -> Vector:
+    def kernel(piece: Part) -> Vector:
         if isinstance(piece, Column) and piece.type is types.TYPE:
             return map_values(lambda value: Value(types.INT64, _type_length(value.data) if value.data else 0), piece)
         if (lengths := _lengths(piece)) is not None:
             return Column(types.INT64, pa.array(lengths.astype(np.int64, copy=False)))
-        is_error = isinstance(piece, Column) and isinstance(piece.type, ErrorType)
-        return failure_on("len()" if is_error else "len: bad type", piece)
+        return failure_on("len()" if is_error_piece(piece) else "len: bad type", piece)
 
-    def of_loose(loose: Loose) -> Vector:
-        if isinstance(loose, Errors):
-            return failure_on("len()", loose)
-        return Column(types.INT64, pa.array(loose.lengths, pa.int64()))
-
-    return map_pieces(kernel, plain(values), of_loose)
+    return map_parts(kernel, plain(values))
 
 
-def _lengths(piece: Piece) -> Rows | None:
+def _lengths(piece: Part) -> Rows | None:
+    if isinstance(piece, Loose):
+        return piece.lengths if isinstance(piece, Lists) else None
     if isinstance(piece, Records):
         return np.array(list(map(len, piece.layouts)))[piece.layout_ids]
     match piece.type:

@@ -8,7 +8,7 @@ from brimpy.engine.expressions.base import THIS
 from brimpy.engine.expressions.numbers import any_null, number_column
 from brimpy.engine.expressions.search import KeywordSearch
 from brimpy.engine.failures import fail_where, failure_on, is_error, replace_failed
-from brimpy.engine.functions.arguments import is_string, map_strings, per_setting, plain
+from brimpy.engine.functions.arguments import is_string, map_strings, per_primitive_setting, per_setting, plain
 from brimpy.engine.functions.registry import function
 from brimpy.engine.nested import any_nested
 from brimpy.engine.stand_ins import map_primitives
@@ -197,10 +197,12 @@ def grep(patterns: Vector, values: Vector) -> Vector:
     false
     """
 
+    complaint = "grep(): pattern argument must be a string"
+
     def kernel(part: Vector, pattern: Value) -> Vector:
         if pattern.type.under is not STRING:
-            return failure_on("grep(): pattern argument must be a string", constant(pattern, len(part)))
+            return failure_on(complaint, constant(pattern, len(part)))
         search = KeywordSearch(THIS, strings.composed(pattern.data or ""))
         return booleans(any_nested(part, search.matches) & ~is_error(part))
 
-    return per_setting(kernel, values, patterns)
+    return per_primitive_setting(kernel, complaint, values, patterns)

@@ -9,7 +9,7 @@ import numpy as np
 from brimpy.engine.dispatch import under
 from brimpy.engine.expressions.base import Context, Demand, Expression, Frame, Variable
 from brimpy.engine.expressions.containers import Items, gathered, one_each
-from brimpy.engine.failures import is_missing
+from brimpy.engine.failures import is_missing, is_null
 from brimpy.engine.operators.base import Plan, Produced, RowOperator, SegmentedOperator, Stream, run_plan
 from brimpy.engine.operators.rows import produce_in_turn
 from brimpy.engine.operators.summarize import IfEmpty
@@ -20,7 +20,7 @@ from brimpy.model.combine import BATCH_ROWS, Cells, coalesce, concat, overlay
 from brimpy.model.containers import as_records, elements
 from brimpy.model.types import ArrayType, MapType, SetType
 from brimpy.model.values import column_of
-from brimpy.model.vectors import EMPTY, Column, Errors, Lists, Part, Records, Repeated, Vector, indexed, nulls
+from brimpy.model.vectors import EMPTY, Column, Lists, Part, Records, Repeated, Vector, indexed, nulls
 from brimpy.runtime.caching import cached_property
 
 _MOST_AT_ONCE = 16 * BATCH_ROWS
@@ -99,9 +99,10 @@ def _items_of(piece: Part) -> Items:
     if isinstance(piece, Column) and isinstance(piece.type, ArrayType | SetType | MapType):
         lengths, items = elements(piece)
         return lengths, under(items)
-    if isinstance(piece, Errors) or (family := as_records(piece)) is None:
+    family = as_records(piece)
+    if family is None:
         return one_each(piece)
-    present = np.arange(len(piece)) if isinstance(piece, Records) else np.flatnonzero(~piece.null_mask())
+    present = np.flatnonzero(~is_null(piece))
     return gathered([(present, _fields_as_items(family.take(present)))], len(piece))
 
 

@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from brimpy.engine.dispatch import map_pieces, mask_of
+from brimpy.engine.dispatch import map_parts, mask_of
 from brimpy.engine.expressions.base import Context
 from brimpy.engine.expressions.numbers import as_numbers
 from brimpy.engine.functions.shapes.shaping import shape_to_fused
@@ -17,7 +17,7 @@ from brimpy.model.combine import Cells, interleave
 from brimpy.model.containers import as_records
 from brimpy.model.shapes import row_types
 from brimpy.model.types import RecordType, Type
-from brimpy.model.vectors import Column, Piece, Vector
+from brimpy.model.vectors import Column, Loose, Part, Vector
 
 _INTEGER_RANGES: dict[Type, tuple[float, float]] = {types.INT64: (-(2.0**63), 2.0**63), types.UINT64: (0.0, 2.0**64)}
 
@@ -32,10 +32,9 @@ class Shape(StreamOperator):
         for batch in batches:
             spool.append(batch)
             for _, part in batch.parts():
-                if isinstance(part, Piece):
-                    shapes.learn(part)
+                shapes.learn(part)
         shapes.settle()
-        yield from (map_pieces(shapes.applied_to, batch, lambda loose: loose) for batch in spool)
+        yield from (map_parts(shapes.applied_to, batch) for batch in spool)
 
 
 class _Shapes:
@@ -51,12 +50,12 @@ class _Shapes:
         self._misfits: dict[Type, set[int]] = {integer: set() for integer in _INTEGER_RANGES}
         """The fields that have had a value which the integer type cannot hold."""
 
-    def learn(self, piece: Piece) -> None:
+    def learn(self, piece: Part) -> None:
         if (family := as_records(piece)) is not None:
             cells = Cells.of([family])
             fields, values = self._fields_of(piece, cells), cells.values()
             for integer in _INTEGER_RANGES:
-                fits = mask_of(partial(_fits, integer), values, lambda _: False)
+                fits = mask_of(partial(_fits, integer), values)
                 self._misfits[integer].update(np.unique(fields[~fits]).tolist())
 
     def settle(self) -> None:
@@ -64,7 +63,9 @@ class _Shapes:
             misfits = self._misfits[integer]
             self._field_types = [own if at in misfits else integer for at, own in enumerate(self._field_types)]
 
-    def applied_to(self, piece: Piece) -> Vector:
+    def applied_to(self, piece: Part) -> Vector:
+        if isinstance(piece, Loose):
+            return piece
         if isinstance(piece, Column):
             if not isinstance(record := piece.type.under, RecordType):
                 return piece
@@ -87,7 +88,7 @@ class _Shapes:
         converted = interleave([(unchanged, values.select(unchanged)), *placed], len(values))
         return Cells(cells.layouts, cells.layout_ids, converted).records()
 
-    def _fields_of(self, piece: Piece, cells: Cells) -> Rows:
+    def _fields_of(self, piece: Part, cells: Cells) -> Rows:
         """The number of each cell's field."""
         found, ids = row_types(piece)
         return arrays.ranges(np.array(list(map(self._shape_of, found)))[ids], cells.lengths)
@@ -111,7 +112,7 @@ class _Shapes:
         return alike[-1]
 
 
-def _fits(integer: Type, values: Piece) -> Mask | bool:
+def _fits(integer: Type, values: Part) -> Mask | bool:
     if not isinstance(values, Column):
         return False
     if values.type.under in types.INTEGERS:

@@ -15,6 +15,7 @@ import pyarrow.compute as pc
 
 from brimpy.engine import conditions
 from brimpy.engine.access import field_at
+from brimpy.engine.failures import is_error_piece
 from brimpy.engine.nested import nested_values
 from brimpy.engine.syntax import tree
 from brimpy.engine.syntax.printer import to_text
@@ -117,8 +118,8 @@ def _is_not_record(path: Path, kinds: set[types.Type]) -> str:
 
 def _leaves(values: Vector) -> Iterator[tuple[Rows, Column]]:
     """The texts and addresses at any depth. The text of an error is not the record's."""
-    for rows, piece in values.pieces():
-        if not (isinstance(piece, Column) and isinstance(piece.type.under, types.ErrorType)):
+    for rows, piece in values.parts():
+        if not is_error_piece(piece):
             for inner, column in nested_values(piece):
                 if isinstance(column, Column) and column.type.under in (types.STRING, types.IP):
                     yield rows[inner], column

@@ -12,7 +12,7 @@ from brimpy.model import arrays
 from brimpy.model.arrays import Mask, Rows
 from brimpy.model.combine import Cells
 from brimpy.model.shapes import by_type
-from brimpy.model.vectors import Column, Layout, Part, Piece, Records, Repeated, Vector
+from brimpy.model.vectors import Column, Layout, Part, Records, Repeated, Vector
 
 NOTHING = -1
 _MOST_MERGED_CHOICES = 48
@@ -145,10 +145,6 @@ def woven(placed: Iterable[tuple[Rows, Text]], length: int) -> Text:
     filled = np.concatenate([rows for rows, _ in placed])
     sources[filled] = np.arange(len(filled))
     return [Pick(pa.concat_arrays([joined(text, len(rows)) for rows, text in placed]), sources)]
-
-
-def by_piece(vector: Vector, spell: Callable[[Piece], Text]) -> Text:
-    return woven(((rows, spell(piece)) for rows, piece in vector.pieces()), len(vector))
 
 
 def by_part(vector: Vector, spell: Callable[[Part], Text]) -> Text:

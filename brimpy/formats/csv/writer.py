@@ -20,7 +20,7 @@ from brimpy.model import types
 from brimpy.model.arrays import Mask
 from brimpy.model.types import Primitive
 from brimpy.model.unions import without_unions
-from brimpy.model.vectors import Column, Lists, Vector
+from brimpy.model.vectors import Column, Loose, Vector
 from brimpy.runtime.concurrency import ordered_map
 
 _NOT_UNIFORM = "CSV output needs records with the same fields, but they differ (consider `fuse`)"
@@ -57,8 +57,8 @@ class _Cells:
     def of(self, values: Vector) -> Text:
         return spelling.by_column(without_unions(values), self._column, null="")
 
-    def of_lists(self, lists: Lists) -> Text:
-        return [self.text(format_vector(lists))]
+    def of_loose(self, values: Loose) -> Text:
+        return [self.text(format_vector(values))]
 
     def _column(self, column: Column) -> Text:
         under = column.type.under
@@ -90,5 +90,5 @@ def _lines(cells: _Cells, batch: Vector) -> tuple[list[str], memoryview]:
     names, *others = map(names_of, headings(batch, "CSV")[0])
     if any(other != names for other in others):
         raise BrimpyError(_NOT_UNIFORM)
-    placed = ((rows, line_of(family, cells.of, cells.delimiter, cells.of_lists)) for rows, family in families(batch))
+    placed = ((rows, line_of(family, cells.of, cells.of_loose, cells.delimiter)) for rows, family in families(batch))
     return names, as_bytes(spelling.joined([*spelling.woven(placed, len(batch)), "\n"], len(batch)))

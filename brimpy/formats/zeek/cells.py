@@ -17,13 +17,15 @@ from brimpy.formats.spelling.primitives import SECOND
 from brimpy.formats.zson import format_vector
 from brimpy.model import arrays, types
 from brimpy.model.containers import as_records, elements, record_field
+from brimpy.model.shapes import union_tags
 from brimpy.model.types import ArrayType, ErrorType, MapType, SetType, UnionType
 from brimpy.model.unions import union_members
-from brimpy.model.vectors import Column, Vector
+from brimpy.model.vectors import Column, Errors, Lists, Part, Records, Vector
 
 UNSET = "-"
 EMPTY = "(empty)"
 
+_RECORD = Punctuation("", ",", "", "")
 _LIST = Punctuation("", ",", "", EMPTY)
 _MAP = Punctuation("[", "", "]", "[]")
 _NANOSECONDS = pa.decimal128(38, 9)
@@ -79,7 +81,27 @@ def parse_seconds(texts: pa.Array) -> pa.Array:
 
 
 def cells(vector: Vector, in_list: bool = False) -> Text:
-    return spelling.by_column(vector, lambda column: _present(column, in_list), UNSET)
+    def of_part(part: Part) -> Text:
+        if isinstance(part, Records):
+            return spelling.records(part, lambda _: "", lambda values, _: cells(values), _RECORD)
+        if isinstance(part, Lists):
+            return spelling.lists(part.lengths, _items(part), _LIST)
+        if isinstance(part, Errors):
+            return [format_vector(part)]
+        return spelling.by_column(part, lambda column: _present(column, in_list), UNSET)
+
+    return spelling.by_part(vector, of_part)
+
+
+def _items(lists: Lists) -> Text:
+    """In a list of several types, each item is a member of a union."""
+    counts, tags = union_tags(lists)
+    is_member = np.repeat(counts > 1, lists.lengths)
+    members, others = np.flatnonzero(is_member), np.flatnonzero(~is_member)
+    placed = [(others, cells(lists.items.select(others), in_list=True))] if len(others) else []
+    if len(members):
+        placed.append((members, [pa.array(tags[members]).cast(pa.string()), ":", *cells(lists.items.select(members))]))
+    return spelling.woven(placed, len(tags))
 
 
 def _present(column: Column, in_list: bool) -> Text:

@@ -84,7 +84,7 @@ def _spelt(batch: Vector) -> _Spelt:
 
 def _lines(family: Records) -> spelling.Text:
     fields = {name: values for name, values in family.fields.items() if name != _PATH}
-    text = line_of(Records(family.layouts.keeping(fields), family.layout_ids, fields), _cells, "\t")
+    text = line_of(Records(family.layouts.keeping(fields), family.layout_ids, fields), _cells, cells, "\t")
     lines = spelling.joined([*text, "\n"], len(family))
     like_directives = arrays.to_numpy(pc.starts_with(lines, "#"))
     return [strings.patched(lines, like_directives, lambda line: "\\x23" + line[1:])]

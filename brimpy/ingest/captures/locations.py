@@ -14,7 +14,7 @@ from brimpy.model import arrays
 from brimpy.model.arrays import Mask
 from brimpy.model.combine import overlay
 from brimpy.model.types import IP, STRING
-from brimpy.model.vectors import Column, Piece, Records, Vector
+from brimpy.model.vectors import Column, Part, Records, Vector
 
 _ENDS = {"orig": ("id", "orig_h"), "resp": ("id", "resp_h")}
 
@@ -34,5 +34,5 @@ def with_locations(batch: Vector, databases: Sequence[Database]) -> Vector:
     return overlay(batch, rows, with_field(conns, ("geo",), Records.uniform(ends, len(rows))))
 
 
-def _says_conn(piece: Piece) -> Mask | bool:
+def _says_conn(piece: Part) -> Mask | bool:
     return isinstance(piece, Column) and piece.type is STRING and arrays.to_numpy(pc.equal(piece.array, "conn"))

@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from brimpy.engine.dispatch import map_columns, map_pieces, mask_of
+from brimpy.engine.dispatch import map_columns, map_parts, mask_of
 from brimpy.engine.failures import failure, is_error_piece
 from brimpy.engine.functions.casts import CASTS, cast_primitive
 from brimpy.engine.functions.shapes.shape_types import (
@@ -19,6 +19,7 @@ from brimpy.engine.functions.shapes.shape_types import (
     shaped_layout,
     shaped_type,
 )
+from brimpy.engine.stand_ins import map_primitives
 from brimpy.formats import zson
 from brimpy.model import arrays
 from brimpy.model.arrays import Mask, Rows
@@ -26,10 +27,10 @@ from brimpy.model.collections import ListContents, contents_of, lists_of, normal
 from brimpy.model.combine import interleave, overlay
 from brimpy.model.containers import as_records, elements, record_field
 from brimpy.model.shapes import by_type, row_types
-from brimpy.model.types import STRING, ArrayType, NamedType, RecordType, SetType, Type, UnionType
+from brimpy.model.types import BYTES, STRING, ArrayType, MapType, NamedType, RecordType, SetType, Type, UnionType
 from brimpy.model.unions import to_union, union_members
 from brimpy.model.values import Value, constant
-from brimpy.model.vectors import Column, Lists, Loose, Part, Piece, Records, Vector
+from brimpy.model.vectors import Column, Lists, Loose, Part, Records, Vector
 
 
 def reshape(values: Vector, target: Type, steps: Steps) -> Vector:
@@ -44,9 +45,22 @@ def reshape(values: Vector, target: Type, steps: Steps) -> Vector:
         if _is_shaped_from_inside(part, target.under if Steps.CAST in steps else target):
             with suppress(Unshapeable):
                 return _reshape_part(part, target, steps)
-        return map_columns(partial(_reshape_column, target=target, steps=steps), part)
+        is_primitive_cast = steps == Steps.CAST and target.under in CASTS
+        if not is_primitive_cast and _is_of_another_kind(part, target):
+            return part
+        dispatch = map_primitives if is_primitive_cast and target.under is not BYTES else map_columns
+        return dispatch(partial(_reshape_column, target=target, steps=steps), part)
 
-    return map_pieces(reshape_whole, values, reshape_whole)
+    return map_parts(reshape_whole, values)
+
+
+def _is_of_another_kind(part: Part, target: Type) -> bool:
+    """Shaping leaves a record as it is where it wants a list or a primitive, and likewise a list."""
+    if isinstance(target.under, UnionType | MapType):
+        return False
+    if isinstance(part, Records):
+        return not isinstance(target.under, RecordType)
+    return isinstance(part, Lists) and not isinstance(target.under, ArrayType | SetType)
 
 
 def _is_shaped_from_inside(part: Part, target: Type) -> bool:
@@ -73,6 +87,8 @@ def _reshape_part(values: Vector, target: Type, steps: Steps) -> Vector:
     """Families go a field at a time and `Lists` by their items, so that the work does not grow with their types."""
 
     def reshape_one(part: Part) -> Vector:
+        if _is_of_another_kind(part, target):
+            return part
         if not _is_shaped_from_inside(part, target.under):
             return map_columns(partial(_reshape_typed, target=target, steps=steps), part)
         if isinstance(part, Lists):
@@ -81,7 +97,7 @@ def _reshape_part(values: Vector, target: Type, steps: Steps) -> Vector:
         family = _reshape_family(part, target.under, steps)
         return _named(family, target) if Steps.CAST in steps else family
 
-    return map_pieces(reshape_one, values, reshape_one)
+    return map_parts(reshape_one, values)
 
 
 def _reshape_typed(column: Column, target: Type, steps: Steps) -> Vector:
@@ -172,23 +188,21 @@ def _named(values: Vector, target: Type) -> Vector:
     """Gives the target's name to the values that have its underlying type."""
     if not isinstance(target, NamedType):
         return values
-    may_fit = mask_of(partial(_may_have_type, target.under), values, partial(_has_type, target.under))
+    may_fit = mask_of(partial(_may_have_type, target.under), values)
     rows = np.flatnonzero(may_fit)
     named = map_columns(lambda each: each.retyped(target) if each.type is target.under else each, values.select(rows))
     return overlay(values, rows, named)
 
 
-def _may_have_type(wanted: Type, piece: Piece) -> Mask | bool:
+def _may_have_type(wanted: Type, piece: Part) -> Mask | bool:
     """It spares taking a family apart by type."""
     if isinstance(piece, Column):
         return piece.type is wanted
+    if isinstance(piece, Loose):
+        found, ids = row_types(piece)
+        return np.array([each is wanted for each in found], bool)[ids]
     names = wanted.names if isinstance(wanted, RecordType) else None
     return np.array([layout == names for layout in piece.layouts], bool)[piece.layout_ids]
-
-
-def _has_type(wanted: Type, loose: Loose) -> Mask:
-    found, ids = row_types(loose)
-    return np.array([each is wanted for each in found], bool)[ids]
 
 
 def _nulls(zed_type: Type, length: int) -> Column:

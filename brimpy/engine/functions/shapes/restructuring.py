@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
-from brimpy.engine.dispatch import map_pieces
+from brimpy.engine.dispatch import map_parts
 from brimpy.engine.failures import fail_on_where, is_null
 from brimpy.engine.functions.registry import describe, function
 from brimpy.model import arrays
@@ -15,7 +15,7 @@ from brimpy.model.containers import as_records
 from brimpy.model.sharing import narrow_families
 from brimpy.model.types import STRING, ArrayType, check_depth, quote_string, record_of
 from brimpy.model.values import column_of
-from brimpy.model.vectors import Column, Loose, Path, Piece, Records, Vector
+from brimpy.model.vectors import Column, Loose, Part, Path, Records, Vector
 
 _PATH = ArrayType(STRING)
 
@@ -41,13 +41,13 @@ def flatten(values: Vector) -> Vector:
     [{key:["a"],value:1},{key:["b","c"],value:2}]
     """
 
-    def kernel(piece: Piece) -> Vector:
+    def kernel(piece: Part) -> Vector:
         if (family := as_records(piece)) is None:
             return piece
         owners, entries = _field_entries(family, [()], arrays.repeat(0, len(family)))
         return arrays_of(np.bincount(owners, minlength=len(piece)), entries)
 
-    return map_pieces(kernel, values, lambda lists: lists)
+    return map_parts(kernel, values)
 
 
 def _field_entries(family: Records, parents: list[Path], parent_ids: Rows) -> tuple[Rows, Vector]:
@@ -86,10 +86,10 @@ def nest_dotted(values: Vector) -> Vector:
     >>> nest_dotted({"id.orig_h":10.0.0.1,"id.orig_p":1025,proto:"tcp"})
     {id:{orig_h:10.0.0.1,orig_p:1025},proto:"tcp"}
     """
-    return map_pieces(_nest_dotted, values, lambda lists: lists)
+    return map_parts(_nest_dotted, values)
 
 
-def _nest_dotted(piece: Piece) -> Vector:
+def _nest_dotted(piece: Part) -> Vector:
     family = as_records(piece)
     if family is None or not any("." in name for name in family.fields):
         return piece

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from brimpy.engine.dispatch import map_columns
 from brimpy.engine.failures import failure, failure_on, is_error_piece
-from brimpy.engine.functions.arguments import per_setting
+from brimpy.engine.functions.arguments import per_primitive_setting
 from brimpy.engine.functions.registry import function
 from brimpy.engine.functions.shapes.reshaping import reshape
 from brimpy.engine.functions.shapes.shape_types import Steps
@@ -47,7 +47,7 @@ def _shaped(values: Vector, targets: Vector, steps: Steps) -> Vector:
             return map_columns(lambda column: _renamed(column, target.data or ""), part)
         return failure_on(_NOT_A_TYPE, constant(target, len(part)))
 
-    return per_setting(kernel, values, targets)
+    return per_primitive_setting(kernel, _NOT_A_TYPE, values, targets)
 
 
 def _renamed(column: Column, name: str) -> Vector:

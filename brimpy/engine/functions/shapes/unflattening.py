@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from brimpy.engine.access import field_of
-from brimpy.engine.dispatch import map_pieces
+from brimpy.engine.dispatch import map_parts
 from brimpy.engine.failures import fail_on_where, failure_on
 from brimpy.engine.functions.registry import function
 from brimpy.model import arrays
@@ -42,7 +42,7 @@ def unflatten(values: Vector) -> Vector:
     >>> unflatten([{key:"a",value:1},{key:["b","c"],value:2}])
     {a:1,b:{c:2}}
     """
-    return map_pieces(_unflatten, values, _unflatten)
+    return map_parts(_unflatten, values)
 
 
 def _unflatten(lists: Part) -> Vector:

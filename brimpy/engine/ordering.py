@@ -10,6 +10,7 @@ import numpy as np
 import numpy.typing as npt
 import pyarrow as pa
 
+from brimpy.engine.dispatch import map_parts, unnamed
 from brimpy.engine.failures import is_missing, is_null, may_fail
 from brimpy.formats.columns import strings
 from brimpy.model import arrays, bytewise, types
@@ -158,9 +159,17 @@ def _sortable_bytes(column: Column, nulls_largest: bool) -> pa.Array:
 def _ranks_by_key(values: Vector, nulls_largest: bool) -> Ranks:
     codes, firsts = distinct([values], len(values))
     keys: list[tuple[Any, ...]] = [()] * codes.size
-    for rows, part in values.select(firsts).parts():
-        for row, key in zip(rows.tolist(), _order_keys(part, nulls_largest), strict=True):
-            keys[row] = key
+    choices = values.select(firsts)
+    found, ids = row_types(map_parts(unnamed, choices))
+    has_rival = np.bincount(ids)[ids] > 1
+    for rows, part in choices.parts():
+        # The only container of its type is placed by that type, whatever it holds.
+        is_read = has_rival[rows] | isinstance(part, Column)
+        for row, number in zip(rows[~is_read].tolist(), ids[rows[~is_read]].tolist(), strict=True):
+            keys[row] = (_OTHERS, found[number].sort_key)
+        if is_read.any():
+            for row, key in zip(rows[is_read].tolist(), _order_keys(part.filter(is_read), nulls_largest), strict=True):
+                keys[row] = key
     order = sorted(range(codes.size), key=keys.__getitem__)
     ranks = np.zeros(codes.size, np.int64)
     ranks[order[1:]] = np.cumsum([keys[before] != keys[after] for before, after in pairwise(order)])

@@ -133,8 +133,13 @@ def has_many_types(items: Vector) -> bool:
     if isinstance(items, Column):
         return False
     parts = [part for _, part in items.parts()]
-    layouts = sum(len(part.narrowed().layouts) for part in parts if isinstance(part, Records))
-    return layouts > MANY_TYPES or len(row_types(items)[0]) > MANY_TYPES
+    families = [part.narrowed() for part in parts if isinstance(part, Records)]
+    if sum(len(family.layouts) for family in families) > MANY_TYPES:
+        return True
+    return (
+        any(has_many_types(slot.values) for family in families for slot in family.slots)
+        or len(row_types(items)[0]) > MANY_TYPES
+    )
 
 
 def _typed(lists: Lists) -> Vector:

@@ -29,6 +29,7 @@ _RECORD, _ARRAY, _SET, _MAP, _UNION, _ENUM, _ERROR, _NAME_DEFINITION, _NAME_REFE
 _WRAPPERS = {_ARRAY: ArrayType, _SET: SetType, _ERROR: ErrorType}
 _WRAPPER_CODES: dict[type, int] = {kind: code for code, kind in _WRAPPERS.items()}
 _PRIMITIVES_BY_ID = {primitive.id: primitive for primitive in types.PRIMITIVES.values()}
+_PRIMITIVE_CODES: dict[Type, bytes] = {primitive: bytes([number]) for number, primitive in _PRIMITIVES_BY_ID.items()}
 _ONE_BYTE = [bytes([number]) for number in range(0x80)]
 _FLOAT_FORMATS: dict[Type, str] = {types.FLOAT16: "<e", types.FLOAT32: "<f", types.FLOAT64: "<d"}
 
@@ -62,12 +63,12 @@ def encode_type(zed_type: Type) -> bytes:
 
 
 def _encode_type(zed_type: Type, defined: dict[str, Type]) -> bytes:
-    if isinstance(zed_type, Primitive):
-        return _ONE_BYTE[zed_type.id]
     if isinstance(zed_type, NamedType) and defined.get(zed_type.name) is zed_type:
         return bytes([_NAME_REFERENCE]) + counted_string(zed_type.name)
-    children = [_encode_type(child, defined) for child in zed_type.children]
+    children = [_PRIMITIVE_CODES.get(child) or _encode_type(child, defined) for child in zed_type.children]
     match zed_type:
+        case Primitive():
+            return _PRIMITIVE_CODES[zed_type]
         case NamedType():
             defined[zed_type.name] = zed_type
             return bytes([_NAME_DEFINITION]) + counted_string(zed_type.name) + children[0]

@@ -369,12 +369,12 @@ def quote_type_name(name: str) -> str:
 
 def format_type(zed_type: Type, defined: dict[str, Type]) -> str:
     """The type in ZSON. A named type is spelt out unless it is in `defined`, to which it is then added."""
-    if isinstance(zed_type, Primitive):
-        return zed_type.name
     if isinstance(zed_type, NamedType) and defined.get(zed_type.name) is zed_type:
         return quote_type_name(zed_type.name)
-    children = [format_type(child, defined) for child in zed_type.children]
+    children = [each.name if isinstance(each, Primitive) else format_type(each, defined) for each in zed_type.children]
     match zed_type:
+        case Primitive():
+            return zed_type.name
         case NamedType():
             defined[zed_type.name] = zed_type
             return f"{quote_type_name(zed_type.name)}={children[0]}"

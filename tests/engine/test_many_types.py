@@ -35,7 +35,9 @@ EXPRESSIONS = [
     *["X+1", "X+X", "X*null", "X<X", "X<=r", "X==X", "-X", "!X", "X?1:2", "X[0]", "X[0:1]", "X[g.h+'']"],
     *(f"{name}(X)" for name in ("int64", "float32", "bool", "time", "duration", "ip", "bytes", "string")),
     *("X in [1,{f1:1,g:{h:'x',i1:null},n:1}]", "X in this", "r in X", "'x' in X", "X in 10.0.0.0/8", "X~/x/", "{...X}"),
+    *("shape(X, <[{n:string}]>)", "cast(X, <{n:ip,g:ip}>)", "crop(this, <{X:ip}>)", "shape(this, <{X:ip}>)"),
     *(
+        "shape(X, <ip>)",
         "cast(X, <type>)",
         "X[X]",
         "X['g'+r.g.h[0:0]]",

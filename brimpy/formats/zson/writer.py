@@ -89,9 +89,7 @@ class ZsonWriter:
             marks = self._marks(SetType if piece.is_set else ArrayType, place.level)
             return spelling.lists(piece.lengths, self._in_sequence(piece.lengths, piece.items, scopes, inside), marks)
         if isinstance(piece, Errors):
-            found, ids = row_types(piece)
-            decorators = ["" if _is_evident(each) else f"{self._space}({each})" for each in found]
-            return ["error(", *self._values(piece.inner, scopes, place), ")", spelling.choice(decorators, ids)]
+            return ["error(", *self._values(piece.inner, scopes, place), ")", self._error_decorators(piece)]
         if isinstance(piece, Records):
             return self._record(piece, scopes, place)
         if isinstance(piece, Repeated) and not _has_names(piece.type):
@@ -103,6 +101,12 @@ class ZsonWriter:
         is_outermost = place == _Place() and not isinstance(piece.type, NamedType)
         bare = nulls if is_outermost else nulls | _shows_no_type(piece)
         return [*text, self._decorators(piece.type, scopes, bare, np.ones(len(piece), bool))]
+
+    def _error_decorators(self, errors: Errors) -> str | spelling.Pick:
+        if _are_implied(errors.inner):
+            return ""
+        found, ids = row_types(errors)
+        return spelling.choice(["" if _is_evident(each) else f"{self._space}({each})" for each in found], ids)
 
     def _present(self, column: Column, nulls: Mask, scopes: Rows, place: _Place) -> Text:
         """The undecorated text. What stands in a null's row is ignored, and defines nothing."""
@@ -293,6 +297,16 @@ def _is_implied(zed_type: Type) -> bool:
     if isinstance(zed_type, Primitive):
         return zed_type not in _NEED_DECORATOR
     return not isinstance(zed_type, NamedType | UnionType | EnumType) and all(map(_is_implied, zed_type.children))
+
+
+def _are_implied(values: Vector) -> bool:
+    """Whether that is sure to hold for every row, whose types then need not be made."""
+    return all(
+        all(_are_implied(slot.values) for slot in part.slots)
+        if isinstance(part, Records)
+        else isinstance(part, Column) and _is_implied(part.type)
+        for _, part in values.parts()
+    )
 
 
 @lru_cache(maxsize=4096)

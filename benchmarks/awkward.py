@@ -64,6 +64,10 @@ def containers(inputs: Inputs) -> Iterator[Row | str]:
     arrays = inputs.synthetic(synthetic.arrays_of_shapes, inputs.scaled(ARRAYS))
     for text, file in (
         ("collect(this)", records),
+        ("sort this", records),
+        ("shape", records),
+        ("yield lower(this)", records),
+        ("yield unflatten(flatten(this))", records),
         ("over a", arrays),
         ("fuse", arrays),
         ("count() by a | count()", arrays),

@@ -17,6 +17,7 @@ from brimpy.formats.spelling.floats import format_positional
 from brimpy.formats.zson import format_vector
 from brimpy.model import arrays, types
 from brimpy.model.arrays import Rows
+from brimpy.model.combine import Cells
 from brimpy.model.containers import as_records, elements, record_field
 from brimpy.model.types import ArrayType, EnumType, ErrorType, MapType, Primitive, SetType, UnionType
 from brimpy.model.unions import union_members, without_unions
@@ -40,6 +41,8 @@ def write(batches: Iterable[Vector], sink: BinaryIO, options: WriteOptions) -> N
 
 
 def _values(vector: Vector, tab: int, level: int) -> Text:
+    if cells := spelling.small_families(vector):
+        return _record(cells, tab, level)
     return spelling.by_part(vector, lambda piece: _piece(piece, tab, level))
 
 
@@ -56,7 +59,7 @@ def _piece(piece: Part, tab: int, level: int) -> Text:
     return ["null"] if nulls.all() else spelling.replaced(_present(piece, tab, level), nulls, "null")
 
 
-def _record(family: Records, tab: int, level: int) -> Text:
+def _record(family: Records | Cells, tab: int, level: int) -> Text:
     return spelling.records(
         family,
         lambda name: primitives.quote(name) + _colon(tab),

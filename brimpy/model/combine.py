@@ -124,6 +124,10 @@ class Cells:
             start += len(family)
         return cls(layouts, layout_ids, concat(parts), sources)
 
+    def in_order(self, rows: Rows) -> "Cells":
+        sources = self._sources[arrays.ranges(self.firsts[rows], self.lengths[rows])]
+        return Cells(self.layouts, self.layout_ids[rows], self._values, sources)
+
     def values(self) -> Vector:
         return self._values.take(self._sources)
 

@@ -6,9 +6,11 @@ from hypothesis import strategies as st
 
 from brimpy.formats import zson
 from brimpy.formats.zng.encoder import encode
+from brimpy.formats.zson import parse_values
 from brimpy.model.combine import concat
 from brimpy.model.encoding import encode_tagged
 from brimpy.model.values import Value, from_values, record_value, to_values
+from tests.model.test_lists import written
 from tests.support import strategies
 from tests.support.formats import read, write
 
@@ -71,3 +73,13 @@ def test_the_encoder_agrees_with_the_data_model(values):
 def test_floats_keep_their_bits_in_zng():
     values = [Value(zson.parse_type("float64"), number) for number in (-0.0, float("nan"))]
     assert [str(value.data) for value in through(values, "zng")] == ["-0.0", "nan"]
+
+
+@pytest.mark.parametrize("format", ["zson", "json"])
+def test_a_few_records_of_many_logs_are_written_as_each_is_alone(format):
+    lines = [
+        f'{{a{n % 5}:{n}(port=uint16),b{n % 5}:{{p:1(port),q:null(ip)}},c{n % 5}:["x"(=e),"y"(e)]}}' for n in range(20)
+    ]
+    batch = parse_values("\n".join(lines))
+    assert len(batch.parts()) == 5
+    assert written(batch, format) == b"".join(written(batch.slice(n, n + 1), format) for n in range(20))

@@ -7,11 +7,11 @@ from typing import Self
 
 from brimpy.engine.syntax import tree
 from brimpy.engine.syntax.printer import to_text
-from brimpy.evidence.files.references import data_at
 from brimpy.evidence.resolving import StoredFlow
 from brimpy.lake.history.metadata import Revision
 from brimpy.lake.lake import Lake
 from brimpy.model import types
+from brimpy.model.rows import data_at, number_at, string_at, time_at
 from brimpy.model.values import Value, to_values
 from brimpy.runtime.concurrency import Cancellation
 
@@ -69,31 +69,24 @@ class CarriedFile:
     @classmethod
     def of(cls, record: Value) -> Self:
         """From a record of `LOCATED_FILES`, or of the files log itself."""
-
-        def text(name: str) -> str:
-            return data_at(record, types.STRING, name) or ""
-
-        def count(name: str) -> int:
-            return data_at(record, types.UINT64, name) or 0
-
-        hosts = [data_at(record, types.IP, "id", name) for name in ("orig_h", "resp_h")]
-        ports = [data_at(record, types.UINT16, "id", name) for name in ("orig_p", "resp_p")]
-        sender, receiver = hosts if data_at(record, types.BOOL, "is_orig") else reversed(hosts)
+        hosts = [data_at(record, f"id.{name}", types.IP) for name in ("orig_h", "resp_h")]
+        ports = [number_at(record, f"id.{name}") for name in ("orig_p", "resp_p")]
+        sender, receiver = hosts if data_at(record, "is_orig", types.BOOL) else reversed(hosts)
         return cls(
-            key=text("fuid"),
-            time=data_at(record, types.TIME, "ts"),
-            uid=text("uid"),
-            name=text("filename"),
-            location=text("location"),
-            media_type=text("mime_type"),
-            source=text("source"),
+            key=string_at(record, "fuid"),
+            time=time_at(record, "ts"),
+            uid=string_at(record, "uid"),
+            name=string_at(record, "filename"),
+            location=string_at(record, "location"),
+            media_type=string_at(record, "mime_type"),
+            source=string_at(record, "source"),
             sender=sender,
             receiver=receiver,
             ends=frozenset(zip(hosts, ports, strict=True)),
-            seen_bytes=count("seen_bytes"),
-            total_bytes=count("total_bytes"),
-            missing_bytes=count("missing_bytes"),
-            hashes=Hashes(text("md5"), text("sha1"), text("sha256")),
+            seen_bytes=number_at(record, "seen_bytes"),
+            total_bytes=number_at(record, "total_bytes"),
+            missing_bytes=number_at(record, "missing_bytes"),
+            hashes=Hashes(string_at(record, "md5"), string_at(record, "sha1"), string_at(record, "sha256")),
         )
 
 

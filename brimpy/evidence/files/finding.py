@@ -18,11 +18,12 @@ from brimpy.evidence.files.described import (
     last_part,
     narrowed_to,
 )
-from brimpy.evidence.files.references import HASH_FIELDS, FileInfo, References, data_at, references_in
+from brimpy.evidence.files.references import HASH_FIELDS, FileInfo, References, references_in
 from brimpy.evidence.resolving import StoredFlow, find_flows
 from brimpy.lake.history.metadata import Revision
 from brimpy.lake.lake import Lake
 from brimpy.model import types
+from brimpy.model.rows import string_at, time_at
 from brimpy.model.values import Value, from_values, record_value
 from brimpy.model.vectors import Vector
 from brimpy.runtime.concurrency import Cancellation
@@ -116,13 +117,13 @@ class _Finder:
         if not fingerprints:
             return []
         described = self._logs.ask(f'_path=="x509"{narrowed_to({"fingerprint": fingerprints})}')
-        rows = {key: row for row in described if (key := _text(row, "fingerprint")) in fingerprints}
-        carriers = {_text(row, "fingerprint"): row for row in self._logs.ask(_CERTIFICATE_CARRIERS)}
+        rows = {key: row for row in described if (key := string_at(row, "fingerprint")) in fingerprints}
+        carriers = {string_at(row, "fingerprint"): row for row in self._logs.ask(_CERTIFICATE_CARRIERS)}
         in_tls = [carriers[key] for key in rows if key in carriers]
         by_uid = {flow.uid: flow for flow in self._flows([from_values(in_tls)] if in_tls else [])}
         files = []
         for key, row in rows.items():
-            flow = by_uid.get(_text(carriers[key], "uid")) if key in carriers else None
+            flow = by_uid.get(string_at(carriers[key], "uid")) if key in carriers else None
             files.append(_certificate(key, row, [flow] if flow else self._flows([from_values([row])])[:1]))
         return files
 
@@ -130,9 +131,9 @@ class _Finder:
 def _certificate(fingerprint: str, row: Value, flows: Sequence[StoredFlow]) -> CarriedFile:
     return CarriedFile(
         key=fingerprint,
-        time=data_at(row, types.TIME, "ts"),
+        time=time_at(row, "ts"),
         uid=flows[0].uid if flows else "",
-        name=data_at(row, types.STRING, "certificate", "subject") or "",
+        name=string_at(row, "certificate.subject"),
         media_type=_CERTIFICATE_TYPE,
         source=CERTIFICATE,
         hashes=Hashes(sha256=fingerprint),
@@ -179,7 +180,3 @@ def _as_clue(file: CarriedFile) -> Value:
 
 def _ends_of(flow: StoredFlow) -> Ends:
     return frozenset({(flow.orig_h, flow.orig_p), (flow.resp_h, flow.resp_p)})
-
-
-def _text(row: Value, name: str) -> str:
-    return data_at(row, types.STRING, name) or ""

@@ -17,6 +17,7 @@ from brimpy.evidence.resolving import StoredFlow
 from brimpy.pcap.protocols.content.digests import Digests
 from brimpy.pcap.protocols.core.layers import FILE
 from brimpy.runtime.progress import Monitor
+from brimpy.runtime.text import counted
 
 LARGEST_HOLE = 1 << 30
 """A file may run this far beyond the bytes that were seen of it."""
@@ -47,7 +48,7 @@ class Recovered:
             return ""
         reasons = []
         if self.size < self.file.total_bytes:
-            reasons.append(f"The sender announced {byte_count(self.file.total_bytes)}.")
+            reasons.append(f"The sender announced {counted(self.file.total_bytes, 'byte')}.")
         if self.file.missing_bytes or self.seen < self.size:
             reasons.append("Bytes that were not captured are zeros.")
         if reasons:
@@ -207,7 +208,3 @@ def _hashed(path: Path) -> Hashes:
         while block := content.read(_BLOCK_BYTES):
             digests.update(block)
     return Hashes(*digests.hexadecimal())
-
-
-def byte_count(number: int) -> str:
-    return "1 byte" if number == 1 else f"{number:,} bytes"

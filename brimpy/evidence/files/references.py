@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import Any
 
 from brimpy.errors import doubt
 from brimpy.model import types
+from brimpy.model.rows import string_at, value_at
 from brimpy.model.shapes import by_type
 from brimpy.model.values import Value, to_values
 from brimpy.model.vectors import Column, Vector
@@ -70,13 +70,6 @@ def references_in(batches: Iterable[Vector]) -> References:
     return references
 
 
-def data_at(record: Value, kind: types.Type, *path: str) -> Any:
-    """None unless the field is there and of that type."""
-    value = (record.field(*path) or record).without_union()
-    is_count = kind in types.INTEGERS and value.type.under in types.INTEGERS
-    return value.data if value.type.under is kind or is_count else None
-
-
 def _strings(fields: dict[str, Column], names: Iterable[str]) -> set[str] | None:
     """None if there is no such field. A request without a body has the field, and names no file."""
     columns = [rows for name in names if name in fields and (rows := strings_of(fields[name])) is not None]
@@ -89,6 +82,11 @@ def _check_lists(fields: dict[str, Column]) -> None:
         doubt(f"an http record names at most {MAX_LISTED_FILES} files each way; for any more, save those of its uid")
 
 
+def _size_of(record: Value) -> int | None:
+    size = value_at(record, "fileinfo.size").without_union()
+    return size.data if size.type.under in types.INTEGERS else None
+
+
 def _file_infos(records: Column) -> list[FileInfo]:
     clues = list(clues_in(records))
     if len(clues) != len(records):
@@ -96,9 +94,9 @@ def _file_infos(records: Column) -> list[FileInfo]:
     return [
         FileInfo(
             clue,
-            data_at(record, types.STRING, "fileinfo", "filename") or "",
-            data_at(record, types.UINT64, "fileinfo", "size"),
-            frozenset(filter(None, (data_at(record, types.STRING, "fileinfo", name) for name in HASH_FIELDS))),
+            string_at(record, "fileinfo.filename"),
+            _size_of(record),
+            frozenset(filter(None, (string_at(record, f"fileinfo.{name}") for name in HASH_FIELDS))),
         )
         for clue, record in zip(clues, to_values(records), strict=True)
     ]

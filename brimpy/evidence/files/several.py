@@ -18,7 +18,7 @@ from brimpy.model import types
 from brimpy.model.values import Value, from_values, record_value
 from brimpy.model.vectors import Vector
 from brimpy.runtime.progress import Monitor
-from brimpy.runtime.text import escape_unprintable
+from brimpy.runtime.text import counted, escape_unprintable
 
 WHOLE, INCOMPLETE, FAILED = "whole", "incomplete", "failed"
 SMALL_HOLE = 1 << 20
@@ -40,7 +40,7 @@ class SavedFiles:
     @property
     def message(self) -> str:
         saved = len(self.entries) - self.count(FAILED)
-        return f"{saved:,} file{'' if saved == 1 else 's'} saved and listed in {self.listing}"
+        return f"{counted(saved, 'file')} saved and listed in {self.listing}"
 
     @property
     def warnings(self) -> list[str]:

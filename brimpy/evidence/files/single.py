@@ -8,7 +8,7 @@ from brimpy.errors import BrimpyError
 from brimpy.evidence.contents import flow_content
 from brimpy.evidence.files.described import CarriedFile
 from brimpy.evidence.files.finding import find_files
-from brimpy.evidence.files.recovery import NO_CONTENT, byte_count, recover
+from brimpy.evidence.files.recovery import NO_CONTENT, recover
 from brimpy.evidence.saving import saving
 from brimpy.lake.history.metadata import Revision
 from brimpy.lake.lake import Lake
@@ -16,6 +16,7 @@ from brimpy.model.vectors import Vector
 from brimpy.runtime.concurrency import Cancellation
 from brimpy.runtime.progress import Monitor
 from brimpy.runtime.scratch import scratch_folder
+from brimpy.runtime.text import counted
 
 
 @dataclass(frozen=True)
@@ -27,7 +28,7 @@ class SavedFile:
 
     @property
     def message(self) -> str:
-        return f"Saved {byte_count(self.size)} to {self.path}. {self.doubt}".strip()
+        return f"Saved {counted(self.size, 'byte')} to {self.path}. {self.doubt}".strip()
 
 
 def save_file(

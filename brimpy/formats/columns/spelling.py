@@ -12,9 +12,10 @@ from brimpy.model import arrays
 from brimpy.model.arrays import Mask, Rows
 from brimpy.model.combine import Cells
 from brimpy.model.shapes import by_type
-from brimpy.model.vectors import Column, Layout, Part, Records, Repeated, Vector
+from brimpy.model.vectors import Column, Layout, Mixed, Part, Records, Repeated, Vector
 
 NOTHING = -1
+_FEW_ROWS_PER_FAMILY = 100
 _MOST_MERGED_CHOICES = 48
 _EMPTY = strings.from_offsets(np.zeros(2, np.int32), b"").view(pa.string())
 
@@ -162,8 +163,17 @@ def lists(lengths: Rows, items: Text, marks: Punctuation) -> Text:
     return text if marks.empty == marks.opener + marks.closer else replaced(text, lengths == 0, marks.empty)
 
 
+def small_families(vector: Vector) -> Cells | None:
+    """The cells of a mix of records with so few rows that a step for each type beats one for each field."""
+    families = [part for part in vector.strands if isinstance(part, Records)] if isinstance(vector, Mixed) else []
+    is_small = len(families) > 2 and sum(map(len, families)) == len(vector) <= _FEW_ROWS_PER_FAMILY * len(families)
+    if not is_small:
+        return None
+    return Cells.of(families).in_order(np.argsort(np.concatenate([rows for rows, _ in vector.parts()])))
+
+
 def records(
-    family: Records,
+    family: Records | Cells,
     label: Callable[[str], str],
     spell: Callable[[Vector, Mask], Text],
     marks: Punctuation,
@@ -175,8 +185,8 @@ def records(
     layouts are written as lists, all their values at once: by `spell_runs`, if it matters how many each row has.
     """
     layouts, ids = family.layouts, family.layout_ids
-    if family.is_diverse:
-        cells = Cells.of([family])
+    if isinstance(family, Cells) or family.is_diverse:
+        cells = family if isinstance(family, Cells) else Cells.of([family])
         values, names = cells.values(), pa.array(map(label, cells.layouts.numbers), pa.string())
         spelt = spell_runs(cells.lengths, values) if spell_runs else spell(values, np.ones(len(values), bool))
         return lists(cells.lengths, [Pick(names, cells.names), *spelt], marks)

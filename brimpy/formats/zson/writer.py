@@ -17,6 +17,7 @@ from brimpy.formats.columns.spelling import Punctuation, Text
 from brimpy.formats.spelling import primitives
 from brimpy.model import addresses, arrays, types
 from brimpy.model.arrays import Mask, Rows
+from brimpy.model.combine import Cells
 from brimpy.model.containers import as_records, elements, record_field
 from brimpy.model.encoding import decode_type
 from brimpy.model.shapes import row_types
@@ -81,6 +82,8 @@ class ZsonWriter:
         return number
 
     def _values(self, vector: Vector, scopes: Rows, place: _Place) -> Text:
+        if cells := spelling.small_families(vector):
+            return self._record(cells, scopes, place)
         return _by_part(vector.parts(), scopes, lambda piece, within: self._piece(piece, within, place))
 
     def _piece(self, piece: Part, scopes: Rows, place: _Place) -> Text:
@@ -153,7 +156,7 @@ class ZsonWriter:
             scopes[rows] = within
         return spelling.woven(placed, len(column))
 
-    def _record(self, family: Records, scopes: Rows, place: _Place) -> Text:
+    def _record(self, family: Records | Cells, scopes: Rows, place: _Place) -> Text:
         inside = partial(self._values, place=place._replace(level=place.level + 1))
 
         def spell(values: Vector, present: Mask) -> Text:
@@ -221,10 +224,12 @@ class ZsonWriter:
             if not len(wrong):
                 scopes[lengths > 0] = after[offsets[1:][lengths > 0] - 1]
                 break
-            right, within = np.flatnonzero(proper == before), proper[wrong]
-            kept: Text = [spelling.joined(text, count).take(right)]
-            text = spelling.woven([(right, kept), (wrong, spell(items.select(wrong), within))], count)
-            before, after[wrong] = proper, within
+            before, after[wrong] = proper, proper[wrong]
+            if len(wrong := wrong[_may_have_names(items)[wrong]]):
+                right, within = arrays.other_rows(wrong, count), proper[wrong]
+                kept: Text = [spelling.joined(text, count).take(right)]
+                text = spelling.woven([(right, kept), (wrong, spell(items.select(wrong), within))], count)
+                after[wrong] = within
         return text
 
     def _decorators(self, zed_type: Type, scopes: Rows, bare: Mask, wanted: Mask) -> str | spelling.Pick:
@@ -312,6 +317,14 @@ def _are_implied(values: Vector) -> bool:
 @lru_cache(maxsize=4096)
 def _has_names(zed_type: Type) -> bool:
     return isinstance(zed_type, NamedType) or any(map(_has_names, zed_type.children))
+
+
+def _may_have_names(values: Vector) -> Mask:
+    """The text of the other values is the same in every scope."""
+    found = np.empty(len(values), bool)
+    for rows, part in values.parts():
+        found[rows] = not isinstance(part, Column) or _has_names(part.type)
+    return found
 
 
 def _shows_no_type(column: Column) -> Mask:

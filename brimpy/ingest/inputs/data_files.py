@@ -16,7 +16,7 @@ from brimpy.formats.options import ReadOptions
 from brimpy.formats.several import read_each
 from brimpy.ingest.inputs.kinds import Data
 from brimpy.ingest.inputs.limits import Meter
-from brimpy.ingest.inputs.streams import counted
+from brimpy.ingest.inputs.streams import counting_reader
 from brimpy.ingest.shaping import log_name
 from brimpy.model.vectors import Vector
 from brimpy.runtime.caching import cached_property
@@ -78,7 +78,7 @@ def metered_input(content: BinaryIO, options: ReadOptions, meter: Meter | None) 
     expands = meter and is_compressed(cast(io.BufferedReader, content).peek())
     with open_input(content, options) as opened:
         if meter and expands:
-            opened.stream = counted(opened.stream, meter.count_unpacked)
+            opened.stream = counting_reader(opened.stream, meter.count_unpacked)
         yield opened
 
 

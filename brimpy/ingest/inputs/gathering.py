@@ -20,7 +20,7 @@ from brimpy.ingest.inputs.kinds import Data, Kind, Unknown, identify
 from brimpy.ingest.inputs.limits import Allowance
 from brimpy.ingest.inputs.listing import Argument, Listed, Upload, list_files, short_name_of, title_of
 from brimpy.ingest.inputs.options import InputOptions
-from brimpy.ingest.inputs.streams import Replayable, counted
+from brimpy.ingest.inputs.streams import Replayable, counting_reader
 from brimpy.ingest.inputs.unpacking import HeldFile, Unpacker
 from brimpy.pcap.protocols.core.keylog import KeyLog
 from brimpy.pcap.reading.capture_file import CaptureFile
@@ -149,7 +149,7 @@ class Inputs:
         monitor = self.monitor.about(short_name)
         with path.open("wb") as copy:
             try:
-                shutil.copyfileobj(counted(stream, lambda _: monitor.advance("Copying", copy.tell())), copy)
+                shutil.copyfileobj(counting_reader(stream, lambda _: monitor.advance("Copying", copy.tell())), copy)
             except BrimpyError as error:
                 raise BrimpyError(f"{listed.name}: {error}") from None
         allowance = Allowance(listed.name, path.stat().st_size, self.options.meter)

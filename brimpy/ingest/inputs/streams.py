@@ -56,7 +56,7 @@ class Replayable:
         return chunk
 
 
-def counted(stream: BinaryIO, count: Callable[[int], None]) -> "io.BufferedReader[Any]":
+def counting_reader(stream: BinaryIO, count: Callable[[int], None]) -> "io.BufferedReader[Any]":
     """The same bytes. `count` is told of each run of them before the reader sees it."""
 
     def read(size: int) -> bytes:

@@ -13,7 +13,7 @@ import pyarrow as pa
 
 from brimpy.model import arrays, types
 from brimpy.model.arrays import Rows
-from brimpy.model.collections import arrays_of, errors_of, sets_of
+from brimpy.model.collections import errors_of, lists_of
 from brimpy.model.combine import BATCH_ROWS, interleave
 from brimpy.model.encoding import decode_type, encode_type
 from brimpy.model.vectors import Column, Errors, Lists, Mixed, Part, Records, Repeated, Vector
@@ -136,7 +136,7 @@ class _Decoder:
             case "arrays" | "sets", [items], [codes]:
                 lengths = self._codes(len(items) + 1, *codes)
                 _require(lengths.sum() == len(items))
-                return (sets_of if kind == "sets" else arrays_of)(lengths, items)
+                return lists_of(kind == "sets", lengths, items)
             case "errors", [inner], []:
                 return errors_of(inner)
             case "mixed", _, [codes]:

@@ -10,7 +10,7 @@ from typing import BinaryIO, Self
 from brimpy.formats.files.compression import decompressed, is_compressed
 from brimpy.ingest.inputs.bundles.members import COPIED_AT_ONCE, Member, shown_name
 from brimpy.ingest.inputs.failures import Damaged
-from brimpy.ingest.inputs.streams import counted
+from brimpy.ingest.inputs.streams import counting_reader
 
 _EXTENDED_HEADERS = (
     tarfile.GNUTYPE_LONGNAME,
@@ -45,7 +45,7 @@ def tar_members(file: BinaryIO, count: Callable[[int], None]) -> Generator[Membe
     head = file.read(_READ_BYTES)
     file.seek(0)
     with _reporting_damage(), decompressed(file, head, ahead=True) if is_compressed(head) else file as content:
-        stream = counted(content, count)
+        stream = counting_reader(content, count)
         # Reading past the end mark finds archives that were joined, and checks the compression's checksum.
         with tarfile.open(None, "r|", stream, _READ_BYTES, tarinfo=_Header, ignore_zeros=True) as archive:
             for header in iter(archive.next, None):

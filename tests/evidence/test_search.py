@@ -3,6 +3,7 @@ import gzip
 import quopri
 import random
 import re
+import zlib
 
 import brotli
 import pytest
@@ -130,10 +131,23 @@ def letter(encoding, body):
 
 
 def websocket(*messages):
+    return websocket_frames(*((0x81, each) for each in messages))
+
+
+def deflated_websocket():
+    """The second message is split around a ping, and has the needle only as a reference to the first."""
+    deflater = zlib.compressobj(wbits=-15, strategy=zlib.Z_FIXED)
+    first, second = ((deflater.compress(NEEDLE) + deflater.flush(zlib.Z_SYNC_FLUSH))[:-4] for _ in range(2))
+    last = zlib.compress(NEEDLE * 2, wbits=-15) + b"\0"
+    frames = (0xC1, first), (0x41, second[:2]), (0x89, b"ping"), (0x80, second[2:]), (0x81, NEEDLE), (0xC1, last)
+    return websocket_frames(*frames, (0xC1, first))
+
+
+def websocket_frames(*frames):
     talk, upgrade = Talk(80), b"Upgrade: websocket\r\n\r\n"
     packets = [talk.client("A", b"GET /%b HTTP/1.1\r\n%b" % (NEEDLE, upgrade))]
     packets.append(talk.server("A", b"HTTP/1.1 101 Switching\r\n" + upgrade))
-    masked = (bytes([0x81, 0x80 | len(each), 7, 7, 7, 7, *(byte ^ 7 for byte in each)]) for each in messages)
+    masked = (bytes([start, 0x80 | len(each), 7, 7, 7, 7, *(byte ^ 7 for byte in each)]) for start, each in frames)
     return [*packets, *(talk.client("A", frame) for frame in masked)]
 
 
@@ -146,6 +160,7 @@ WRAPPED = {
     "zstd": (response(zstandard.compress(NEEDLE * 2 + bytes(900)), b"CONTENT-ENCODING: zstd"), "stream", 2),
     "stored": (response(gzip.compress(BODY, 0), b"Content-Encoding: gzip"), "stream", 1),
     "header too": (response(gzip.compress(BODY), b"Content-Encoding: gzip\r\nX-Note: " + NEEDLE), "stream", 2),
+    "deflated websocket": (deflated_websocket(), "stream", 7),
     "tiny chunks": (response(chunked(BODY, 3), CHUNKED), "file", 1),
     "a chunk each": (response(chunked(NEEDLE * 3, len(NEEDLE)), CHUNKED), "stream", 3),
     "one split": (response(chunked(BODY * 2, len(PROSE) + 2), CHUNKED), "file", 2),

@@ -80,6 +80,15 @@ class Inflater:
         body.skip(0)
 
 
+class MessageInflater(Inflater):
+    """Undoes WebSocket's bare deflate (RFC 7692). A message may refer to earlier ones, or end the stream."""
+
+    def _pieces(self, data: bytes) -> Iterator[bytes]:
+        if self._stream is None or self._stream.eof:
+            self._stream = isal_zlib.decompressobj(-isal_zlib.MAX_WBITS)
+        return super()._pieces(data)
+
+
 class BrotliInflater(Inflater):
     def __init__(self, talk: Conversation, service: str) -> None:
         super().__init__(talk, service)

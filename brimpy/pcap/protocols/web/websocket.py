@@ -1,6 +1,8 @@
-"""WebSocket: a record of its handshake, and its frames unmasked so that a protocol inside them can be found."""
+"""WebSocket: a record of its handshake, and its messages unmasked and decompressed."""
 
 from brimpy.pcap.protocols.content.headers import header_fields
+from brimpy.pcap.protocols.content.inflation import MessageInflater
+from brimpy.pcap.protocols.content.mime import Body
 from brimpy.pcap.protocols.core.conversation import Conversation, Malformed, Parser
 from brimpy.pcap.protocols.core.flow import Flow
 from brimpy.pcap.protocols.core.framing import Frames
@@ -8,10 +10,13 @@ from brimpy.pcap.protocols.core.layers import WEBSOCKET, Layer
 from brimpy.pcap.protocols.core.logs import Time, log
 from brimpy.pcap.protocols.web.http_log import Http
 
-MAX_FRAME_BYTES = 2**20
+MAX_FRAME_BYTES = 64 << 20
 
 _HEADER = 2
-_MASKED, _LENGTH, _CONTROL = 0x80, 0x7F, 0x08
+_LAST, _COMPRESSED, _CONTROL, _OPCODE = 0x80, 0x40, 0x08, 0x0F
+_MASKED, _LENGTH = 0x80, 0x7F
+_FLUSH_MARK = b"\0\0\xff\xff"
+"""It ends every compressed message, and so is not sent."""
 _LENGTH_WIDTHS = {126: 2, 127: 8}
 _MASK_BYTES = 4
 # Parsers copy the rest of a segment for each message in it, so they are given none larger than TCP's.
@@ -69,25 +74,52 @@ def _measure(data: bytes, at: int) -> int:
     return size
 
 
+def _content(frame: bytes) -> bytes:
+    header, length = _layout(frame, 0)
+    if not frame[1] & _MASKED:
+        return frame[header:]
+    mask = (frame[header - _MASK_BYTES : header] * (length // _MASK_BYTES + 1))[:length]
+    return (int.from_bytes(frame[header:]) ^ int.from_bytes(mask)).to_bytes(length)
+
+
+class _Messages(Body):
+    """One side's, on their way to whatever protocol they hold."""
+
+    def __init__(self, talk: Conversation, inner: Conversation, from_client: bool) -> None:
+        self.frames = Frames(_HEADER, _measure)
+        self._inner = inner
+        self._from_orig = from_client == talk.client_is_orig
+        self._inflater = MessageInflater(talk, WebSocketParser.service)
+        self._is_compressed = False
+
+    def read(self, time: int, frame: bytes) -> None:
+        """Only the first frame of a message has an opcode, and says whether the message is compressed."""
+        if frame[0] & _OPCODE:
+            self._is_compressed = bool(frame[0] & _COMPRESSED)
+        if self._is_compressed:
+            self._inflater.feed(time, _content(frame) + (_FLUSH_MARK if frame[0] & _LAST else b""), self)
+        else:
+            self.feed(time, _content(frame))
+
+    def feed(self, time: int, data: bytes) -> None:
+        for at in range(0, len(data), _SEGMENT_BYTES):
+            self._inner.data(self._from_orig, time, data[at : at + _SEGMENT_BYTES])
+
+
 class WebSocketParser(Parser):
     service = "websocket"
 
     def __init__(self, talk: Conversation) -> None:
         self.talk = talk
-        self._frames = (Frames(_HEADER, _measure), Frames(_HEADER, _measure))
         self._inner = talk.tunnel(Layer(WEBSOCKET))
+        self._sides = [_Messages(talk, self._inner, from_client) for from_client in (False, True)]
         talk.confirm(self.service)
 
     def data(self, from_client: bool, time: int, payload: bytes) -> None:
-        for frame in self._frames[from_client].feed(payload):
-            header, length = _layout(frame, 0)
-            if length and not frame[0] & _CONTROL:
-                content = frame[header:]
-                if frame[1] & _MASKED:
-                    mask = (frame[header - _MASK_BYTES : header] * (length // _MASK_BYTES + 1))[:length]
-                    content = (int.from_bytes(content) ^ int.from_bytes(mask)).to_bytes(length)
-                for at in range(0, length, _SEGMENT_BYTES):
-                    self._inner.data(from_client == self.talk.client_is_orig, time, content[at : at + _SEGMENT_BYTES])
+        side = self._sides[from_client]
+        for frame in side.frames.feed(payload):
+            if not frame[0] & _CONTROL:
+                side.read(time, frame)
         if self._inner.done:
             self.talk.stop(time)
 

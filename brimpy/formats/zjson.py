@@ -37,7 +37,7 @@ from brimpy.model.types import (
 )
 from brimpy.model.unions import union_members
 from brimpy.model.values import Value, from_values
-from brimpy.model.vectors import Column, Lists, Part, Records, Vector
+from brimpy.model.vectors import Column, Errors, Lists, Part, Records, Vector
 from brimpy.runtime.concurrency import ordered_map
 
 _FIRST_ID = 30
@@ -198,6 +198,8 @@ def _piece(piece: Part) -> Text:
         opener = spelling.only(['["', pa.array(tags).cast(pa.string()), '",'], is_member)
         closer = spelling.only(["]"], is_member)
         return spelling.lists(piece.lengths, [*opener, *_values(piece.items), *closer], _LIST)
+    if isinstance(piece, Errors):
+        return _values(piece.inner)
     return _record(piece) if isinstance(piece, Records) else spelling.by_column(piece, _present, "null")
 
 

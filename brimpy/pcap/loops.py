@@ -57,6 +57,12 @@ def joined(tables: Sequence[Table]) -> Table:
     return np.concatenate([table.view(np.uint8) for table in tables]).view(tables[0].dtype)
 
 
+def places_in_runs(*keys: Numbers) -> Numbers:
+    """For each row, how many rows just before it have the same keys."""
+    starts, length = run_starts(*keys), len(keys[0])
+    return np.arange(length) - np.repeat(starts, np.diff(starts, append=length))
+
+
 def run_starts(*keys: Numbers) -> Numbers:
     """The rows at which any of the keys differs from the row before."""
     changes = np.zeros(len(keys[0]), bool)

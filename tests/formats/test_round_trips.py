@@ -8,7 +8,9 @@ from brimpy.formats import zson
 from brimpy.formats.zng.encoder import encode
 from brimpy.formats.zson import parse_values
 from brimpy.model.combine import concat
+from brimpy.model.containers import as_records
 from brimpy.model.encoding import encode_tagged
+from brimpy.model.shapes import by_type
 from brimpy.model.values import Value, from_values, record_value, to_values
 from tests.model.test_lists import written
 from tests.support import strategies
@@ -77,9 +79,7 @@ def test_floats_keep_their_bits_in_zng():
 
 @pytest.mark.parametrize("format", ["zson", "json"])
 def test_a_few_records_of_many_logs_are_written_as_each_is_alone(format):
-    lines = [
-        f'{{a{n % 5}:{n}(port=uint16),b{n % 5}:{{p:1(port),q:null(ip)}},c{n % 5}:["x"(=e),"y"(e)]}}' for n in range(20)
-    ]
-    batch = parse_values("\n".join(lines))
+    fields = '{{a{0}:{1}(port=uint16),b{0}:{{p:1(port),q:null(ip)}},c{0}:["x"(=e),"y"(e)]}}'
+    batch = concat(as_records(next(by_type(parse_values(fields.format(n % 5, n))))[1]) for n in range(20))
     assert len(batch.parts()) == 5
     assert written(batch, format) == b"".join(written(batch.slice(n, n + 1), format) for n in range(20))

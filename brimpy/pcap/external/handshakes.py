@@ -6,10 +6,9 @@ would lose the connections that really are one-sided.
 """
 
 import numpy as np
-import numpy.typing as npt
 
 from brimpy.pcap.decoding import layers
-from brimpy.pcap.flows.identity import scrambled
+from brimpy.pcap.flows.keys import hashed
 from brimpy.pcap.flows.tcp_states import ACK, SYN
 from brimpy.pcap.loops import Numbers, Table
 
@@ -31,10 +30,7 @@ def mended_places(packets: Table, frames: int) -> Numbers:
 
 def _keys(
     packets: Table, rows: Numbers, server: str, client: str, server_next: Numbers, client_next: Numbers
-) -> npt.NDArray[np.uint64]:
+) -> Numbers:
     """A hash of a connection's ends and of the sequence number that each would send next."""
     ends = [packets[f"{end}_{part}"][rows] for end in (server, client) for part in ("low", "port")]
-    keys = np.zeros(len(rows), np.uint64)
-    for column in (*ends, server_next[rows] % 2**32, client_next[rows]):
-        keys = scrambled(keys + column.astype(np.uint64))
-    return keys
+    return hashed(*ends, server_next[rows] % 2**32, client_next[rows])

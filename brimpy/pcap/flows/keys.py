@@ -13,13 +13,13 @@ _DHCP_PAIR = 0
 
 def flow_keys(flows: Table) -> Numbers:
     """Flows with the same protocol, addresses and ports have the same key."""
-    orig, resp = (_hashed(flows[role]["high"], flows[role]["low"], flows[role]["port"]) for role in ("orig", "resp"))
-    return _hashed(orig + resp, flows["protocol"])
+    orig, resp = (hashed(flows[role]["high"], flows[role]["low"], flows[role]["port"]) for role in ("orig", "resp"))
+    return hashed(orig + resp, flows["protocol"])
 
 
 def host_pairs(flows: Table, slots: Numbers) -> Numbers:
     """Flows whose parsers may share state have the same pair: those between two hosts, and all of DHCP's."""
-    pairs = _hashed(_hashed(flows["orig"]["low"][slots]) + _hashed(flows["resp"]["low"][slots]))
+    pairs = hashed(hashed(flows["orig"]["low"][slots]) + hashed(flows["resp"]["low"][slots]))
     return np.where(is_dhcp(flows, slots), _DHCP_PAIR, pairs)
 
 
@@ -29,7 +29,7 @@ def is_dhcp(flows: Table, slots: Numbers) -> Mask:
     return found
 
 
-def _hashed(*parts: Numbers) -> Numbers:
+def hashed(*parts: Numbers) -> Numbers:
     mixed = np.zeros(len(parts[0]), np.uint64)
     for part in parts:
         mixed = scrambled(mixed + part.astype(np.uint64))

@@ -14,7 +14,7 @@ from brimpy.pcap.flows import state
 from brimpy.pcap.flows.reassembly import Reassembly, new_reassembly, with_room
 from brimpy.pcap.flows.timers import ALARM
 from brimpy.pcap.flows.tracking import TOTALS, FlowTable, link_flows, track_packets
-from brimpy.pcap.loops import Numbers, Table, grow, run_starts
+from brimpy.pcap.loops import Numbers, Table, grow, places_in_runs
 from brimpy.pcap.reading.files import FrameBatch
 from brimpy.pcap.reading.layout import BATCH_FRAMES
 from brimpy.pcap.reading.records import NO_FRAMES
@@ -145,7 +145,5 @@ def _places(decoded: Decoded) -> Numbers:
     if len(decoded.packets) == len(addresses):
         return addresses
     frames: Numbers = decoded.packets["frame"]
-    starts = run_starts(frames)
-    earlier_rows = np.arange(len(frames)) - np.repeat(starts, np.diff(starts, append=len(frames)))
-    places: Numbers = addresses[frames] + earlier_rows
+    places: Numbers = addresses[frames] + places_in_runs(frames)
     return places

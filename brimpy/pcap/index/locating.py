@@ -8,7 +8,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from brimpy.model.arrays import Mask, byte_matrix
-from brimpy.pcap.flows.identity import as_flows, endpoints, scrambled
+from brimpy.pcap.flows.identity import as_flows, endpoints
+from brimpy.pcap.flows.keys import hashed
 from brimpy.pcap.index import tables
 from brimpy.pcap.loops import Numbers, Table
 from brimpy.pcap.protocols.core.flow import Flow
@@ -32,7 +33,7 @@ class IndexedFlows:
         self.firsts: Numbers = columns["first"].to_numpy()
         self._lasts: Numbers = columns["last"].to_numpy()
         self._identities = pa.record_batch({name: columns[name] for name in _IDENTITY})
-        self._salt = np.uint64(secrets.randbits(64))
+        self._salt = secrets.randbits(63)
         self._origins, self._keys = self._keys_of(columns)
         self._distinct_keys = np.unique(self._keys)
         self._sorted_firsts = np.sort(self.firsts)
@@ -75,8 +76,7 @@ class IndexedFlows:
         """Hashes of the originators, and of the flows. The latter are the same in both directions."""
         hashes = []
         for role in ("orig", "resp"):
-            words = byte_matrix(ends[f"{role}_h"])[:, 1:].copy().view(np.uint64)
-            digest = scrambled(scrambled(words[:, 0] + self._salt) + words[:, 1])
-            hashes.append(scrambled(digest + ends[f"{role}_p"].to_numpy()).view(np.int64))
+            words = byte_matrix(ends[f"{role}_h"])[:, 1:].copy().view(np.int64)
+            hashes.append(hashed(words[:, 0] + self._salt, words[:, 1], ends[f"{role}_p"].to_numpy()))
         transports = pc.index_in(ends["proto"], pa.array(["tcp", "udp", "icmp"])).fill_null(-1).to_numpy()
         return hashes[0], hashes[0] + hashes[1] + transports

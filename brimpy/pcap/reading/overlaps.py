@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 import pyarrow as pa
 
-from brimpy.pcap.loops import MICROSECOND, Numbers, Table, joined, run_starts
+from brimpy.pcap.loops import MICROSECOND, Numbers, Table, joined, places_in_runs, run_starts
 from brimpy.pcap.periods import Periods, floor_microsecond
 from brimpy.pcap.reading.files import SLOT_SHIFT, PacketFiles
 from brimpy.pcap.reading.ordering import in_batches
@@ -57,8 +57,7 @@ class Overlaps:
         order = np.lexsort((frames["offset"], codes, moments))
         moments, codes, slots = moments[order], codes[order], frames["offset"][order] >> SLOT_SHIFT
         # Each file numbers its own captures of a frame. The first file to have a number keeps that one.
-        starts = run_starts(moments, codes, slots)
-        numbers = np.arange(len(order)) - np.repeat(starts, np.diff(starts, append=len(order)))
+        numbers = places_in_runs(moments, codes, slots)
         by_number = np.lexsort((slots, numbers, codes, moments))
         kept = run_starts(moments[by_number], codes[by_number], numbers[by_number])
         return order[np.delete(by_number, kept)]

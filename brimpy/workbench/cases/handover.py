@@ -1,6 +1,5 @@
 """Notes, their records and packets, and the report in one ZIP file. It serves someone without brimpy too."""
 
-import tempfile
 import textwrap
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -23,6 +22,7 @@ from brimpy.ingest.inputs import handovers
 from brimpy.model import types
 from brimpy.model.rows import members_of, string_at, value_at
 from brimpy.model.values import Value, from_values, record_value, to_values
+from brimpy.runtime.scratch import scratch_folder
 from brimpy.runtime.text import counted, visible
 from brimpy.workbench.cases.findings import Line, verdict_of
 from brimpy.workbench.cases.notes import DISMISSED, HOST, Entry, Note
@@ -110,9 +110,9 @@ def _add_packets(archive: ZipFile, evidence: Sequence[Value], case: Case) -> tup
         raise
     except BrimpyError as error:
         return 0, str(error)
-    with tempfile.TemporaryDirectory() as folder:
-        count = save_packets(case.query, records, Path(folder, handovers.PACKETS), case.cancellation)
-        archive.write(Path(folder, handovers.PACKETS), handovers.PACKETS)
+    with scratch_folder() as folder:
+        count = save_packets(case.query, records, folder / handovers.PACKETS, case.cancellation)
+        archive.write(folder / handovers.PACKETS, handovers.PACKETS)
     return count, ""
 
 

@@ -1,7 +1,6 @@
 """MySQL and MariaDB: logins, and each command with its outcome."""
 
 import re
-from collections import deque
 from dataclasses import replace
 
 from brimpy.pcap.protocols.core.conversation import Conversation, Parser
@@ -12,6 +11,7 @@ from brimpy.pcap.protocols.core.logins import Credentials, Logins
 from brimpy.pcap.protocols.core.logs import Names, Time, log
 from brimpy.pcap.protocols.databases.mysql_packets import Packet, Packets
 from brimpy.pcap.protocols.databases.statements import logged_statement, mentions_secret
+from brimpy.pcap.protocols.databases.unanswered import Unanswered
 
 MAX_UNANSWERED = 1000
 
@@ -109,13 +109,11 @@ class MysqlParser(Parser):
         self._is_lost = [False, False]
         self._capabilities = 0
         self._has_begun = self._is_compressed = self._is_uploading = False
-        self._waiting: deque[Mysql] = deque()
+        self._waiting: Unanswered[Mysql] = Unanswered()
         self._answered: Mysql | None = None
         self._offered = Credentials("none")
         self._database: str | None = None
         self._expects_password = False
-        self._may_quote_secret = False
-        """Whether any request since none waited has one. After a loss, an error may be paired with the wrong one."""
 
     def data(self, from_client: bool, time: int, payload: bytes) -> None:
         # The sides take turns, so after a loss a side starts afresh when its next turn does.
@@ -212,9 +210,7 @@ class MysqlParser(Parser):
             self._log_all()
         if not self._waiting:
             self._sequences[False] = None
-            self._may_quote_secret = False
-        self._may_quote_secret |= mentions_secret(row.arg)
-        self._waiting.append(row)
+        self._waiting.add(row, mentions_secret(row.arg))
 
     def _server(self, time: int, sequence: int, body: bytes) -> None:
         previous = self._sequences[False]
@@ -245,7 +241,7 @@ class MysqlParser(Parser):
         elif body.startswith(_ERROR) and not body.startswith(3 * _ERROR):
             message = body[9:] if body[3:4] == b"#" else body[3:]
             row.success, row.rows = False, None
-            row.response = f"error {Packet(body, 1).number(2)}" if self._may_quote_secret else text(message)
+            row.response = f"error {Packet(body, 1).number(2)}" if self._waiting.may_quote_secret else text(message)
 
     def _authenticate(self, time: int, body: bytes) -> None:
         if body.startswith(_SWITCH):

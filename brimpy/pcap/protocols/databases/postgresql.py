@@ -1,7 +1,6 @@
 """PostgreSQL's protocol 3: logins, and simple and extended queries with their outcomes."""
 
 import re
-from collections import deque
 from dataclasses import dataclass
 
 from brimpy.pcap.protocols.core.conversation import Conversation, Malformed
@@ -11,6 +10,7 @@ from brimpy.pcap.protocols.core.framing import FramedParser, text
 from brimpy.pcap.protocols.core.logins import Logins
 from brimpy.pcap.protocols.core.logs import Names, Time, log
 from brimpy.pcap.protocols.databases.statements import logged_statement, mentions_secret
+from brimpy.pcap.protocols.databases.unanswered import Unanswered
 
 MAX_MESSAGE_BYTES = 64 << 20
 MAX_STARTUP_BYTES = 10_000
@@ -100,14 +100,12 @@ class PostgresqlParser(FramedParser):
         self._parameters: dict[str, str] = {}
         self._encryption: Postgresql | None = None
         """A request for it, which is answered with a single byte."""
-        self._waiting: deque[_Request] = deque()
+        self._waiting: Unanswered[_Request] = Unanswered()
         self._method = "none"
         self._has_attempted = False
         self._statements: dict[bytes, str] = {}
         self._portals: dict[bytes, str] = {}
         self._last_statement: str | None = None
-        self._may_quote_secret = False
-        """Whether any request since none waited has one. After a loss, an error may be paired with the wrong one."""
 
     @staticmethod
     def measure(data: bytes, at: int) -> int:
@@ -199,12 +197,9 @@ class PostgresqlParser(FramedParser):
     def _wait(self, request: _Request) -> None:
         if len(self._waiting) >= MAX_UNANSWERED:
             self._log_all()
-        if not self._waiting:
-            self._may_quote_secret = False
         row = request.row
         is_unknown = row.frontend in ("execute", "parse") and row.frontend_arg is None
-        self._may_quote_secret |= is_unknown or mentions_secret(row.frontend_arg)
-        self._waiting.append(request)
+        self._waiting.add(request, is_unknown or mentions_secret(row.frontend_arg))
 
     def _server(self, time: int, kind: bytes, body: bytes, request: _Request) -> None:
         row = request.row
@@ -212,7 +207,7 @@ class PostgresqlParser(FramedParser):
             case b"R":
                 self._authenticate(time, int.from_bytes(body[:4]), row)
             case b"N":
-                _add_note(row, _described(body, self._may_quote_secret))
+                _add_note(row, _described(body, self._waiting.may_quote_secret))
             case b"E":
                 self._fail(time, body, request)
             case b"C" | b"I" | b"s":
@@ -241,7 +236,7 @@ class PostgresqlParser(FramedParser):
         row.backend = f"{row.backend},error" if row.backend else "error"
         row.success, row.rows = False, None
         request.is_logged = True
-        _add_note(row, _described(body, self._may_quote_secret))
+        _add_note(row, _described(body, self._waiting.may_quote_secret))
         if row.frontend == "startup":
             self._attempt(time)
             self._logins.conclude(False, _fields(body).get("C"))

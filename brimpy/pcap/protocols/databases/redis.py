@@ -1,7 +1,6 @@
 """Redis: each command with its reply, and logins."""
 
 import re
-from collections import deque
 
 from brimpy.pcap.protocols.core.conversation import Conversation, Parser
 from brimpy.pcap.protocols.core.detection import Protocol, signature
@@ -10,6 +9,7 @@ from brimpy.pcap.protocols.core.framing import text, without_password
 from brimpy.pcap.protocols.core.logins import HIDDEN, Credentials, Logins
 from brimpy.pcap.protocols.core.logs import Time, log, record
 from brimpy.pcap.protocols.databases.resp import Reader, Value
+from brimpy.pcap.protocols.databases.unanswered import Unanswered
 
 MAX_UNANSWERED = 10_000
 LOGGED_CHARACTERS = 250
@@ -62,12 +62,10 @@ class RedisParser(Parser):
         self._logins = Logins(talk, self.service)
         self._readers: list[Reader | None] = [Reader(takes_lines=False), Reader(takes_lines=True)]
         """The server's and the client's, or None from a loss until a side is known to start a message."""
-        self._waiting: deque[tuple[Redis, Credentials | None]] = deque()
+        self._waiting: Unanswered[tuple[Redis, Credentials | None]] = Unanswered()
         self._has_subscribed = self._is_confirmed = False
         self._replies = "ON"
         """As `CLIENT REPLY` has set them."""
-        self._may_quote_secret = False
-        """Whether any request since none waited has one. After a loss, an error may be paired with the wrong one."""
 
     def data(self, from_client: bool, time: int, payload: bytes) -> None:
         if from_client and not self._readers[True] and _COMMAND(payload):
@@ -98,13 +96,11 @@ class RedisParser(Parser):
         name = row.cmd.name.upper()
         if len(self._waiting) >= MAX_UNANSWERED:
             self._log_all()
-        if not self._waiting:
-            self._may_quote_secret = False
-        self._may_quote_secret |= _names_secret(row.cmd)
         self._has_subscribed |= name in _SUBSCRIPTIONS
         if self._is_answered(name, row.cmd.args):
-            self._waiting.append((row, _credentials(name, words[1:])))
+            self._waiting.add((row, _credentials(name, words[1:])), _names_secret(row.cmd))
         else:
+            self._waiting.may_quote_secret |= _names_secret(row.cmd)
             self._log(row, _credentials(name, words[1:]))
 
     def _is_answered(self, name: str, arguments: list[str]) -> bool:
@@ -127,7 +123,7 @@ class RedisParser(Parser):
         row, offered = self._waiting.popleft()
         row.success = message.kind not in _ERRORS
         reply = _spelt(message)
-        if reply and not row.success and self._may_quote_secret:
+        if reply and not row.success and self._waiting.may_quote_secret:
             # An error may quote its command, but its first word is a code.
             reply = reply.partition(" ")[0]
         elif reply and message.kind not in (b"+", b":") and _names_secret(row.cmd):

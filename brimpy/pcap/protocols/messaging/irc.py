@@ -11,7 +11,7 @@ from brimpy.pcap.protocols.core.detection import Protocol, signature
 from brimpy.pcap.protocols.core.dialogue import DialogueParser
 from brimpy.pcap.protocols.core.flow import Flow, parse_address
 from brimpy.pcap.protocols.core.framing import text
-from brimpy.pcap.protocols.core.logins import Logins
+from brimpy.pcap.protocols.core.logins import HIDDEN, Logins
 from brimpy.pcap.protocols.core.logs import Addr, Port, Time, log
 from brimpy.pcap.protocols.mail.sasl import Sasl
 
@@ -99,7 +99,7 @@ class IrcParser(DialogueParser):
                 keyed = keys[0].split(b",") if keys else []
                 for place, channel in enumerate(channels.split(b",")[:MAX_CHANNELS]):
                     has_key = any(keyed[place : place + 1])
-                    self._log(time, "JOIN", channel, " with channel key: '<hidden>'" if has_key else "")
+                    self._log(time, "JOIN", channel, f" with channel key: '{HIDDEN}'" if has_key else "")
             case b"PASS", [password, *_]:
                 self._try_password()
                 self._password = time, password

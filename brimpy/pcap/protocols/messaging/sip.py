@@ -4,7 +4,7 @@ import dataclasses
 import re
 from dataclasses import dataclass
 
-from brimpy.pcap.protocols.content.headers import Head, Headers, header_fields
+from brimpy.pcap.protocols.content.headers import BLANK_LINE, Head, Headers, header_fields
 from brimpy.pcap.protocols.core.conversation import Conversation, Malformed, Parser
 from brimpy.pcap.protocols.core.detection import Protocol, signature
 from brimpy.pcap.protocols.core.flow import Flow
@@ -18,7 +18,6 @@ MAX_TRANSACTIONS = 1000
 _REQUEST_LINE = rb"([A-Z]{3,16}+) ([A-Za-z]++:[^\s]*+) SIP/2\.0\r?(?=\n|\Z)"
 _STATUS_LINE = rb"SIP/2\.0 ([1-6]\d\d) ?([^\r\n]*+)"
 _START_LINE = re.compile(_REQUEST_LINE + b"|" + _STATUS_LINE)
-_BLANK_LINE = re.compile(rb"\n\r?\n")
 _KEEP_ALIVE = b"\r\n\0 "
 _SHORT_NAMES = {
     "c": "content-type",
@@ -123,7 +122,7 @@ class SipParser(Parser):
         payload = payload.lstrip(_KEEP_ALIVE)
         # Phones also send STUN and scraps of their own to this port, to keep their NAT's mapping.
         if _START_LINE.match(payload):
-            self.take(from_client == self.talk.client_is_orig, _parse(time, _BLANK_LINE.split(payload, 1)[0]))
+            self.take(from_client == self.talk.client_is_orig, _parse(time, BLANK_LINE.split(payload, 1)[0]))
 
     def take(self, from_orig: bool, message: _Message) -> None:
         self.talk.confirm(self.service)

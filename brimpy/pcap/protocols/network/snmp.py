@@ -5,7 +5,7 @@ from brimpy.pcap.protocols.core.conversation import Conversation, Malformed, Par
 from brimpy.pcap.protocols.core.detection import Protocol, signature
 from brimpy.pcap.protocols.core.flow import Flow
 from brimpy.pcap.protocols.core.framing import text
-from brimpy.pcap.protocols.core.logins import Logins
+from brimpy.pcap.protocols.core.logins import HIDDEN, Logins
 from brimpy.pcap.protocols.core.logs import SECOND, Interval, Time, log
 
 MAX_IDENTITIES = 1000
@@ -69,7 +69,7 @@ class SnmpParser(Parser):
             return
         (_, community), (kind, content) = parts[:2]
         if row.community is None:
-            row.community = text(community) if community in _PUBLISHED_COMMUNITIES else "<hidden>"
+            row.community = text(community) if community in _PUBLISHED_COMMUNITIES else HIDDEN
         if kind in _REQUESTS and self._is_new(from_client, community):
             self._logins.attempt(time, "community", None, community, key=community)
         elif kind == _RESPONSE:

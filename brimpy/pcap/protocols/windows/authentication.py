@@ -67,9 +67,9 @@ class Authentication:
     def token(self, time: int, token: bytes) -> None:
         if token.startswith(_SPNEGO_TAGS):
             self._talk.confirm("gssapi")
-        if (at := token.find(_NTLM)) >= 0:
+        if message := ntlm_message(token):
             self._talk.confirm("ntlm")
-            self.read_ntlm(time, token[at:])
+            self.read_ntlm(time, message)
         elif request := _AP_REQUEST.search(token):
             self._talk.confirm("krb")
             self._read_ticket(time, token[request.start() :])

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial, reduce
-from typing import TypeGuard
+from typing import TypeGuard, TypeVar
 
 import numpy as np
 import pyarrow as pa
@@ -14,15 +14,17 @@ from brimpy.engine.stand_ins import map_primitives
 from brimpy.model import arrays, types
 from brimpy.model.arrays import Rows
 from brimpy.model.codes import Codes, combine_codes, first_seen
-from brimpy.model.collections import contents_of, lists_of
+from brimpy.model.collections import contents_of, entries_of, is_maps, lists_of
 from brimpy.model.combine import concat, interleave, overlay
 from brimpy.model.containers import as_records, elements, record_field
 from brimpy.model.distinct import distinct, value_codes
-from brimpy.model.shapes import by_type, union_tags
+from brimpy.model.shapes import by_type, has_union
 from brimpy.model.types import ArrayType, MapType, RecordType, SetType, UnionType
 from brimpy.model.unions import without_unions
 from brimpy.model.values import MISSING, Value, constant
-from brimpy.model.vectors import Column, Errors, Lists, Loose, Part, Path, Piece, Records, Repeated, Vector
+from brimpy.model.vectors import Column, Errors, Lists, Loose, Maps, Part, Path, Piece, Records, Repeated, Vector
+
+P = TypeVar("P", bound=Part)
 
 _BEYOND_ANY_END = 2.0**40
 
@@ -37,6 +39,8 @@ def field_of(vector: Vector, name: str) -> Vector:
 
 
 def _field_of_piece(name: str, piece: Part) -> Vector:
+    if is_maps(piece):
+        return _look_up(piece, constant(Value(types.STRING, name), len(piece)))
     if isinstance(piece, Loose):
         return missing(len(piece))
     if isinstance(piece, Records):
@@ -50,8 +54,6 @@ def _field_of_piece(name: str, piece: Part) -> Vector:
     container = piece.type.under
     if isinstance(container, RecordType) and name in container.index:
         return record_field(piece, name)
-    if isinstance(container, MapType):
-        return _look_up(piece, constant(Value(types.STRING, name), len(piece)))
     if container is types.TYPE:
         return map_values(partial(_type_of_field, name), piece)
     return missing(len(piece))
@@ -82,6 +84,8 @@ def _index_part(part: Part, indexes: Vector) -> Vector:
         return map_columns(_index, part, indexes)
     if isinstance(part, Errors):
         return missing(len(part))
+    if isinstance(part, Maps):
+        return _look_up(part, indexes)
     if isinstance(part, Records):
         placed = [(rows, _named_field(part.select(rows), column)) for rows, column in by_type(indexes)]
     else:
@@ -101,7 +105,7 @@ def _index(container: Column, indexes: Column) -> Vector:
     return missing(len(container))
 
 
-def _stored(containers: Column) -> tuple[Column, Rows]:
+def _stored(containers: P) -> tuple[P | Column, Rows]:
     """The containers as they are held, and which each row has. A constant table is not copied out for every row."""
     if isinstance(containers, Repeated):
         return containers.values, containers.codes
@@ -152,16 +156,16 @@ def _only_field(family: Records, name: str) -> Records:
     return Records([(), (name,)], family.has(name).astype(np.int32), {name: family.fields[name]})
 
 
-def _look_up(maps: Column, wanted: Column) -> Vector:
+def _look_up(maps: Maps | Column, wanted: Vector) -> Vector:
     table, chosen = _stored(maps)
-    lengths, entries = elements(table)
-    keys = value_codes(concat([without_unions(record_field(entries, "key")), without_unions(wanted)]))
+    lengths, entries = entries_of(table)
+    keys = value_codes(concat([entries.fields["key"], without_unions(wanted)]))
     tables = Codes(np.concatenate([arrays.owners(lengths), chosen]), len(table))
     # The entries come before the rows, so a pair of map and key that is first seen among them is found.
     pairs, firsts = first_seen(combine_codes([tables, keys], len(entries) + len(maps)))
     places = firsts[pairs.ids[len(entries) :]]
     rows = np.flatnonzero(places < len(entries))
-    return or_missing(without_unions(record_field(entries, "value").take(places[rows])), rows, len(maps))
+    return or_missing(entries.fields["value"].take(places[rows]), rows, len(maps))
 
 
 def slice_between(values: Vector, starts: Vector, stops: Vector) -> Vector:
@@ -174,10 +178,11 @@ def _slice_part(part: Part, starts: Vector, stops: Vector) -> Vector:
     if not (_is_number(starts) and _is_number(stops)):
         return map_columns(_slice, part, starts, stops)
     kept, places = _between(part.lengths, starts, stops)
-    emptied = np.flatnonzero(kept == 0)
-    of_one_type = emptied[union_tags(part.take(emptied))[0] == 1]  # They keep their type.
+    items = part.items.take(places)
+    emptied = np.flatnonzero(np.bincount(arrays.owners(kept)[~is_null(items)], minlength=len(part)) == 0)
+    of_one_type = emptied[~has_union(part.take(emptied))]  # They keep their type.
     typed = map_columns(_slice, *(each.select(of_one_type) for each in (part, starts, stops)))
-    return overlay(lists_of(part.is_set, kept, part.items.take(places)), of_one_type, typed)
+    return overlay(lists_of(part.is_set, kept, items), of_one_type, typed)
 
 
 def _is_number(bounds: Vector) -> TypeGuard[Column]:

@@ -1,6 +1,7 @@
 """Visiting the values inside values, to any depth."""
 
 from collections.abc import Callable, Iterator
+from itertools import chain
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from brimpy.model.arrays import Mask, Rows
 from brimpy.model.containers import elements, record_field
 from brimpy.model.types import ArrayType, ErrorType, MapType, RecordType, SetType, UnionType
 from brimpy.model.unions import union_members
-from brimpy.model.vectors import Column, Errors, Lists, Part, Records, Vector
+from brimpy.model.vectors import Column, Errors, Lists, Maps, Part, Records, Vector
 
 
 def inner_values(piece: Part) -> Iterator[tuple[Rows | None, Vector]]:
@@ -21,6 +22,9 @@ def inner_values(piece: Part) -> Iterator[tuple[Rows | None, Vector]]:
         return
     if isinstance(piece, Lists):
         yield arrays.owners(piece.lengths), piece.items
+        return
+    if isinstance(piece, Maps):
+        yield from chain(inner_values(piece.keys), inner_values(piece.values))
         return
     if isinstance(piece, Errors):
         yield None, piece.inner
@@ -71,7 +75,7 @@ def nested_columns(vector: Vector) -> Iterator[Column]:
 def listed_values(vector: Vector) -> Iterator[tuple[Rows, Column]]:
     """The values, with each array, set or union replaced by what it holds, and the row that each belongs to."""
     for rows, piece in vector.parts():
-        if isinstance(piece, Records | Errors):
+        if isinstance(piece, Records | Maps | Errors):
             continue
         if isinstance(piece, Column) and not isinstance(piece.type.under, ArrayType | SetType | UnionType):
             yield rows, piece

@@ -17,11 +17,13 @@ from brimpy.formats.spelling.floats import format_positional
 from brimpy.formats.zson import format_vector
 from brimpy.model import arrays, types
 from brimpy.model.arrays import Rows
+from brimpy.model.collections import typed_items
 from brimpy.model.combine import Cells
 from brimpy.model.containers import as_records, elements, record_field
+from brimpy.model.shapes import has_union
 from brimpy.model.types import ArrayType, EnumType, ErrorType, MapType, Primitive, SetType, UnionType
 from brimpy.model.unions import union_members, without_unions
-from brimpy.model.vectors import Column, Errors, Lists, Part, Records, Repeated, Vector
+from brimpy.model.vectors import Column, Errors, Lists, Maps, Part, Records, Repeated, Vector
 
 _SEPARATORS = str.maketrans({"\u2028": r"\u2028", "\u2029": r"\u2029"})
 _PLAIN_FLOATS = (1e-6, 1e21)
@@ -49,6 +51,8 @@ def _values(vector: Vector, tab: int, level: int) -> Text:
 def _piece(piece: Part, tab: int, level: int) -> Text:
     if isinstance(piece, Lists):
         return _array(piece.lengths, piece.items, tab, level)
+    if isinstance(piece, Maps):
+        return _object(piece.lengths, _loose_keys(piece.keys), piece.values.items, tab, level)
     if isinstance(piece, Errors):
         return _record(Records.uniform({"error": piece.inner}, len(piece)), tab, level)
     if isinstance(piece, Records):
@@ -72,6 +76,11 @@ def _array(lengths: Rows, items: Vector, tab: int, level: int) -> Text:
     return spelling.lists(lengths, _values(items, tab, level + 1), Punctuation.indented("[", "]", tab, level))
 
 
+def _object(lengths: Rows, keys: pa.Array, values: Vector, tab: int, level: int) -> Text:
+    members = [primitives.quote_column(keys), _colon(tab), *_values(values, tab, level + 1)]
+    return spelling.lists(lengths, members, Punctuation.indented("{", "}", tab, level))
+
+
 def _colon(tab: int) -> str:
     return ": " if tab else ":"
 
@@ -90,9 +99,7 @@ def _present(column: Column, tab: int, level: int) -> Text:
             return _array(*elements(column), tab, level)
         case MapType():
             lengths, entries = elements(column)
-            keys = primitives.quote_column(_keys(record_field(entries, "key")))
-            values = _values(record_field(entries, "value"), tab, level + 1)
-            return spelling.lists(lengths, [keys, _colon(tab), *values], Punctuation.indented("{", "}", tab, level))
+            return _object(lengths, _keys(record_field(entries, "key")), record_field(entries, "value"), tab, level)
     if under in types.FLOATS:
         return _floats(column.array)
     if under is types.BOOL:
@@ -114,6 +121,19 @@ def _keys(keys: Column) -> pa.Array:
     if isinstance(keys.type.under, Primitive | EnumType):
         return _unquoted(keys).fill_null("null")
     return format_vector(without_unions(keys))
+
+
+def _loose_keys(keys: Lists) -> pa.Array:
+    items = typed_items(keys)
+    in_union = np.repeat(has_union(keys), keys.lengths)
+    placed: list[tuple[Rows, Text]] = []
+    for rows, part in items.parts():
+        is_plain = ~in_union[rows] & isinstance(part, Column)
+        if isinstance(part, Column) and is_plain.any():
+            placed.append((rows[is_plain], [_keys(part.filter(is_plain))]))
+        if not is_plain.all():
+            placed.append((rows[~is_plain], [format_vector(part.filter(~is_plain))]))
+    return spelling.joined(spelling.woven(placed, len(items)), len(items))
 
 
 def _floats(array: pa.Array) -> Text:

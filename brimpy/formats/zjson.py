@@ -22,7 +22,7 @@ from brimpy.model.arrays import Rows
 from brimpy.model.codes import Codes, first_seen
 from brimpy.model.containers import as_records, elements
 from brimpy.model.encoding import decode_type, normalize_map, normalize_set
-from brimpy.model.shapes import row_types, union_tags
+from brimpy.model.shapes import NO_TAG, row_types, union_tags
 from brimpy.model.types import (
     ArrayType,
     EnumType,
@@ -37,7 +37,7 @@ from brimpy.model.types import (
 )
 from brimpy.model.unions import union_members
 from brimpy.model.values import Value, from_values
-from brimpy.model.vectors import Column, Errors, Lists, Part, Records, Vector
+from brimpy.model.vectors import Column, Errors, Lists, Maps, Part, Records, Vector
 from brimpy.runtime.concurrency import ordered_map
 
 _FIRST_ID = 30
@@ -193,14 +193,18 @@ def _values(vector: Vector) -> Text:
 
 def _piece(piece: Part) -> Text:
     if isinstance(piece, Lists):
-        counts, tags = union_tags(piece)
-        is_member = np.repeat(counts > 1, piece.lengths)
-        opener = spelling.only(['["', pa.array(tags).cast(pa.string()), '",'], is_member)
-        closer = spelling.only(["]"], is_member)
-        return spelling.lists(piece.lengths, [*opener, *_values(piece.items), *closer], _LIST)
+        return spelling.lists(piece.lengths, _items(piece), _LIST)
+    if isinstance(piece, Maps):
+        return spelling.lists(piece.lengths, ["[", *_items(piece.keys), ",", *_items(piece.values), "]"], _LIST)
     if isinstance(piece, Errors):
         return _values(piece.inner)
     return _record(piece) if isinstance(piece, Records) else spelling.by_column(piece, _present, "null")
+
+
+def _items(lists: Lists) -> Text:
+    tags = union_tags(lists)
+    opener = spelling.only(['["', pa.array(tags).cast(pa.string()), '",'], tags != NO_TAG)
+    return [*opener, *_values(lists.items), *spelling.only(["]"], tags != NO_TAG)]
 
 
 def _record(family: Records) -> Text:

@@ -12,20 +12,21 @@ from brimpy.model.addresses import IPV4_PREFIX
 from brimpy.model.arrays import Mask, Rows
 from brimpy.model.bytewise import ranks_of
 from brimpy.model.codes import Codes, combine_codes, first_seen, run_codes
-from brimpy.model.combine import interleave
+from brimpy.model.combine import interleave, overlay
 from brimpy.model.containers import elements, record_field
 from brimpy.model.distinct import distinct
 from brimpy.model.encoding import encode_tagged, uvarint
-from brimpy.model.shapes import by_type, row_types, types_per_list, union_tags
+from brimpy.model.shapes import NO_TAG, by_type, item_types, row_types, types_per_list, union_tags, untyped_nulls
 from brimpy.model.types import INT64, IP, NULL, STRING, ArrayType, ErrorType, MapType, SetType, UnionType, union_of
-from brimpy.model.unions import as_members, union_of_columns
+from brimpy.model.unions import as_members, union_of_columns, without_unions
 from brimpy.model.values import data_of, to_values
-from brimpy.model.vectors import Column, Errors, Lists, Part, Records, Vector, indexed, nulls
+from brimpy.model.vectors import Column, Errors, Lists, Maps, Part, Records, Vector, indexed, nulls
 from brimpy.runtime.caching import cached_property
 
 MANY_TYPES = 16
 """Of items. Arrays of two of them can already have over a hundred types between them."""
 _ONE_BYTE_LENGTHS = 127
+_SIDES = ("key", "value")
 
 
 def arrays_of(lengths: Rows, items: Vector, typed_nulls: bool = False) -> Vector:
@@ -49,18 +50,45 @@ def is_lists(part: Part) -> TypeGuard[Lists | Column]:
     return isinstance(part, Lists) or (isinstance(part, Column) and isinstance(part.type.under, ArrayType | SetType))
 
 
-def contents_of(lists: Lists | Column) -> ListContents:
-    """The items of arrays or sets, as they go into new ones."""
+def contents_of(lists: Lists | Column, typed_nulls: bool = True) -> ListContents:
+    """The items of arrays or sets, as they go into new ones. If they stay together, nulls need no types."""
     if isinstance(lists, Lists):
-        return ListContents(lists.is_set, lists.lengths, lists.items)
+        items = typed_items(lists, in_unions=False) if typed_nulls else lists.items
+        return ListContents(lists.is_set, lists.lengths, items)
     lengths, items = elements(lists)
     return ListContents(isinstance(lists.type.under, SetType), lengths, as_members(items))
+
+
+def typed_items(lists: Lists, in_unions: bool = True) -> Vector:
+    """The items, with each null of the type that a column would give it. That takes a step for each such type."""
+    absent = np.flatnonzero(untyped_nulls(lists.items))
+    if not len(absent):
+        return lists.items
+    found, ids = item_types(lists)
+    groups = zip(found, arrays.group_rows(ids[arrays.owners(lists.lengths)[absent]], len(found)), strict=True)
+    kinds = ((rows, kind if in_unions or not isinstance(kind, UnionType) else NULL) for kind, rows in groups)
+    placed = [(rows, nulls(kind, len(rows))) for rows, kind in kinds if len(rows)]
+    return overlay(lists.items, absent, interleave(placed, len(absent)))
+
+
+def is_maps(part: Part) -> TypeGuard[Maps | Column]:
+    return isinstance(part, Maps) or (isinstance(part, Column) and isinstance(part.type.under, MapType))
+
+
+def entries_of(maps: Maps | Column) -> tuple[Rows, Records]:
+    """How many entries each map has, and all of them as {key,value} records of what their unions hold."""
+    if isinstance(maps, Maps):
+        lengths, sides = maps.lengths, [typed_items(maps.keys), typed_items(maps.values)]
+    else:
+        lengths, entries = elements(maps)
+        sides = [without_unions(record_field(entries, name)) for name in _SIDES]
+    return lengths, Records.uniform(dict(zip(_SIDES, sides, strict=True)), len(sides[0]))
 
 
 class Prefixes(Lists):
     """Row `i` holds the first `lengths[i]` of some values. Their copies are made only if something looks inside.
 
-    The values must be fit for `Lists`, and distinct if the rows are sets.
+    The values must be fit for `Lists` and not null, and distinct if the rows are sets.
     """
 
     def __init__(self, is_set: bool, lengths: Rows, values: Vector) -> None:
@@ -95,10 +123,10 @@ class Prefixes(Lists):
 
 
 def unfit_for_lists(items: Vector) -> Mask:
-    """Nulls and unions have another type inside a container than outside it."""
+    """Unions have another type inside a container than outside it, and so may typed nulls."""
     is_unfit = np.zeros(len(items), bool)
     for rows, part in items.parts():
-        if isinstance(part, Column):
+        if isinstance(part, Column) and part.type is not NULL:
             is_unfit[rows] = isinstance(part.type.under, UnionType) or part.null_mask()
     return is_unfit
 
@@ -107,12 +135,19 @@ def lists_of(is_set: bool, lengths: Rows, items: Vector, typed_nulls: bool = Fal
     """Where the items have many types, the rows that `Lists` can hold stay as they are."""
     if not has_many_types(items):
         return _in_columns(is_set, lengths, items, typed_nulls)
-    owners = arrays.owners(lengths)
-    fits = (np.bincount(owners[unfit_for_lists(items)], minlength=len(lengths)) == 0) & (lengths > 0)
+    owners, fits = arrays.owners(lengths), _fitting(lengths, items)
     loose = Lists(is_set, lengths[fits], items.filter(fits[owners]), _typed)
     others = _in_columns(is_set, lengths[~fits], items.filter(~fits[owners]), typed_nulls)
     placed = [(np.flatnonzero(fits), _as_sets(loose) if is_set else loose), (np.flatnonzero(~fits), others)]
     return interleave(placed, len(lengths))
+
+
+def _fitting(lengths: Rows, items: Vector) -> Mask:
+    """The rows whose items show their type."""
+    owners = arrays.owners(lengths)
+    is_shown = np.bincount(owners[~untyped_nulls(items)], minlength=len(lengths)) > 0
+    fits: Mask = is_shown & (np.bincount(owners[unfit_for_lists(items)], minlength=len(lengths)) == 0)
+    return fits
 
 
 def errors_of(values: Vector) -> Vector:
@@ -157,22 +192,47 @@ def _in_columns(is_set: bool, lengths: Rows, items: Vector, typed_nulls: bool) -
 
 
 def _as_sets(lists: Lists) -> Lists:
-    """Each row's distinct items, in the order of their encodings."""
-    counts, tags = union_tags(lists)
+    lengths, kept = _set_order(lists)
+    return lists.holding(lengths, lists.items.take(kept))
+
+
+def _set_order(lists: Lists) -> tuple[Rows, Rows]:
+    """How many distinct items each row has, and their places, in the order of their encodings."""
     owners = arrays.owners(lists.lengths)
+    if lists.lengths.max(initial=0) <= 1:
+        return lists.lengths, np.arange(len(owners))
     firsts: dict[tuple[int, bytes], int] = {}
-    items = zip(to_values(lists.items), owners.tolist(), tags.tolist(), (counts[owners] > 1).tolist(), strict=True)
-    for place, (item, owner, tag, is_member) in enumerate(items):
+    items = zip(to_values(lists.items), owners.tolist(), union_tags(lists).tolist(), strict=True)
+    for place, (item, owner, tag) in enumerate(items):
         encoded = encode_tagged(*item)
-        if is_member:
+        if tag != NO_TAG:
             body = encode_tagged(INT64, tag) + encoded
             encoded = uvarint(len(body) + 1) + body
         firsts.setdefault((owner, encoded), place)
     kept = np.array([firsts[key] for key in sorted(firsts)], np.int64)
-    return lists.holding(np.bincount(owners[kept], minlength=len(lists)), lists.items.take(kept))
+    return np.bincount(owners[kept], minlength=len(lists)), kept
 
 
 def maps_of(lengths: Rows, keys: Vector, values: Vector, typed_nulls: bool = False) -> Vector:
+    """As `lists_of`. A map that repeats a key goes in a column, since the value that is dropped adds to its type."""
+    if not has_many_types(keys) and not has_many_types(values):
+        return _maps_in_columns(lengths, keys, values, typed_nulls)
+    owners, fits = arrays.owners(lengths), _fitting(lengths, keys) & _fitting(lengths, values)
+    places = np.flatnonzero(fits[owners])
+    distinct_keys, kept = _set_order(Lists(True, lengths[fits], keys.select(places), _typed))
+    fits[fits] = distinct_keys == lengths[fits]
+    places = places[kept][fits[owners[places[kept]]]]
+    sides = [Lists(False, lengths[fits], side.take(places), _typed) for side in (keys, values)]
+    others = _maps_in_columns(lengths[~fits], keys.filter(~fits[owners]), values.filter(~fits[owners]), typed_nulls)
+    placed = [(np.flatnonzero(fits), Maps(sides[0], sides[1], _typed_maps)), (np.flatnonzero(~fits), others)]
+    return interleave(placed, len(lengths))
+
+
+def _typed_maps(maps: Maps) -> Vector:
+    return _maps_in_columns(maps.lengths, maps.keys.items, maps.values.items, typed_nulls=False)
+
+
+def _maps_in_columns(lengths: Rows, keys: Vector, values: Vector, typed_nulls: bool) -> Vector:
     placed = []
     for rows, (key, value) in _typed_rows(lengths, [keys, values], typed_nulls):
         map_type = MapType(key.type, value.type)

@@ -1,6 +1,6 @@
 """Joining vectors end to end or weaving them together, with like parts merged so that there are few of them."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from itertools import accumulate, chain, pairwise
@@ -14,8 +14,7 @@ from brimpy.model.arrays import Rows
 from brimpy.model.codes import Codes, combine_codes, first_seen
 from brimpy.model.layouts import MAX_FAMILY_WIDTH, Layouts, unique_layouts
 from brimpy.model.sharing import Kinds
-from brimpy.model.types import Type
-from brimpy.model.vectors import Column, Errors, Lists, Mixed, Part, Path, Records, Repeated, V, Vector, mix
+from brimpy.model.vectors import Column, Errors, Lists, Maps, Mixed, Part, Path, Records, Repeated, V, Vector, mix
 from brimpy.runtime.caching import cached_property
 
 BATCH_ROWS = 65_536
@@ -175,13 +174,14 @@ def _cells_by_slot(family: Records) -> Iterator[tuple[Rows, Vector]]:
 
 @dataclass
 class _Group:
-    """Pieces that become one: columns of a type, records with mostly the same fields, lists of one kind, or errors."""
+    """Pieces that become one: columns of a type, records with mostly the same fields, or loose values of one kind."""
 
     names: set[str] = field(default_factory=set)
     rows: list[Rows] = field(default_factory=list)
     columns: list[Column] = field(default_factory=list)
     families: list[Records] = field(default_factory=list)
     lists: list[Lists] = field(default_factory=list)
+    maps: list[Maps] = field(default_factory=list)
     errors: list[Errors] = field(default_factory=list)
 
     def admits(self, names: frozenset[str]) -> bool:
@@ -192,8 +192,10 @@ class _Group:
         if self.errors:
             return _woven(self.errors[0].holding(concat(each.inner for each in self.errors)), self.rows)
         if self.lists:
-            lengths = np.concatenate([each.lengths for each in self.lists])
-            return _woven(self.lists[0].holding(lengths, concat(each.items for each in self.lists)), self.rows)
+            return _woven(_concat_lists(self.lists), self.rows)
+        if self.maps:
+            keys = _concat_lists([each.keys for each in self.maps])
+            return _woven(self.maps[0].holding(keys, _concat_lists([each.values for each in self.maps])), self.rows)
         return _woven(_concat_columns(self.columns) if self.columns else _concat_families(self.families), self.rows)
 
 
@@ -215,7 +217,7 @@ def _ascending_order(rows: Rows) -> Rows:
 
 
 def _group_alike(pieces: Iterable[tuple[Rows, Part]]) -> list[_Group]:
-    groups: dict[Type | frozenset[str] | bool | None, _Group] = {}
+    groups: dict[Hashable, _Group] = {}
     families: list[_Group] = []
     wide = _Group()
     for rows, piece in pieces:
@@ -225,8 +227,11 @@ def _group_alike(pieces: Iterable[tuple[Rows, Part]]) -> list[_Group]:
         elif isinstance(piece, Lists):
             group = groups.setdefault(piece.is_set, _Group())
             group.lists.append(piece)
+        elif isinstance(piece, Maps):
+            group = groups.setdefault(Maps, _Group())
+            group.maps.append(piece)
         elif isinstance(piece, Errors):
-            group = groups.setdefault(None, _Group())
+            group = groups.setdefault(Errors, _Group())
             group.errors.append(piece)
         elif piece.is_scattered:
             group = wide
@@ -272,6 +277,10 @@ def _concat_columns(columns: Sequence[Column]) -> Column:
     for column, start, (first, stop) in zip(repeated, starts, pairwise(bounds), strict=False):
         np.add(column.codes, np.int32(start), out=codes[first:stop], casting="unsafe")
     return Repeated(_concat_columns([column.values for column in repeated]), codes)
+
+
+def _concat_lists(lists: Sequence[Lists]) -> Lists:
+    return lists[0].holding(np.concatenate([each.lengths for each in lists]), concat(each.items for each in lists))
 
 
 def _concat_families(families: Sequence[Records]) -> Records:

@@ -20,12 +20,12 @@ from brimpy.model.codes import (
     mostly_distinct,
     run_codes,
 )
-from brimpy.model.combine import Cells, concat
-from brimpy.model.containers import as_records, elements
+from brimpy.model.combine import Cells, concat, overlay
+from brimpy.model.containers import as_records, elements, record_field
 from brimpy.model.shapes import by_type, row_types, types_per_list
-from brimpy.model.types import IP, ArrayType, ErrorType, RecordType, SetType, UnionType
+from brimpy.model.types import IP, NULL, ArrayType, ErrorType, MapType, RecordType, SetType, UnionType
 from brimpy.model.unions import without_unions
-from brimpy.model.vectors import Column, Errors, Lists, Mixed, Part, Records, Repeated, Vector
+from brimpy.model.vectors import Column, Errors, Lists, Maps, Mixed, Part, Records, Repeated, Vector, nulls
 
 _FLOAT_BITS = {pa.float32(): pa.int32(), pa.float64(): pa.int64()}
 _FEW_ROWS = 256
@@ -50,10 +50,10 @@ def value_codes(vector: Vector) -> Codes:
         return Codes(codes.ids.take(vector.codes) if codes.size > 1 else arrays.repeat(0, len(vector)), codes.size)
     if isinstance(vector, Records):
         return _family_codes(vector)
-    if not isinstance(vector, Column) and any(isinstance(part, Errors) for _, part in vector.parts()):
-        return _error_codes(vector)
-    if not isinstance(vector, Column) and any(isinstance(part, Lists) for _, part in vector.parts()):
-        return _list_codes(vector)
+    if not isinstance(vector, Column):
+        for kind, codes_of in ((Errors, _error_codes), (Maps, _map_codes), (Lists, _list_codes)):
+            if any(isinstance(part, kind) for _, part in vector.parts()):
+                return codes_of(vector)
     if isinstance(vector, Mixed) and any(map(_has_many_shapes, vector.strands)):
         return _diverse_codes(vector)
     ids, size = np.empty(len(vector), np.int64), 0
@@ -94,16 +94,35 @@ def _list_codes(vector: Vector) -> Codes:
     shared = {each for _, part in placed for each in row_types(part)[0]} if columns else set()
     for rows, column in (each for each in columns if each[1].type in shared):
         lengths, items = elements(column)
-        items_shown = without_unions(items)
+        absent = np.flatnonzero(items.null_mask())
+        items_shown = overlay(without_unions(items), absent, nulls(NULL, len(absent)))
         counts, _ = types_per_list(lengths, *row_types(items_shown))
-        has_null = np.bincount(arrays.owners(lengths)[items.null_mask()], minlength=len(rows)) > 0
-        fits = (counts == len(items.type.children if isinstance(items.type, UnionType) else [items.type])) & ~has_null
+        fits = counts == len(items.type.children if isinstance(items.type, UnionType) else [items.type])
         kept = items_shown.filter(np.repeat(fits, lengths))
         contents.append((rows[fits], lengths[fits], kept, isinstance(column.type, SetType)))
     filled, lengths = (np.concatenate([each[at] for each in contents]) for at in range(2))
     kinds = np.concatenate([np.full(len(rows), is_set, np.int32) for rows, _, _, is_set in contents])
     runs = run_codes(value_codes(concat(each[2] for each in contents)).ids, lengths)
     return _beside_others(vector, filled, combine_codes([Codes(kinds, 2), runs], len(filled)))
+
+
+def _map_codes(vector: Vector) -> Codes:
+    """Maps of too many types to take in turn, and those in columns, are told apart as two arrays."""
+    placed: list[tuple[Rows, Vector, Vector]] = []
+    for rows, part in vector.parts():
+        if isinstance(part, Maps):
+            placed.append((rows, part.keys, part.values))
+        elif isinstance(part, Column) and isinstance(part.type, MapType):
+            placed.append((rows, _side_of(part, "key"), _side_of(part, "value")))
+    filled, keys, values = zip(*placed, strict=True)
+    rows = np.concatenate(filled)
+    return _beside_others(vector, rows, combine_codes(map(value_codes, (concat(keys), concat(values))), len(rows)))
+
+
+def _side_of(maps: Column, name: str) -> Column:
+    lengths, entries = elements(maps)
+    items = record_field(entries, name)
+    return Column(ArrayType(items.type), arrays.make_list(lengths, items.array, maps.null_mask()))
 
 
 def _error_codes(vector: Vector) -> Codes:
@@ -181,5 +200,5 @@ def _integer_codes(numbers: Rows) -> Codes:
 
 
 def _with_nulls(columns: Iterable[Codes], array: pa.Array) -> Codes:
-    nulls = [Codes(arrays.null_mask(array).astype(np.int32), 2)] if array.null_count else []
-    return combine_codes([*columns, *nulls], len(array))
+    absent = [Codes(arrays.null_mask(array).astype(np.int32), 2)] if array.null_count else []
+    return combine_codes([*columns, *absent], len(array))

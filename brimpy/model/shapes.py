@@ -8,12 +8,14 @@ import numpy as np
 import pyarrow as pa
 
 from brimpy.model import arrays
-from brimpy.model.arrays import Rows
+from brimpy.model.arrays import Mask, Rows
 from brimpy.model.codes import Codes, combine_codes, first_seen, run_codes
 from brimpy.model.combine import interleave
-from brimpy.model.types import NULL, ArrayType, ErrorType, RecordType, SetType, Type, narrowest
-from brimpy.model.vectors import Column, Errors, Lists, Part, Records, Vector
+from brimpy.model.types import NULL, ArrayType, ErrorType, MapType, RecordType, SetType, Type, narrowest
+from brimpy.model.vectors import Column, Errors, Lists, Maps, Part, Records, Vector
 
+NO_TAG = -1
+"""Stands for a null union, or for an item whose list has no union."""
 _FEW_TYPES = 64
 _record_type = lru_cache(maxsize=1 << 15)(RecordType)
 """A type lives only while it is in use, and the next batch mostly has the same ones."""
@@ -44,13 +46,30 @@ def _part_types(part: Part) -> tuple[list[Type], Rows]:
     if isinstance(part, Errors):
         found, ids = row_types(part.inner)
         return list(map(ErrorType, found)), ids
-    found, ids = row_types(part.items)
-    counts, numbers = types_per_list(part.lengths, found, ids)
+    if isinstance(part, Maps):
+        (keys, key_ids), (values, value_ids) = item_types(part.keys), item_types(part.values)
+        pairs, firsts = first_seen(combine_codes([Codes(key_ids, len(keys)), Codes(value_ids, len(values))], len(part)))
+        used = zip(key_ids[firsts].tolist(), value_ids[firsts].tolist(), strict=True)
+        return [MapType(keys[key], values[value]) for key, value in used], pairs.ids
+    found, ids = item_types(part)
+    return list(map(SetType if part.is_set else ArrayType, found)), ids
+
+
+def item_types(lists: Lists) -> tuple[list[Type], Rows]:
+    """As `row_types`, the type that holds each list's items."""
+    found, ids = row_types(lists.items)
+    counts, numbers = types_per_list(lists.lengths, found, ids)
     combinations, firsts = first_seen(run_codes(numbers, counts))
     bounds, listed = arrays.offsets_of(counts).tolist(), numbers.tolist()
-    kind = SetType if part.is_set else ArrayType
     held = ([found[number] for number in listed[bounds[row] : bounds[row + 1]]] for row in firsts.tolist())
-    return [kind(narrowest(members)) for members in held], combinations.ids
+    return list(map(narrowest, held)), combinations.ids
+
+
+def untyped_nulls(values: Vector) -> Mask:
+    found = np.zeros(len(values), bool)
+    for rows, part in values.parts():
+        found[rows] = isinstance(part, Column) and part.type is NULL
+    return found
 
 
 def types_per_list(lengths: Rows, found: Sequence[Type], ids: Rows) -> tuple[Rows, Rows]:
@@ -66,15 +85,22 @@ def types_per_list(lengths: Rows, found: Sequence[Type], ids: Rows) -> tuple[Row
     return np.bincount(owners, minlength=len(lengths)), numbers
 
 
-def union_tags(lists: Lists) -> tuple[Rows, Rows]:
-    """How many members the type of each list's items has, and each item's place among them."""
+def union_tags(lists: Lists) -> Rows:
+    """Each item's place among the members of its list's union, or `NO_TAG`."""
     found, ids = row_types(lists.items)
     ranks = np.empty(len(found), np.int64)
     ranks[sorted(range(len(found)), key=lambda number: found[number].sort_key)] = np.arange(len(found))
-    owners = arrays.owners(lists.lengths)
-    pairs, places = np.unique(owners * len(found) + ranks[ids], return_inverse=True)
+    typed = np.flatnonzero(~untyped_nulls(lists.items))
+    owners = arrays.owners(lists.lengths)[typed]
+    pairs, places = np.unique(owners * len(found) + ranks[ids[typed]], return_inverse=True)
     counts = np.bincount(pairs // max(len(found), 1), minlength=len(lists))
-    return counts, places - arrays.offsets_of(counts)[owners]
+    tags = np.full(len(ids), NO_TAG)
+    tags[typed] = np.where(counts[owners] > 1, places - arrays.offsets_of(counts)[owners], NO_TAG)
+    return tags
+
+
+def has_union(lists: Lists) -> Mask:
+    return np.bincount(arrays.owners(lists.lengths)[union_tags(lists) != NO_TAG], minlength=len(lists)) > 0
 
 
 def _record_types(records: Records) -> tuple[list[Type], Rows]:

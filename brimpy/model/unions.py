@@ -13,12 +13,9 @@ import pyarrow as pa
 from brimpy.model import arrays
 from brimpy.model.arrays import Rows
 from brimpy.model.combine import interleave
-from brimpy.model.shapes import by_type
+from brimpy.model.shapes import NO_TAG, by_type
 from brimpy.model.types import NULL, UnionType, union_slots
 from brimpy.model.vectors import Column, Loose, Records, Vector, nulls
-
-NO_TAG = -1
-"""Stands for a null union."""
 
 
 def union_array(union: UnionType, tags: Rows, members: Mapping[int, pa.Array]) -> pa.Array:

@@ -25,10 +25,10 @@ import pyarrow as pa
 from brimpy.model import arrays, types
 from brimpy.model.combine import Cells, interleave
 from brimpy.model.encoding import decode_type, encode_type, normalize_set
-from brimpy.model.shapes import row_types, union_tags
+from brimpy.model.shapes import NO_TAG, row_types, union_tags
 from brimpy.model.types import ArrayType, ErrorType, MapType, RecordType, SetType, Type, UnionType
-from brimpy.model.unions import NO_TAG, union_array, union_members
-from brimpy.model.vectors import Column, Errors, Lists, Part, Records, Repeated, Vector
+from brimpy.model.unions import union_array, union_members
+from brimpy.model.vectors import Column, Errors, Lists, Maps, Part, Records, Repeated, Vector
 
 
 class Value(NamedTuple):
@@ -123,6 +123,9 @@ def _data_in(vector: Vector) -> list[Any]:
         return [fields[start:stop] for start, stop in pairwise(arrays.offsets_of(cells.lengths).tolist())]
     if isinstance(vector, Lists):
         return _data_in_lists(vector)
+    if isinstance(vector, Maps):
+        sides = zip(_data_in_lists(vector.keys), _data_in_lists(vector.values), strict=True)
+        return [tuple(zip(keys, values, strict=True)) for keys, values in sides]
     if isinstance(vector, Errors):
         return _data_in(vector.inner)
     data = [None] * len(vector)
@@ -133,14 +136,9 @@ def _data_in(vector: Vector) -> list[Any]:
 
 
 def _data_in_lists(lists: Lists) -> list[Any]:
-    counts, tags = union_tags(lists)
-    plain = tuple(_data_in(lists.items))
-    tagged = tuple(zip(tags.tolist(), plain, strict=True))
-    bounds = pairwise(arrays.offsets_of(lists.lengths).tolist())
-    return [
-        (tagged if count > 1 else plain)[start:stop]
-        for count, (start, stop) in zip(counts.tolist(), bounds, strict=True)
-    ]
+    tagged = zip(union_tags(lists).tolist(), _data_in(lists.items), strict=True)
+    items = tuple(data if tag == NO_TAG else (tag, data) for tag, data in tagged)
+    return [items[start:stop] for start, stop in pairwise(arrays.offsets_of(lists.lengths).tolist())]
 
 
 def from_values(values: Sequence[Value]) -> Vector:

@@ -56,7 +56,7 @@ class Vector:
         """The parts that have one representation each, with the ascending rows at which they stand."""
 
     def parts(self) -> Sequence[tuple[Rows, Part]]:
-        """Like `pieces`, but `Lists` and `Errors` stay whole. What can work on their contents should."""
+        """Like `pieces`, but `Loose` values stay whole. What can work on their contents should."""
         return self.pieces()
 
     def select(self: V, rows: Rows) -> V:
@@ -280,11 +280,29 @@ class Records(Vector):
         return [(arrays.every_row(len(self)), self)] if len(self) else []
 
 
-class Lists(Vector):
+class _Untyped(Vector):
+    """Values that are put into a column for each type only when something asks for `pieces`."""
+
+    @abstractmethod
+    def _as_columns(self) -> Vector: ...
+
+    @cached_property
+    def _columns(self) -> Vector:
+        return self._as_columns()
+
+    def pieces(self) -> Sequence[tuple[Rows, Piece]]:
+        return self._columns.pieces() if len(self) else []
+
+    def parts(self) -> Sequence[tuple[Rows, Part]]:
+        return [(arrays.every_row(len(self)), cast(Loose, self))] if len(self) else []
+
+
+class Lists(_Untyped):
     """Arrays or sets of so many types that a column for each would cost too much. Make them with `collections`.
 
     Row `i` holds the next `lengths[i]` items, and its type is the narrowest that holds them, so the items' own types
-    say all. No item is null or of a union type, and only filler is empty. `typed` gives the same values as columns.
+    say all. No item is of a union type, and a null is untyped. Every row but filler has an item that is not null.
+    `typed` gives the same values as columns.
     """
 
     def __init__(self, is_set: bool, lengths: Rows, items: Vector, typed: Callable[[Lists], Vector]) -> None:
@@ -325,18 +343,53 @@ class Lists(Vector):
         lengths[rows] = self.lengths
         return self.holding(lengths, self.items)
 
-    @cached_property
-    def _columns(self) -> Vector:
+    def _as_columns(self) -> Vector:
         return self._typed(self)
 
-    def pieces(self) -> Sequence[tuple[Rows, Piece]]:
-        return self._columns.pieces() if len(self) else []
 
-    def parts(self) -> Sequence[tuple[Rows, Part]]:
-        return [(arrays.every_row(len(self)), self)] if len(self) else []
+class Maps(_Untyped):
+    """Maps of many types, as an array of each row's keys and one of its values. Make them with `collections`."""
+
+    def __init__(self, keys: Lists, values: Lists, typed: Callable[[Maps], Vector]) -> None:
+        self.keys = keys
+        self.values = values
+        self.lengths = keys.lengths
+        self._typed = typed
+
+    def __len__(self) -> int:
+        return len(self.lengths)
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return Maps, (self.keys, self.values, self._typed)
+
+    @property
+    def nbytes(self) -> int:
+        return self.keys.nbytes + self.values.nbytes
+
+    @property
+    def entries(self) -> Records:
+        return Records.uniform({"key": self.keys.items, "value": self.values.items}, len(self.keys.items))
+
+    def holding(self, keys: Lists, values: Lists) -> Maps:
+        return Maps(keys, values, self._typed)
+
+    def changed(self, change: Callable[[Lists], Lists]) -> Maps:
+        return self.holding(change(self.keys), change(self.values))
+
+    def take(self, rows: Rows) -> Maps:
+        return self.changed(lambda side: side.take(rows))
+
+    def slice(self, start: int, stop: int) -> Maps:
+        return self.changed(lambda side: side.slice(start, stop))
+
+    def spread(self, rows: Rows, length: int) -> Maps:
+        return self.changed(lambda side: side.spread(rows, length))
+
+    def _as_columns(self) -> Vector:
+        return self._typed(self)
 
 
-class Errors(Vector):
+class Errors(_Untyped):
     """Errors that hold records or lists of so many types that a column for each would cost too much.
 
     Make them with `collections.errors_of`. `typed` gives the same errors as columns.
@@ -368,19 +421,12 @@ class Errors(Vector):
     def spread(self, rows: Rows, length: int) -> Errors:
         return self.holding(self.inner.spread(rows, length))
 
-    @cached_property
-    def _columns(self) -> Vector:
+    def _as_columns(self) -> Vector:
         return self._typed(self.inner)
-
-    def pieces(self) -> Sequence[tuple[Rows, Piece]]:
-        return self._columns.pieces() if len(self) else []
-
-    def parts(self) -> Sequence[tuple[Rows, Part]]:
-        return [(arrays.every_row(len(self)), self)] if len(self) else []
 
 
 Piece = Column | Records
-Loose = Lists | Errors
+Loose = Lists | Maps | Errors
 """Values whose types are not worked out until something needs them."""
 Part = Piece | Loose
 
@@ -471,6 +517,8 @@ def indexed(vector: Vector, codes: Rows) -> Vector:
         lengths = vector.lengths[codes]
         places = arrays.ranges(arrays.offsets_of(vector.lengths)[codes], lengths)
         return vector.holding(lengths, indexed(vector.items, places))
+    if isinstance(vector, Maps):
+        return vector.changed(lambda side: cast(Lists, indexed(side, codes)))
     if isinstance(vector, Errors):
         return vector.holding(indexed(vector.inner, codes))
     assert isinstance(vector, Mixed)

@@ -1,4 +1,4 @@
-"""Containers of many types are held as `Lists`, which must behave just as a column for each type does."""
+"""Containers of many types are held as `Lists` and `Maps`, which must behave just as a column for each type does."""
 
 import io
 import pickle
@@ -31,7 +31,9 @@ QUERIES = [
     "yield a[0:0], a[:1], a[1:-1], a[:'x'], map(a, typeof), string(a), under(a), flatten(a), nest_dotted(a)",
     "yield a==a, a!=a[1:], a==[1], a==null, a!=1, {a}=={a}, sum(a)",
     "explode this by int64",
-    "yield collect(a), union(a)",
+    "yield collect(a), union(a), collect_map(a)",
+    "yield a['x'], a[1], a[null], a[{x:1}], a[a], null in a, a<a, a+1, lower(a), int64(a), unflatten(a), kind(a)",
+    "yield shape(a, <[{x:string}]>), cast(a, <|{string:string}|>), crop(a, <[{y:ip}]>), fuse(a)",
 ]
 SHAPES = "\n".join(f'{{n:{n},a:[{{f{n % 40}:{n}}},{{f{n % 7}:"x",g:{{h{n % 3}:1}}}}]}}' for n in range(200))
 
@@ -39,10 +41,14 @@ SHAPES = "\n".join(f'{{n:{n},a:[{{f{n % 40}:{n}}},{{f{n % 7}:"x",g:{{h{n % 3}:1}
 @st.composite
 def both_forms(draw):
     """The same containers as `Lists`, as far as those can hold them, and as columns."""
-    rows = draw(st.lists(st.lists(strategies.values(), max_size=4), min_size=1, max_size=4))
+    common = st.sampled_from(to_values(parse_values('null null 1 "x" {x:1} ::1')))
+    some = st.one_of(strategies.values(), common, common)
+    rows = draw(st.lists(st.lists(st.tuples(some, some), max_size=4), min_size=1, max_size=4))
     rows += rows[:1]
-    make = draw(st.sampled_from([collections.arrays_of, collections.sets_of]))
-    lengths, items = np.array(list(map(len, rows))), from_values([item for row in rows for item in row])
+    lengths = np.array(list(map(len, rows)))
+    keys, items = (from_values([pair[side] for row in rows for pair in row]) for side in range(2))
+    makers = collections.arrays_of, collections.sets_of, lambda counts, items: collections.maps_of(counts, keys, items)
+    make = draw(st.sampled_from(makers))
     forms = []
     for most in (0, 1000):
         with pytest.MonkeyPatch.context() as patch:
@@ -61,18 +67,27 @@ def written(vector, format):
     return stream.getvalue()
 
 
+def loosely_decoded(vector):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(collections, "MANY_TYPES", 0)
+        patch.setattr("brimpy.formats.zng.decoder.MANY_TYPES", 0)
+        return concat(registry.read(io.BytesIO(written(vector, "zng")), ReadOptions(format="zng")))
+
+
 def has_lists(vector):
     return any(isinstance(part, Lists) for _, part in vector.parts())
 
 
-@settings(max_examples=30)
-@given(both_forms(), st.sampled_from(["zson", "json", "zng", "zjson", "csv", "text"]))
+@settings(max_examples=40)
+@given(both_forms(), st.sampled_from(["zson", "json", "zng", "zjson", "csv", "text", "table"]))
 def test_both_forms_are_written_alike(forms, format):
     assert written(forms[0], format) == written(forms[1], format)
+    for back in (concat(map(decode_batch, encode_batch(forms[0]))), loosely_decoded(forms[1])):
+        assert written(back, "zng") == written(forms[1], "zng")
     assert row_types(pickle.loads(pickle.dumps(forms[0])).slice(1, 2))[0] == row_types(forms[1].slice(1, 2))[0]
 
 
-@settings(max_examples=40)
+@settings(max_examples=50)
 @given(both_forms(), st.sampled_from(QUERIES))
 def test_both_forms_give_the_same_answers_and_are_equal_to_each_other(forms, text):
     loose, typed = forms

@@ -16,15 +16,21 @@ from brimpy.engine.functions.shapes.shape_types import fuse_types
 from brimpy.model import arrays, types
 from brimpy.model.arrays import Rows
 from brimpy.model.codes import Codes, combine_codes, first_seen
-from brimpy.model.collections import Prefixes, arrays_of, lists_of, maps_of, sets_of, unfit_for_lists
+from brimpy.model.collections import (
+    Prefixes,
+    arrays_of,
+    entries_of,
+    is_maps,
+    lists_of,
+    maps_of,
+    sets_of,
+    unfit_for_lists,
+)
 from brimpy.model.combine import overlay
-from brimpy.model.containers import elements, record_field
 from brimpy.model.distinct import value_codes
 from brimpy.model.shapes import row_types
-from brimpy.model.types import MapType
-from brimpy.model.unions import without_unions
 from brimpy.model.values import Value, column_of
-from brimpy.model.vectors import Column, Records, Vector, indexed, nulls
+from brimpy.model.vectors import Column, Vector, indexed, nulls
 
 
 class Selection(Reducer):
@@ -90,12 +96,7 @@ class LatestByKey(Reducer):
     """The entries of maps, as {key,value} records."""
 
     def prepare(self, entries: Entries) -> Entries:
-        maps = []
-        for rows, piece in entries.values.parts():
-            if isinstance(piece, Column) and isinstance(piece.type.under, MapType):
-                lengths, pairs = elements(piece)
-                fields = {name: without_unions(record_field(pairs, name)) for name in ("key", "value")}
-                maps.append((rows, (lengths, Records.uniform(fields, len(pairs)))))
+        maps = [(rows, entries_of(part)) for rows, part in entries.values.parts() if is_maps(part)]
         lengths, items = gathered(maps, len(entries.groups))
         return Entries(np.repeat(entries.groups, lengths), items)
 
@@ -119,7 +120,7 @@ def _running(is_set: bool, size: int, entries: Entries) -> Vector:
     lengths = np.searchsorted(entries.groups, np.arange(size), side="right")
     filled = np.flatnonzero(lengths)
     collected: Vector = Prefixes(is_set, lengths[filled], entries.values)
-    if unfit_for_lists(entries.values).any():
+    if (unfit_for_lists(entries.values) | is_null(entries.values)).any():
         places = arrays.ranges(np.zeros_like(filled), lengths[filled])
         collected = lists_of(is_set, lengths[filled], entries.values.take(places))
     return overlay(nulls(types.NULL, size), filled, collected)

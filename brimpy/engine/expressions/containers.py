@@ -89,7 +89,7 @@ def one_each(values: Vector) -> Items:
 
 def list_items(values: Vector) -> Items:
     """The elements of arrays and sets. Other values have none."""
-    lists = ((rows, contents_of(part)) for rows, part in values.parts() if is_lists(part))
+    lists = ((rows, contents_of(part, typed_nulls=False)) for rows, part in values.parts() if is_lists(part))
     return gathered([(rows, (each.lengths, each.items)) for rows, each in lists], len(values))
 
 

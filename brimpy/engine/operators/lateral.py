@@ -15,12 +15,13 @@ from brimpy.engine.operators.rows import produce_in_turn
 from brimpy.engine.operators.summarize import IfEmpty
 from brimpy.model import arrays, types
 from brimpy.model.arrays import Rows
-from brimpy.model.collections import arrays_of
+from brimpy.model.collections import arrays_of, entries_of, typed_items
 from brimpy.model.combine import BATCH_ROWS, Cells, coalesce, concat, overlay
 from brimpy.model.containers import as_records, elements
+from brimpy.model.shapes import has_union
 from brimpy.model.types import ArrayType, MapType, SetType
 from brimpy.model.values import column_of
-from brimpy.model.vectors import EMPTY, Column, Lists, Part, Records, Repeated, Vector, indexed, nulls
+from brimpy.model.vectors import EMPTY, Column, Lists, Maps, Part, Records, Repeated, Vector, indexed, nulls
 from brimpy.runtime.caching import cached_property
 
 _MOST_AT_ONCE = 16 * BATCH_ROWS
@@ -80,7 +81,7 @@ def _list_lengths(values: Vector) -> Rows:
         return _list_lengths(values.values)[values.codes]
     lengths = np.zeros(len(values), np.int64)
     for rows, piece in values.parts():
-        if isinstance(piece, Lists):
+        if isinstance(piece, Lists | Maps):
             lengths[rows] = piece.lengths
         elif isinstance(piece, Column) and isinstance(piece.type.under, ArrayType | SetType | MapType):
             lengths[rows] = _list_lengths(piece) if isinstance(piece, Repeated) else arrays.list_lengths(piece.array)
@@ -95,7 +96,11 @@ def _items(values: Vector) -> Items:
 
 def _items_of(piece: Part) -> Items:
     if isinstance(piece, Lists):
-        return piece.lengths, under(piece.items)
+        return piece.lengths, under(typed_items(piece))
+    if isinstance(piece, Maps):
+        if has_union(piece.keys).any() or has_union(piece.values).any():  # An entry keeps its map's unions.
+            return gathered([(rows, _items_of(maps)) for rows, maps in piece.pieces()], len(piece))
+        return entries_of(piece)
     if isinstance(piece, Column) and isinstance(piece.type, ArrayType | SetType | MapType):
         lengths, items = elements(piece)
         return lengths, under(items)

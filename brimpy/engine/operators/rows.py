@@ -17,7 +17,7 @@ from brimpy.model.containers import elements, record_field
 from brimpy.model.shapes import by_type
 from brimpy.model.types import ArrayType, ErrorType, MapType, NamedType, RecordType, SetType, Type, UnionType
 from brimpy.model.unions import union_members
-from brimpy.model.vectors import EMPTY, Errors, Lists, Part, Records, Vector
+from brimpy.model.vectors import EMPTY, Errors, Lists, Maps, Part, Records, Vector
 
 
 def without_silent(produced: Produced) -> Produced:
@@ -99,8 +99,8 @@ class Explode(RowOperator):
         return produce_in_turn(parts, len(frame))
 
     def _found_among(self, values: Vector) -> Items:
-        """Families and `Lists` stay whole, unless the wanted type could be one of theirs."""
-        needs_types = isinstance(self.type, RecordType | ArrayType | SetType | UnionType | ErrorType)
+        """Families and loose values stay whole, unless the wanted type could be one of theirs."""
+        needs_types = isinstance(self.type, RecordType | ArrayType | SetType | MapType | UnionType | ErrorType)
         parts = by_type(values) if needs_types else values.parts()
         return gathered([(rows, self._found_in(part)) for rows, part in parts], len(values))
 
@@ -111,6 +111,8 @@ class Explode(RowOperator):
     def _found_in(self, column: Part) -> Items:
         if isinstance(column, Lists):
             return self._found_in_runs(column.lengths, column.items)
+        if isinstance(column, Maps):
+            return self._found_in_runs(column.lengths, column.entries)
         if isinstance(column, Errors):
             return self._found_among(column.inner)
         if isinstance(column, Records):

@@ -17,10 +17,10 @@ from brimpy.formats.spelling.primitives import SECOND
 from brimpy.formats.zson import format_vector
 from brimpy.model import arrays, types
 from brimpy.model.containers import as_records, elements, record_field
-from brimpy.model.shapes import union_tags
+from brimpy.model.shapes import NO_TAG, union_tags
 from brimpy.model.types import ArrayType, ErrorType, MapType, SetType, UnionType
 from brimpy.model.unions import union_members
-from brimpy.model.vectors import Column, Errors, Lists, Part, Records, Vector
+from brimpy.model.vectors import Column, Errors, Lists, Maps, Part, Records, Vector
 
 UNSET = "-"
 EMPTY = "(empty)"
@@ -86,6 +86,8 @@ def cells(vector: Vector, in_list: bool = False) -> Text:
             return spelling.records(part, lambda _: "", lambda values, _: cells(values), _RECORD)
         if isinstance(part, Lists):
             return spelling.lists(part.lengths, _items(part), _LIST)
+        if isinstance(part, Maps):
+            return spelling.lists(part.lengths, _items(part.keys) + _items(part.values), _MAP)
         if isinstance(part, Errors):
             return [format_vector(part)]
         return spelling.by_column(part, lambda column: _present(column, in_list), UNSET)
@@ -95,9 +97,8 @@ def cells(vector: Vector, in_list: bool = False) -> Text:
 
 def _items(lists: Lists) -> Text:
     """In a list of several types, each item is a member of a union."""
-    counts, tags = union_tags(lists)
-    is_member = np.repeat(counts > 1, lists.lengths)
-    members, others = np.flatnonzero(is_member), np.flatnonzero(~is_member)
+    tags = union_tags(lists)
+    members, others = np.flatnonzero(tags != NO_TAG), np.flatnonzero(tags == NO_TAG)
     placed = [(others, cells(lists.items.select(others), in_list=True))] if len(others) else []
     if len(members):
         placed.append((members, [pa.array(tags[members]).cast(pa.string()), ":", *cells(lists.items.select(members))]))

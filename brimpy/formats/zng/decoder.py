@@ -16,12 +16,12 @@ from brimpy.formats.zng.splitter import IS_NULL, SPAN_WIDTH, START, STOP, TYPE
 from brimpy.model import addresses, arrays, types
 from brimpy.model.arrays import Mask, Rows
 from brimpy.model.codes import Codes, first_seen
-from brimpy.model.collections import MANY_TYPES, arrays_of, errors_of
+from brimpy.model.collections import MANY_TYPES, errors_of, lists_of, maps_of
 from brimpy.model.combine import interleave
 from brimpy.model.encoding import decode_type, encode_type
 from brimpy.model.types import ArrayType, EnumType, ErrorType, MapType, RecordType, SetType, Type, UnionType
 from brimpy.model.unions import union_array
-from brimpy.model.vectors import Column, Vector
+from brimpy.model.vectors import EMPTY, Column, Vector
 
 Spans = Rows
 """A row of `SPAN_WIDTH` numbers for each value."""
@@ -86,8 +86,11 @@ class Decoder:
         )
         if sum(isinstance(each, ErrorType) for each in used) > MANY_TYPES and not spans[:, IS_NULL].any():
             return self._with_loose_errors(spans, wanted)
-        if sum(len(_members(each)) for each in used if isinstance(each, ArrayType)) > MANY_TYPES:
-            return self._with_loose_arrays(spans, wanted)
+        if many := [kind for kind in (ArrayType, SetType, MapType) if _count_members(used, kind) > MANY_TYPES]:
+            placed = [self._loose_containers(spans, kind) for kind in many]
+            if len(others := arrays.other_rows(np.concatenate([rows for rows, _ in placed]), len(spans))):
+                placed.append((others, self._by_type(spans[others], wanted)))
+            return interleave(placed, len(spans))
         if len(used) == 1 and not isinstance(used[0], RecordType):
             return Column(used[0], self._array(used[0], spans))
         return self._by_type(spans, wanted)
@@ -102,28 +105,40 @@ class Decoder:
         placed = [(others, self.vector(spans[others], wanted))] if len(others) else []
         return interleave([*placed, (rows, errors_of(self.vector(contents, None)))], len(spans))
 
-    def _with_loose_arrays(self, spans: Spans, wanted: Wanted) -> Vector:
-        """Arrays of many types are decoded all at once, if their items show their types. The rest go type by type."""
+    def _loose_containers(self, spans: Spans, kind: type[Type]) -> tuple[Rows, Vector]:
+        """Containers of one kind and many types are decoded all at once, in the rows whose items show their types."""
         kinds, firsts = first_seen(Codes(np.ascontiguousarray(spans[:, TYPE]), len(self._types)))
         found = [self._types[index] for index in spans[firsts, TYPE].tolist()]
-        members = [_members(each) if isinstance(each, ArrayType) else () for each in found]
-        widths = np.array(list(map(len, members)))
-        rows = np.flatnonzero((widths[kinds.ids] > 0) & (spans[:, IS_NULL] == 0))
-        lengths, items = self._split(spans[rows])
-        owners = arrays.owners(lengths)
-        tags = self._open_unions(items, (widths[kinds.ids[rows]] > 1)[owners])
-        _expect((tags >= 0) & (tags < widths[kinds.ids[rows]][owners]), "a union's tag is out of range")
+        may_fit = [isinstance(each, kind) and all(map(_members, each.children)) for each in found]
+        rows = np.flatnonzero(np.array(may_fit)[kinds.ids] & (spans[:, IS_NULL] == 0))
+        width = 2 if kind is MapType else 1
+        counts, items = self._split(spans[rows])
+        _expect(counts % width == 0, "a map has a key without a value")
+        lengths, sides = counts // width, [items[at::width] for at in range(width)]
+        fits = np.ones(len(rows), bool)
+        for at, side in enumerate(sides):
+            members = [_members(each.children[at]) if fit else () for each, fit in zip(found, may_fit, strict=True)]
+            fits &= self._give_types(side, lengths, members, kinds.ids[rows])
+        if not fits.any():
+            return rows[fits], EMPTY
+        first, *second = (self.vector(side[np.repeat(fits, lengths)], None) for side in sides)
+        lengths = lengths[fits]
+        return rows[fits], maps_of(lengths, first, second[0]) if second else lists_of(kind is SetType, lengths, first)
+
+    def _give_types(self, items: Spans, lengths: Rows, members: list[tuple[Type, ...]], ids: Rows) -> Mask:
+        """Takes items out of their unions. List `i` may hold `members[ids[i]]`. Returns which lists show all those."""
+        widths, owners = np.array(list(map(len, members))), arrays.owners(lengths)
+        is_null = items[:, IS_NULL] != 0
+        tags = self._open_unions(items, (widths[ids] > 1)[owners])
+        _expect((tags >= 0) & (tags < widths[ids][owners]), "a union's tag is out of range")
         indexes = np.array([self._index(member) for each in members for member in each], np.int32)
-        items[:, TYPE] = indexes[arrays.offsets_of(widths)[kinds.ids[rows]][owners] + tags]
-        widest = int(widths.max())
-        shown = np.bincount(np.unique(owners * widest + tags) // widest, minlength=len(rows))
-        has_null = np.bincount(owners[items[:, IS_NULL] != 0], minlength=len(rows)) > 0
-        fits = (shown == widths[kinds.ids[rows]]) & ~has_null
-        others = arrays.other_rows(rows[fits], len(spans))
-        placed = [(others, self._by_type(spans[others], wanted))] if len(others) else []
-        if fits.any():
-            placed.append((rows[fits], arrays_of(lengths[fits], self.vector(items[fits[owners]], None))))
-        return interleave(placed, len(spans))
+        items[:, TYPE] = indexes[arrays.offsets_of(widths)[ids][owners] + tags]
+        items[is_null, TYPE] = self._index(types.NULL)
+        widest = max(int(widths.max()), 1)
+        shown = np.bincount(np.unique((owners * widest + tags)[~is_null]) // widest, minlength=len(ids))
+        has_null_member = np.bincount(owners[(items[:, IS_NULL] != 0) & ~is_null], minlength=len(ids)) > 0
+        fits: Mask = (shown == widths[ids]) & ~has_null_member
+        return fits
 
     def _open_unions(self, spans: Spans, is_union: Mask) -> Rows:
         """Puts each union's value in its place, and gives its tag. That of any other value, or of a null, is 0."""
@@ -245,9 +260,13 @@ class Decoder:
         return arrays.from_byte_matrix(matrix, nulls)
 
 
-def _members(array: ArrayType) -> tuple[Type, ...]:
-    """The types that its items may have. None, if one is a union itself or null, which items would not show."""
-    members = array.inner.members if isinstance(array.inner, UnionType) else (array.inner,)
+def _count_members(used: list[Type], kind: type[Type]) -> int:
+    return sum(len(_members(inner)) for each in used if isinstance(each, kind) for inner in each.children)
+
+
+def _members(inner: Type) -> tuple[Type, ...]:
+    """The types that a container's items may have. None, if one is a union or null, which they would not show."""
+    members = inner.members if isinstance(inner, UnionType) else (inner,)
     return () if any(isinstance(each.under, UnionType) or each is types.NULL for each in members) else members
 
 

@@ -11,10 +11,10 @@ from brimpy.model import addresses, arrays, types
 from brimpy.model.arrays import Rows
 from brimpy.model.containers import as_records, elements
 from brimpy.model.encoding import encode_body
-from brimpy.model.shapes import union_tags
+from brimpy.model.shapes import NO_TAG, union_tags
 from brimpy.model.types import ArrayType, EnumType, ErrorType, MapType, SetType, Type, UnionType
 from brimpy.model.unions import union_members
-from brimpy.model.vectors import Column, Errors, Lists, Part, Records, Repeated, Vector
+from brimpy.model.vectors import Column, Errors, Lists, Maps, Part, Records, Repeated, Vector
 
 FLOAT_FORMS: dict[Type, str] = {types.FLOAT16: "<f2", types.FLOAT32: "<f4", types.FLOAT64: "<f8"}
 _BARE = Punctuation("", "", "", "")
@@ -69,6 +69,8 @@ def _prefixes(matrix: strings.Bytes, lengths: Rows | None = None) -> pa.Array:
 def _body(piece: Part) -> Text:
     if isinstance(piece, Lists):
         return spelling.lists(piece.lengths, _tagged_items(piece), _BARE)
+    if isinstance(piece, Maps):
+        return spelling.lists(piece.lengths, [*_tagged_items(piece.keys), *_tagged_items(piece.values)], _BARE)
     if isinstance(piece, Errors):
         return spelling.by_part(piece.inner, _body)
     if (family := as_records(piece)) is not None:
@@ -91,8 +93,8 @@ def _body(piece: Part) -> Text:
 
 def _tagged_items(lists: Lists) -> Text:
     """In a list of several types, each item is a union: the number of its member, and then its value."""
-    counts, tags = union_tags(lists)
-    is_member = np.repeat(counts > 1, lists.lengths)
+    tags = union_tags(lists)
+    is_member = tags != NO_TAG
     numbers = spelling.only(tagged(Column(types.INT64, pa.array(tags))), is_member)
     body = spelling.joined([*numbers, *tagged(lists.items)], len(tags))
     return [*spelling.only([uvarints(arrays.to_numpy(pc.binary_length(body)) + 1)], is_member), body]

@@ -7,7 +7,7 @@ defined. Every function therefore takes each row's scope, and updates it in plac
 import re
 from collections.abc import Callable, Iterable
 from functools import lru_cache, partial
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 import pyarrow as pa
@@ -20,7 +20,7 @@ from brimpy.model.arrays import Mask, Rows
 from brimpy.model.combine import Cells
 from brimpy.model.containers import as_records, elements, record_field
 from brimpy.model.encoding import decode_type
-from brimpy.model.shapes import row_types
+from brimpy.model.shapes import item_types, row_types, untyped_nulls
 from brimpy.model.types import (
     ArrayType,
     EnumType,
@@ -33,8 +33,8 @@ from brimpy.model.types import (
     Type,
     UnionType,
 )
-from brimpy.model.unions import union_members
-from brimpy.model.vectors import Column, Errors, Lists, Part, Records, Repeated, Vector
+from brimpy.model.unions import union_members, without_unions
+from brimpy.model.vectors import Column, Errors, Lists, Maps, Part, Records, Repeated, Vector
 
 _NEED_DECORATOR = (types.INTEGERS | types.FLOATS) - {types.INT64, types.FLOAT64}
 _BRACKETS: dict[type, tuple[str, str]] = {
@@ -87,10 +87,8 @@ class ZsonWriter:
         return _by_part(vector.parts(), scopes, lambda piece, within: self._piece(piece, within, place))
 
     def _piece(self, piece: Part, scopes: Rows, place: _Place) -> Text:
-        if isinstance(piece, Lists):
-            inside = partial(self._values, place=place._replace(level=place.level + 1))
-            marks = self._marks(SetType if piece.is_set else ArrayType, place.level)
-            return spelling.lists(piece.lengths, self._in_sequence(piece.lengths, piece.items, scopes, inside), marks)
+        if isinstance(piece, Lists | Maps):
+            return self._loose_containers(piece, scopes, place)
         if isinstance(piece, Errors):
             return ["error(", *self._values(piece.inner, scopes, place), ")", self._error_decorators(piece)]
         if isinstance(piece, Records):
@@ -104,6 +102,31 @@ class ZsonWriter:
         is_outermost = place == _Place() and not isinstance(piece.type, NamedType)
         bare = nulls if is_outermost else nulls | _shows_no_type(piece)
         return [*text, self._decorators(piece.type, scopes, bare, np.ones(len(piece), bool))]
+
+    def _loose_containers(self, part: Lists | Maps, scopes: Rows, place: _Place) -> Text:
+        decorators = self._null_decorators(part if isinstance(part, Lists) else part.values)
+        if decorators is None or (isinstance(part, Maps) and untyped_nulls(part.keys.items).any()):
+            return _by_part(part.pieces(), scopes, lambda piece, within: self._piece(piece, within, place))
+        kind = MapType if isinstance(part, Maps) else SetType if part.is_set else ArrayType
+        items, spell = (part.entries, self._entries) if isinstance(part, Maps) else (part.items, self._values)
+        inside = partial(spell, place=place._replace(level=place.level + 1))
+        text = self._in_sequence(part.lengths, items, scopes, inside)
+        return spelling.lists(part.lengths, [*text, decorators], self._marks(kind, place.level))
+
+    def _null_decorators(self, lists: Lists) -> str | spelling.Pick | None:
+        """For each item. None if they would define names, and so depend on their scopes."""
+        is_null = untyped_nulls(lists.items)
+        if not is_null.any():
+            return ""
+        found, ids = item_types(lists)
+        texts = [""] * len(found)
+        ids = np.repeat(ids, lists.lengths)
+        for number in np.unique(ids[is_null]).tolist():
+            if not isinstance(kind := found[number], UnionType):
+                if _has_names(kind):
+                    return None
+                texts[number] = f"{self._space}({kind})"
+        return spelling.choice([*texts, ""], np.where(is_null, ids, len(found)))
 
     def _error_decorators(self, errors: Errors) -> str | spelling.Pick:
         if _are_implied(errors.inner):
@@ -179,12 +202,7 @@ class ZsonWriter:
     def _container(self, column: Column, scopes: Rows, place: _Place) -> Text:
         lengths, items = elements(column)
         is_map = isinstance(column.type, MapType)
-        inside = place._replace(level=place.level + 1)
-
-        def spell(part: Vector, within: Rows) -> Text:
-            assert isinstance(part, Column)
-            return self._entries(part, within, inside) if is_map else self._items(part, within, inside)
-
+        spell = partial(self._entries if is_map else self._items, place=place._replace(level=place.level + 1))
         marks = self._marks(type(column.type), place.level)
         marks = marks._replace(empty=marks.opener[:2] + marks.closer) if is_map else marks
         text = spelling.lists(lengths, self._in_sequence(lengths, items, scopes, spell), marks)
@@ -192,19 +210,21 @@ class ZsonWriter:
         unclear = np.logical_or.reduce([_hides_union(side, lengths) for side in sides]) & (lengths > 0)
         return [*text, self._decorators(column.type, scopes, unclear, unclear)]
 
-    def _items(self, items: Column, scopes: Rows, place: _Place) -> Text:
+    def _items(self, items: Vector, scopes: Rows, place: _Place) -> Text:
         """In a container a union's members stand for themselves."""
-        if not isinstance(items.type.under, UnionType):
+        if not isinstance(items, Column) or not isinstance(items.type.under, UnionType):
             return self._values(items, scopes, place)
         inside = place._replace(known=False)
         members = _by_part(union_members(items), scopes, lambda part, within: self._piece(part, within, inside))
         return spelling.replaced(members, items.null_mask(), "null")
 
-    def _entries(self, entries: Column, scopes: Rows, place: _Place) -> Text:
-        keys = record_field(entries, "key")
+    def _entries(self, entries: Vector, scopes: Rows, place: _Place) -> Text:
+        family = as_records(cast(Part, entries))
+        assert family is not None
+        keys, values = family.fields.values()
         key_text = self._items(keys, scopes, place)
         colons = spelling.choice([f":{self._space}", f" :{self._space}"], _is_ipv6(keys))
-        return [*key_text, colons, *self._items(record_field(entries, "value"), scopes, place)]
+        return [*key_text, colons, *self._items(values, scopes, place)]
 
     def _in_sequence(self, lengths: Rows, items: Vector, scopes: Rows, spell: Callable[[Vector, Rows], Text]) -> Text:
         """Spell runs of items, each in the scope that the one before it leaves.
@@ -348,11 +368,9 @@ def _hides_union(items: Column, lengths: Rows) -> Mask:
     return np.bincount(pairs // len(union.members), minlength=len(lengths)) < len(union.members)
 
 
-def _is_ipv6(keys: Column) -> Mask:
+def _is_ipv6(keys: Vector) -> Mask:
     found = np.zeros(len(keys), bool)
-    if isinstance(keys.type.under, UnionType):
-        for rows, member in union_members(keys):
-            found[rows] = _is_ipv6(member)
-    elif keys.type.under is types.IP and len(keys):
-        found = (arrays.byte_matrix(keys.array)[:, 0] == addresses.IPV6_PREFIX[0]) & ~keys.null_mask()
+    for rows, part in without_unions(keys).parts():
+        if isinstance(part, Column) and part.type.under is types.IP:
+            found[rows] = (arrays.byte_matrix(part.array)[:, 0] == addresses.IPV6_PREFIX[0]) & ~part.null_mask()
     return found

@@ -17,8 +17,9 @@ from brimpy.model import arrays, types
 from brimpy.model.arrays import Rows
 from brimpy.model.codes import mostly_distinct
 from brimpy.model.combine import concat
+from brimpy.model.shapes import NO_TAG
 from brimpy.model.types import Type
-from brimpy.model.unions import NO_TAG, union_array
+from brimpy.model.unions import union_array
 from brimpy.model.values import Value
 from brimpy.model.vectors import Column, Repeated, Vector, indexed
 

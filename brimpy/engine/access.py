@@ -22,7 +22,7 @@ from brimpy.model.shapes import by_type, has_union
 from brimpy.model.types import ArrayType, MapType, RecordType, SetType, UnionType
 from brimpy.model.unions import without_unions
 from brimpy.model.values import MISSING, Value, constant
-from brimpy.model.vectors import Column, Errors, Lists, Loose, Maps, Part, Path, Piece, Records, Repeated, Vector
+from brimpy.model.vectors import Column, Errors, Lists, Loose, Maps, Named, Part, Path, Records, Repeated, Vector
 
 P = TypeVar("P", bound=Part)
 
@@ -39,6 +39,8 @@ def field_of(vector: Vector, name: str) -> Vector:
 
 
 def _field_of_piece(name: str, piece: Part) -> Vector:
+    if isinstance(piece, Named):
+        piece = piece.family
     if is_maps(piece):
         return _look_up(piece, constant(Value(types.STRING, name), len(piece)))
     if isinstance(piece, Loose):
@@ -86,7 +88,7 @@ def _index_part(part: Part, indexes: Vector) -> Vector:
         return missing(len(part))
     if isinstance(part, Maps):
         return _look_up(part, indexes)
-    if isinstance(part, Records):
+    if isinstance(part, Records | Named):
         placed = [(rows, _named_field(part.select(rows), column)) for rows, column in by_type(indexes)]
     else:
         starts, lengths = arrays.offsets_of(part.lengths), part.lengths
@@ -136,7 +138,7 @@ def _positions(indexes: Column, lengths: Rows) -> Rows:
     return np.where(positions < 0, positions + lengths, positions)
 
 
-def _named_field(records: Piece, names: Column) -> Vector:
+def _named_field(records: Part, names: Column) -> Vector:
     if names.type.under is not types.STRING:
         return failure_on("record index is not a string", names)
     family = as_records(records)

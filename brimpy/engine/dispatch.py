@@ -14,7 +14,7 @@ from brimpy.model.shapes import by_type
 from brimpy.model.types import BOOL
 from brimpy.model.unions import without_unions
 from brimpy.model.values import Value, from_values, to_values
-from brimpy.model.vectors import EMPTY, Column, Part, Repeated, Vector, indexed
+from brimpy.model.vectors import EMPTY, Column, Named, Part, Repeated, Vector, indexed
 
 
 def map_columns(kernel: Callable[..., Vector], *vectors: Vector) -> Vector:
@@ -64,6 +64,8 @@ def under(vector: Vector) -> Vector:
 
 
 def unnamed(part: Part) -> Vector:
+    if isinstance(part, Named):
+        return part.family
     return part.retyped(part.type.under) if isinstance(part, Column) else part
 
 

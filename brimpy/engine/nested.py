@@ -11,11 +11,13 @@ from brimpy.model.arrays import Mask, Rows
 from brimpy.model.containers import elements, record_field
 from brimpy.model.types import ArrayType, ErrorType, MapType, RecordType, SetType, UnionType
 from brimpy.model.unions import union_members
-from brimpy.model.vectors import Column, Errors, Lists, Maps, Part, Records, Vector
+from brimpy.model.vectors import Column, Errors, Lists, Maps, Named, Part, Records, Vector
 
 
 def inner_values(piece: Part) -> Iterator[tuple[Rows | None, Vector]]:
     """The values one level down, each with the row that holds it. None stands for one value from every row."""
+    if isinstance(piece, Named):
+        piece = piece.family
     if isinstance(piece, Records):
         for names, values in piece.slots:
             yield _where(piece.has(*names), values)
@@ -75,7 +77,7 @@ def nested_columns(vector: Vector) -> Iterator[Column]:
 def listed_values(vector: Vector) -> Iterator[tuple[Rows, Column]]:
     """The values, with each array, set or union replaced by what it holds, and the row that each belongs to."""
     for rows, piece in vector.parts():
-        if isinstance(piece, Records | Maps | Errors):
+        if isinstance(piece, Records | Named | Maps | Errors):
             continue
         if isinstance(piece, Column) and not isinstance(piece.type.under, ArrayType | SetType | UnionType):
             yield rows, piece

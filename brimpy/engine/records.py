@@ -13,7 +13,7 @@ from brimpy.model.codes import Codes, combine_codes, first_seen
 from brimpy.model.combine import interleave, overlay
 from brimpy.model.containers import as_records
 from brimpy.model.types import RecordType
-from brimpy.model.vectors import Column, Layout, Part, Path, Records, Vector, nulls
+from brimpy.model.vectors import Column, Layout, Named, Part, Path, Records, Vector, nulls
 
 
 def no_fields(length: int) -> Records:
@@ -25,7 +25,7 @@ def is_record(vector: Vector) -> Mask:
 
 
 def _is_record(part: Part) -> bool:
-    return isinstance(part, Records) or (isinstance(part, Column) and isinstance(part.type.under, RecordType))
+    return isinstance(part.type.under, RecordType) if isinstance(part, Column) else isinstance(part, Records | Named)
 
 
 def has_fields(vector: Vector) -> Mask:

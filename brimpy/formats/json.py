@@ -23,7 +23,7 @@ from brimpy.model.containers import as_records, elements, record_field
 from brimpy.model.shapes import has_union
 from brimpy.model.types import ArrayType, EnumType, ErrorType, MapType, Primitive, SetType, UnionType
 from brimpy.model.unions import union_members, without_unions
-from brimpy.model.vectors import Column, Errors, Lists, Maps, Part, Records, Repeated, Vector
+from brimpy.model.vectors import Column, Errors, Lists, Maps, Named, Part, Records, Repeated, Vector
 
 _SEPARATORS = str.maketrans({"\u2028": r"\u2028", "\u2029": r"\u2029"})
 _PLAIN_FLOATS = (1e-6, 1e21)
@@ -55,6 +55,8 @@ def _piece(piece: Part, tab: int, level: int) -> Text:
         return _object(piece.lengths, _loose_keys(piece.keys), piece.values.items, tab, level)
     if isinstance(piece, Errors):
         return _record(Records.uniform({"error": piece.inner}, len(piece)), tab, level)
+    if isinstance(piece, Named):
+        return _record(piece.family, tab, level)
     if isinstance(piece, Records):
         return _record(piece, tab, level)
     if isinstance(piece, Repeated):

@@ -14,7 +14,7 @@ from brimpy.model.arrays import Rows
 from brimpy.model.containers import as_records
 from brimpy.model.shapes import row_types
 from brimpy.model.types import RecordType, Type
-from brimpy.model.vectors import Column, Loose, Part, Path, Records, Vector
+from brimpy.model.vectors import Column, Errors, Lists, Loose, Maps, Part, Path, Records, Vector
 
 Leaves = tuple[tuple[Path, Type], ...]
 """A record's fields, with nested records flattened."""
@@ -57,7 +57,7 @@ def line_of(
     """The cells of each record's leaves, with one ASCII character between. It takes no step for each shape."""
 
     def each_after_delimiter(piece: Part) -> Text:
-        if isinstance(piece, Loose):
+        if isinstance(piece, Lists | Maps | Errors):
             return [delimiter, *loose_cell(piece)]
         if (inner := as_records(piece)) is not None:
             return spelling.records(

@@ -37,7 +37,7 @@ from brimpy.model.types import (
 )
 from brimpy.model.unions import union_members
 from brimpy.model.values import Value, from_values
-from brimpy.model.vectors import Column, Errors, Lists, Maps, Part, Records, Vector
+from brimpy.model.vectors import Column, Errors, Lists, Maps, Named, Part, Records, Vector
 from brimpy.runtime.concurrency import ordered_map
 
 _FIRST_ID = 30
@@ -196,8 +196,8 @@ def _piece(piece: Part) -> Text:
         return spelling.lists(piece.lengths, _items(piece), _LIST)
     if isinstance(piece, Maps):
         return spelling.lists(piece.lengths, ["[", *_items(piece.keys), ",", *_items(piece.values), "]"], _LIST)
-    if isinstance(piece, Errors):
-        return _values(piece.inner)
+    if isinstance(piece, Errors | Named):
+        return _values(piece.inner if isinstance(piece, Errors) else piece.family)
     return _record(piece) if isinstance(piece, Records) else spelling.by_column(piece, _present, "null")
 
 

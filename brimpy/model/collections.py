@@ -1,7 +1,7 @@
-"""Building arrays, sets, maps and errors from their contents. Each row takes the narrowest type that holds its own."""
+"""Building arrays, sets, maps, errors and named values. Each row takes the narrowest type that holds its own."""
 
 from collections.abc import Iterator
-from typing import NamedTuple, TypeGuard
+from typing import NamedTuple, TypeGuard, cast
 
 import numpy as np
 import pyarrow as pa
@@ -17,14 +17,27 @@ from brimpy.model.containers import elements, record_field
 from brimpy.model.distinct import distinct
 from brimpy.model.encoding import encode_tagged, uvarint
 from brimpy.model.shapes import NO_TAG, by_type, item_types, row_types, types_per_list, union_tags, untyped_nulls
-from brimpy.model.types import INT64, IP, NULL, STRING, ArrayType, ErrorType, MapType, SetType, UnionType, union_of
+from brimpy.model.types import (
+    INT64,
+    IP,
+    NULL,
+    STRING,
+    ArrayType,
+    ErrorType,
+    MapType,
+    NamedType,
+    SetType,
+    UnionType,
+    union_of,
+)
 from brimpy.model.unions import as_members, union_of_columns, without_unions
 from brimpy.model.values import data_of, to_values
-from brimpy.model.vectors import Column, Errors, Lists, Maps, Part, Records, Vector, indexed, nulls
+from brimpy.model.vectors import Column, Errors, Lists, Maps, Named, Part, Records, Vector, indexed, nulls
 from brimpy.runtime.caching import cached_property
 
 MANY_TYPES = 16
 """Of items. Arrays of two of them can already have over a hundred types between them."""
+_FEW_ROWS_PER_TYPE = 100
 _ONE_BYTE_LENGTHS = 127
 _SIDES = ("key", "value")
 
@@ -135,11 +148,28 @@ def lists_of(is_set: bool, lengths: Rows, items: Vector, typed_nulls: bool = Fal
     """Where the items have many types, the rows that `Lists` can hold stay as they are."""
     if not has_many_types(items):
         return _in_columns(is_set, lengths, items, typed_nulls)
+    items = _with_plain_nulls(lengths, items, typed_nulls)
     owners, fits = arrays.owners(lengths), _fitting(lengths, items)
     loose = Lists(is_set, lengths[fits], items.filter(fits[owners]), _typed)
     others = _in_columns(is_set, lengths[~fits], items.filter(~fits[owners]), typed_nulls)
     placed = [(np.flatnonzero(fits), _as_sets(loose) if is_set else loose), (np.flatnonzero(~fits), others)]
     return interleave(placed, len(lengths))
+
+
+def _with_plain_nulls(lengths: Rows, items: Vector, typed_nulls: bool) -> Vector:
+    """A null needs no type of its own where another item of its list has that type, unless it is a union's member."""
+    is_null = np.zeros(len(items), bool)
+    for rows, part in items.parts():
+        is_null[rows] = isinstance(part, Column) and part.type is not NULL and part.null_mask()
+    if not is_null.any():
+        return items
+    found, ids = row_types(items)
+    owners = arrays.owners(lengths)
+    pairs = owners * len(found) + ids
+    is_shown = is_null & np.isin(pairs, pairs[~is_null])
+    if typed_nulls:
+        is_shown &= (types_per_list(lengths, found, ids)[0] == 1)[owners]
+    return overlay(items, np.flatnonzero(is_shown), nulls(NULL, int(is_shown.sum())))
 
 
 def _fitting(lengths: Rows, items: Vector) -> Mask:
@@ -161,6 +191,26 @@ def errors_of(values: Vector) -> Vector:
 
 def _typed_errors(values: Vector) -> Vector:
     return interleave([(rows, each.retyped(ErrorType(each.type))) for rows, each in by_type(values)], len(values))
+
+
+def named(values: Vector, name: str) -> Vector:
+    """Each value under a name."""
+    placed = []
+    for rows, part in values.parts():
+        if isinstance(part, Records) and has_many_types(part) and are_sparse(len(row_types(part)[0]), len(part)):
+            placed.append((rows, cast(Vector, Named(name, part, _typed_named))))
+        else:
+            placed.append((rows, _typed_named(part, name)))
+    return interleave(placed, len(values))
+
+
+def are_sparse(type_count: int, length: int) -> bool:
+    """Whether a column for each of so many named types would cost more than their rows do."""
+    return type_count > MANY_TYPES and length < _FEW_ROWS_PER_TYPE * type_count
+
+
+def _typed_named(values: Vector, name: str) -> Vector:
+    return interleave([(rows, each.retyped(NamedType(name, each.type))) for rows, each in by_type(values)], len(values))
 
 
 def has_many_types(items: Vector) -> bool:
@@ -217,6 +267,7 @@ def maps_of(lengths: Rows, keys: Vector, values: Vector, typed_nulls: bool = Fal
     """As `lists_of`. A map that repeats a key goes in a column, since the value that is dropped adds to its type."""
     if not has_many_types(keys) and not has_many_types(values):
         return _maps_in_columns(lengths, keys, values, typed_nulls)
+    keys, values = (_with_plain_nulls(lengths, side, typed_nulls) for side in (keys, values))
     owners, fits = arrays.owners(lengths), _fitting(lengths, keys) & _fitting(lengths, values)
     places = np.flatnonzero(fits[owners])
     distinct_keys, kept = _set_order(Lists(True, lengths[fits], keys.select(places), _typed))

@@ -1,7 +1,7 @@
 """Joining vectors end to end or weaving them together, with like parts merged so that there are few of them."""
 
 from collections.abc import Hashable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 from itertools import accumulate, chain, pairwise
 from typing import cast
@@ -14,7 +14,21 @@ from brimpy.model.arrays import Rows
 from brimpy.model.codes import Codes, combine_codes, first_seen
 from brimpy.model.layouts import MAX_FAMILY_WIDTH, Layouts, unique_layouts
 from brimpy.model.sharing import Kinds
-from brimpy.model.vectors import Column, Errors, Lists, Maps, Mixed, Part, Path, Records, Repeated, V, Vector, mix
+from brimpy.model.vectors import (
+    Column,
+    Errors,
+    Lists,
+    Maps,
+    Mixed,
+    Named,
+    Part,
+    Path,
+    Records,
+    Repeated,
+    V,
+    Vector,
+    mix,
+)
 from brimpy.runtime.caching import cached_property
 
 BATCH_ROWS = 65_536
@@ -183,6 +197,8 @@ class _Group:
     lists: list[Lists] = field(default_factory=list)
     maps: list[Maps] = field(default_factory=list)
     errors: list[Errors] = field(default_factory=list)
+    named: Named | None = None
+    """One with the name that `families` go by, if any."""
 
     def admits(self, names: frozenset[str]) -> bool:
         together = len(self.names | names)
@@ -196,7 +212,10 @@ class _Group:
         if self.maps:
             keys = _concat_lists([each.keys for each in self.maps])
             return _woven(self.maps[0].holding(keys, _concat_lists([each.values for each in self.maps])), self.rows)
-        return _woven(_concat_columns(self.columns) if self.columns else _concat_families(self.families), self.rows)
+        if self.columns:
+            return _woven(_concat_columns(self.columns), self.rows)
+        family = _woven(_concat_families(self.families), self.rows)
+        return family if self.named is None else self.named.holding(family)
 
 
 def _woven(joined: V, rows: Sequence[Rows]) -> V:
@@ -220,7 +239,11 @@ def _group_alike(pieces: Iterable[tuple[Rows, Part]]) -> list[_Group]:
     groups: dict[Hashable, _Group] = {}
     families: list[_Group] = []
     wide = _Group()
+    by_name: dict[str, list[tuple[Rows, Named]]] = {}
     for rows, piece in pieces:
+        if isinstance(piece, Named):
+            by_name.setdefault(piece.name, []).append((rows, piece))
+            continue
         if isinstance(piece, Column):
             group = groups.setdefault(piece.type, _Group())
             group.columns.append(piece)
@@ -243,7 +266,13 @@ def _group_alike(pieces: Iterable[tuple[Rows, Part]]) -> list[_Group]:
             group = groups[names]
             group.families.append(piece)
         group.rows.append(rows)
-    return [group for group in groups.values() if not group.families] + families + _shared_anew(wide)
+    others = [group for group in groups.values() if not group.families]
+    return [*others, *families, *_shared_anew(wide), *chain.from_iterable(map(_group_namesakes, by_name.values()))]
+
+
+def _group_namesakes(placed: list[tuple[Rows, Named]]) -> list[_Group]:
+    groups = _group_alike((rows, named.family) for rows, named in placed)
+    return [replace(group, named=placed[0][1]) for group in groups]
 
 
 def _shared_anew(wide: _Group) -> list[_Group]:

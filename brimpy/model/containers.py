@@ -3,7 +3,7 @@
 from brimpy.model import arrays
 from brimpy.model.arrays import Rows
 from brimpy.model.types import ArrayType, MapType, RecordType, SetType
-from brimpy.model.vectors import Column, Part, Records, Repeated
+from brimpy.model.vectors import Column, Named, Part, Records, Repeated
 
 
 def record_field(column: Column, name: str) -> Column:
@@ -21,6 +21,8 @@ def as_records(piece: Part) -> Records | None:
     """Records as a family, or None for anything else. The type's name is dropped, and a null record has null fields."""
     if isinstance(piece, Records):
         return piece
+    if isinstance(piece, Named):
+        return piece.family
     if not isinstance(piece, Column) or not isinstance(record := piece.type.under, RecordType):
         return None
     if isinstance(piece, Repeated):

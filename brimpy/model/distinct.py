@@ -23,9 +23,9 @@ from brimpy.model.codes import (
 from brimpy.model.combine import Cells, concat, overlay
 from brimpy.model.containers import as_records, elements, record_field
 from brimpy.model.shapes import by_type, row_types, types_per_list
-from brimpy.model.types import IP, NULL, ArrayType, ErrorType, MapType, RecordType, SetType, UnionType
+from brimpy.model.types import IP, NULL, ArrayType, ErrorType, MapType, NamedType, RecordType, SetType, UnionType
 from brimpy.model.unions import without_unions
-from brimpy.model.vectors import Column, Errors, Lists, Maps, Mixed, Part, Records, Repeated, Vector, nulls
+from brimpy.model.vectors import Column, Errors, Lists, Maps, Mixed, Named, Part, Records, Repeated, Vector, nulls
 
 _FLOAT_BITS = {pa.float32(): pa.int32(), pa.float64(): pa.int64()}
 _FEW_ROWS = 256
@@ -51,7 +51,7 @@ def value_codes(vector: Vector) -> Codes:
     if isinstance(vector, Records):
         return _family_codes(vector)
     if not isinstance(vector, Column):
-        for kind, codes_of in ((Errors, _error_codes), (Maps, _map_codes), (Lists, _list_codes)):
+        for kind, codes_of in ((Errors | Named, _wrapped_codes), (Maps, _map_codes), (Lists, _list_codes)):
             if any(isinstance(part, kind) for _, part in vector.parts()):
                 return codes_of(vector)
     if isinstance(vector, Mixed) and any(map(_has_many_shapes, vector.strands)):
@@ -125,16 +125,22 @@ def _side_of(maps: Column, name: str) -> Column:
     return Column(ArrayType(items.type), arrays.make_list(lengths, items.array, maps.null_mask()))
 
 
-def _error_codes(vector: Vector) -> Codes:
-    """Errors of too many types to take in turn are told apart by what they hold, and so are those in columns."""
-    contents: list[tuple[Rows, Vector]] = []
+def _wrapped_codes(vector: Vector) -> Codes:
+    """Errors and named values of too many types to take in turn are told apart by what they hold, as are any others."""
+    contents: list[tuple[Rows, str | None, Vector]] = []
     for rows, part in vector.parts():
         if isinstance(part, Errors):
-            contents.append((rows, part.inner))
-        elif isinstance(part, Column) and isinstance(part.type, ErrorType):
-            contents.append((rows, part.retyped(part.type.inner)))
-    filled = np.concatenate([rows for rows, _ in contents])
-    return _beside_others(vector, filled, value_codes(concat(inner for _, inner in contents)))
+            contents.append((rows, None, part.inner))
+        elif isinstance(part, Named):
+            contents.append((rows, part.name, part.family))
+        elif isinstance(part, Column) and isinstance(part.type, ErrorType | NamedType):
+            name = part.type.name if isinstance(part.type, NamedType) else None
+            contents.append((rows, name, part.retyped(part.type.inner)))
+    filled, names, inner = zip(*contents, strict=True)
+    numbers = {name: number for number, name in enumerate(dict.fromkeys(names))}
+    wrappers = Codes(np.repeat([numbers[name] for name in names], list(map(len, filled))), len(numbers))
+    codes = combine_codes([wrappers, value_codes(concat(inner))], len(wrappers.ids))
+    return _beside_others(vector, np.concatenate(filled), codes)
 
 
 def _beside_others(vector: Vector, filled: Rows, codes: Codes) -> Codes:

@@ -6,7 +6,7 @@ import pyarrow as pa
 
 from brimpy.model import arrays
 from brimpy.model.arrays import Rows
-from brimpy.model.vectors import Records, Repeated, Vector
+from brimpy.model.vectors import Errors, Lists, Maps, Named, Records, Repeated, Vector
 
 Hashes = npt.NDArray[np.uint64]
 
@@ -18,8 +18,13 @@ _STEP_ROWS = 16_384
 def hashes(vector: Vector) -> Hashes:
     """A container's is the sum of its contents', and a null's is 0, so filler and representation do not count."""
     results = np.zeros(len(vector), np.uint64)
-    for rows, piece in vector.pieces():
-        if isinstance(piece, Records):
+    for rows, piece in vector.parts():
+        if isinstance(piece, Lists | Maps):
+            items = piece.items if isinstance(piece, Lists) else piece.entries
+            results[rows] = _sums(hashes(items), arrays.offsets_of(piece.lengths))
+        elif isinstance(piece, Errors | Named):
+            results[rows] = hashes(piece.inner if isinstance(piece, Errors) else piece.family)
+        elif isinstance(piece, Records):
             for names, values in piece.slots:
                 results[rows] += hashes(values) * piece.layouts.holding(names).astype(np.uint64)[piece.layout_ids]
         else:

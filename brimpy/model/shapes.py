@@ -11,8 +11,8 @@ from brimpy.model import arrays
 from brimpy.model.arrays import Mask, Rows
 from brimpy.model.codes import Codes, combine_codes, first_seen, run_codes
 from brimpy.model.combine import interleave
-from brimpy.model.types import NULL, ArrayType, ErrorType, MapType, RecordType, SetType, Type, narrowest
-from brimpy.model.vectors import Column, Errors, Lists, Maps, Part, Records, Vector
+from brimpy.model.types import NULL, ArrayType, ErrorType, MapType, NamedType, RecordType, SetType, Type, narrowest
+from brimpy.model.vectors import Column, Errors, Lists, Maps, Named, Part, Records, Vector
 
 NO_TAG = -1
 """Stands for a null union, or for an item whose list has no union."""
@@ -46,6 +46,9 @@ def _part_types(part: Part) -> tuple[list[Type], Rows]:
     if isinstance(part, Errors):
         found, ids = row_types(part.inner)
         return list(map(ErrorType, found)), ids
+    if isinstance(part, Named):
+        found, ids = _record_types(part.family)
+        return [NamedType(part.name, record) for record in found], ids
     if isinstance(part, Maps):
         (keys, key_ids), (values, value_ids) = item_types(part.keys), item_types(part.values)
         pairs, firsts = first_seen(combine_codes([Codes(key_ids, len(keys)), Codes(value_ids, len(values))], len(part)))

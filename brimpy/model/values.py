@@ -28,7 +28,7 @@ from brimpy.model.encoding import decode_type, encode_type, normalize_set
 from brimpy.model.shapes import NO_TAG, row_types, union_tags
 from brimpy.model.types import ArrayType, ErrorType, MapType, RecordType, SetType, Type, UnionType
 from brimpy.model.unions import union_array, union_members
-from brimpy.model.vectors import Column, Errors, Lists, Maps, Part, Records, Repeated, Vector
+from brimpy.model.vectors import Column, Errors, Lists, Maps, Named, Part, Records, Repeated, Vector
 
 
 class Value(NamedTuple):
@@ -126,6 +126,8 @@ def _data_in(vector: Vector) -> list[Any]:
     if isinstance(vector, Maps):
         sides = zip(_data_in_lists(vector.keys), _data_in_lists(vector.values), strict=True)
         return [tuple(zip(keys, values, strict=True)) for keys, values in sides]
+    if isinstance(vector, Named):
+        return _data_in(vector.family)
     if isinstance(vector, Errors):
         return _data_in(vector.inner)
     data = [None] * len(vector)

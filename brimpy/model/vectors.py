@@ -425,8 +425,42 @@ class Errors(_Untyped):
         return self._typed(self.inner)
 
 
+class Named(_Untyped):
+    """Records of many types that share a name, with few rows of each. Make them with `collections.named`."""
+
+    def __init__(self, name: str, family: Records, typed: Callable[[Vector, str], Vector]) -> None:
+        self.name = name
+        self.family = family
+        self._typed = typed
+
+    def __len__(self) -> int:
+        return len(self.family)
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return Named, (self.name, self.family, self._typed)
+
+    @property
+    def nbytes(self) -> int:
+        return self.family.nbytes
+
+    def holding(self, family: Records) -> Named:
+        return Named(self.name, family, self._typed)
+
+    def take(self, rows: Rows) -> Named:
+        return self.holding(self.family.take(rows))
+
+    def slice(self, start: int, stop: int) -> Named:
+        return self.holding(self.family.slice(start, stop))
+
+    def spread(self, rows: Rows, length: int) -> Named:
+        return self.holding(self.family.spread(rows, length))
+
+    def _as_columns(self) -> Vector:
+        return self._typed(self.family, self.name)
+
+
 Piece = Column | Records
-Loose = Lists | Maps | Errors
+Loose = Lists | Maps | Errors | Named
 """Values whose types are not worked out until something needs them."""
 Part = Piece | Loose
 
@@ -521,6 +555,8 @@ def indexed(vector: Vector, codes: Rows) -> Vector:
         return vector.changed(lambda side: cast(Lists, indexed(side, codes)))
     if isinstance(vector, Errors):
         return vector.holding(indexed(vector.inner, codes))
+    if isinstance(vector, Named):
+        return vector.holding(cast(Records, indexed(vector.family, codes)))
     assert isinstance(vector, Mixed)
     return vector.gather(codes, indexed)
 

@@ -21,7 +21,8 @@ ODD_ONES = '{r:1,a:["x","y"]} {r:"a",a:[2024-01-01T00:00:00Z]} {r:null,a:[{f0:0}
 
 def shapes(count):
     record = '{{f{0}:{0},g:{{h:"x",i{0}:null}},n:{1}}}'.format
-    return "".join(f"{{r:{record(n, n % 2 or 2.0)},a:[{record(n, 1)},{{z:1(uint8)}}]}}" for n in range(count))
+    row = "{{r:{0},a:[{1},{{z:1(uint8)}}],t:{0}(=t)}}".format
+    return "".join(row(record(n, n % 2 or 2.0), record(n, 1)) for n in range(count))
 
 
 def calls():
@@ -45,6 +46,8 @@ EXPRESSIONS = [
         "network_of(10.0.0.1, X)",
         "unflatten(flatten(X))",
     ),
+    *("cast(X, 'other')", "shape(X, <u={n:string}>)", "order(X, <{n:int64}>)", "fill(X, <{q:ip}>)", "X.g.h", "X==r"),
+    *("[X,X,t,{t}]", "|{X:X}|", "[X,null]", "grep('g.h', X)", "grep('t.f1', this)", "has(X.f1)", "{X,again:X}"),
     *("len(error(X))", "under(error(X))", "lower(error(X))", "error(X)==error(X)", "error(X)+1", "[error(X), 1]"),
     *("string(error(X))", "error(X).f1", "error(X)[0]", "1 in error(X)", "error(error(X))", "flatten({e:error(X)})"),
 ]
@@ -53,6 +56,16 @@ WHOLE_QUERIES = [
     "count() by e:=lower(X)",
     "yield lower(X) | sort this",
     "yield error(X) | explode this by int64",
+    "yield X | explode this by t={f1:int64,g:{h:string,i1:null},n:int64}",
+    "yield X | over this",
+    "yield X | cut g.h, n | count() by k:=this",
+    "yield X | put g.k:=1",
+    "yield X | drop g.h",
+    "yield X | rename m:=n",
+    "yield X | fuse",
+    "yield X | f1",
+    "yield X | sort",
+    "collect(X), union(X), dcount(X), fuse(X), any(X)",
 ]
 
 
@@ -60,7 +73,7 @@ def text_of(vector):
     return written(vector, "zson").decode().splitlines()
 
 
-@pytest.mark.parametrize("field", ["r", "a"])
+@pytest.mark.parametrize("field", ["r", "a", "t"])
 def test_each_row_gets_what_it_would_alone(field):
     batch = parse_values(shapes(COUNT) + ODD_ONES)
     few = [from_values(to_values(batch.slice(start, start + 5))) for start in range(0, len(batch), 5)]
@@ -86,7 +99,7 @@ def test_each_row_gets_what_it_would_alone(field):
         "yield lower(X) | over this",
     ],
 )
-@pytest.mark.parametrize("field", ["r", "a"])
+@pytest.mark.parametrize("field", ["r", "a", "t"])
 def test_operators_give_what_they_do_type_by_type(query, field):
     batch = parse_values(shapes(COUNT) * 2 + ODD_ONES + '{r:{f1:null,g:{h:"x",i1:null},n:-1.}}')
     typed = [from_values([value]) for value in to_values(batch)]
@@ -95,8 +108,9 @@ def test_operators_give_what_they_do_type_by_type(query, field):
 
 
 @pytest.mark.parametrize("format", ["zson", "zng", "zst", "json", "csv", "text", "table", "zjson"])
-def test_errors_are_written_and_read_as_they_are_type_by_type(format):
-    errors = answer("yield {one:lower(r), other:error(a)}", parse_values(shapes(COUNT) + ODD_ONES))
+def test_errors_and_named_records_are_written_and_read_as_they_are_type_by_type(format):
+    names = "t:[t]" if format == "csv" else "t, same:t"
+    errors = answer(f"yield {{one:lower(r), other:error(a), {names}}}", parse_values(shapes(COUNT) + ODD_ONES))
     values = to_values(errors)
     if format != "zst":
         assert written(errors, format) == written(from_values(values), format)
@@ -113,6 +127,8 @@ def test_errors_are_written_and_read_as_they_are_type_by_type(format):
         "yield lower(r), abs(a), -r, !a, r+1, a+a, a<a, r[0:1], r[r.g.h]",
         "yield unflatten(flatten(this))",
         "yield r | shape",
+        "yield t, t.n, cast(r, 'u'), typeof(t), t==t, [t,1]",
+        "count() by t | sort t",
         "yield [r,null], |[r,null,1]|, [...[r,null],1], [null,r][1]",
         "yield |{r.n:r, 'k':null}|, |{'k':r}|['k'], len(|{r:1}|)",
         "collect_map(|{r:a}|)",

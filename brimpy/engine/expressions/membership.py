@@ -7,7 +7,7 @@ from functools import cache, partial
 import numpy as np
 import pyarrow.compute as pc
 
-from brimpy.engine.dispatch import booleans, map_columns, mask_of
+from brimpy.engine.dispatch import booleans, map_columns, mask_of, unnamed
 from brimpy.engine.expressions.base import Constant, Expression, Frame
 from brimpy.engine.expressions.comparison import equal_rows, is_testable, passes, related
 from brimpy.engine.expressions.logic import is_true
@@ -97,7 +97,7 @@ class InConstant(Expression):
     def _is_member(self, piece: Part) -> Mask:
         if not isinstance(piece, Column):
             listed = concat(each.retyped(each.type.under) for each in self._members if each.type.under.children)
-            ids = value_codes(concat([piece, listed])).ids
+            ids = value_codes(concat([unnamed(piece), listed])).ids
             return np.isin(ids[: len(piece)], ids[len(piece) :])
         if piece.type.under in types.TEMPORAL and self._has_bare_number:
             raise unit_needed(self.container, piece.type, self.written)

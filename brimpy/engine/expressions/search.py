@@ -21,7 +21,7 @@ from brimpy.model.containers import as_records
 from brimpy.model.types import RecordType, Type
 from brimpy.model.unions import without_unions
 from brimpy.model.values import Value
-from brimpy.model.vectors import Column, Loose, Part, Path, Records, Vector
+from brimpy.model.vectors import Column, Loose, Named, Part, Path, Records, Vector
 from brimpy.runtime.caching import cached_property
 
 
@@ -57,6 +57,8 @@ class TextSearch(Search):
         if isinstance(piece, Column):
             record = piece.type.under
             return isinstance(record, RecordType) and self._any_name(_leaf_names(record, prefix))
+        if isinstance(piece, Named):
+            piece = piece.family
         if isinstance(piece, Loose):
             return False
         if piece.is_scattered:
@@ -82,6 +84,8 @@ class TextSearch(Search):
         def test(piece: Part) -> Mask | bool:
             if isinstance(piece, Column):
                 return self._any_name(_paths(piece.type, path))
+            if isinstance(piece, Named):
+                piece = piece.family
             if isinstance(piece, Loose):
                 return self._any_name([path])
             empty = np.array([not layout for layout in piece.layouts])[piece.layout_ids]

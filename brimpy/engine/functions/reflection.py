@@ -21,7 +21,7 @@ from brimpy.model.shapes import row_types
 from brimpy.model.types import ArrayType, EnumType, ErrorType, MapType, NamedType, RecordType, SetType, Type, UnionType
 from brimpy.model.unions import union_members
 from brimpy.model.values import MISSING, Value, from_values
-from brimpy.model.vectors import Column, Errors, Lists, Loose, Maps, Part, Path, Records, Vector, indexed
+from brimpy.model.vectors import Column, Errors, Lists, Loose, Maps, Named, Part, Path, Records, Vector, indexed
 
 _PATHS = ArrayType(ArrayType(types.STRING))
 _IPV4_BYTES, _IPV6_BYTES = 4, 16
@@ -173,8 +173,8 @@ def under(values: Vector) -> Vector:
     def kernel(piece: Part) -> Vector:
         if isinstance(piece, Records | Lists | Maps):
             return piece
-        if isinstance(piece, Errors):
-            return piece.inner
+        if isinstance(piece, Errors | Named):
+            return piece.inner if isinstance(piece, Errors) else piece.family
         if isinstance(piece.type, NamedType | ErrorType):
             return piece.retyped(piece.type.inner)
         if piece.type is types.TYPE:
@@ -215,7 +215,7 @@ def length(values: Vector) -> Vector:
 
 def _lengths(piece: Part) -> Rows | None:
     if isinstance(piece, Loose):
-        return None if isinstance(piece, Errors) else piece.lengths
+        return piece.lengths if isinstance(piece, Lists | Maps) else None
     if isinstance(piece, Records):
         return np.array(list(map(len, piece.layouts)))[piece.layout_ids]
     match piece.type:

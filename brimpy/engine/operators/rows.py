@@ -15,9 +15,20 @@ from brimpy.model.arrays import Rows
 from brimpy.model.combine import Cells, overlay
 from brimpy.model.containers import elements, record_field
 from brimpy.model.shapes import by_type
-from brimpy.model.types import ArrayType, ErrorType, MapType, NamedType, RecordType, SetType, Type, UnionType
+from brimpy.model.types import (
+    ArrayType,
+    EnumType,
+    ErrorType,
+    MapType,
+    NamedType,
+    Primitive,
+    RecordType,
+    SetType,
+    Type,
+    UnionType,
+)
 from brimpy.model.unions import union_members
-from brimpy.model.vectors import EMPTY, Errors, Lists, Maps, Part, Records, Vector
+from brimpy.model.vectors import EMPTY, Errors, Lists, Maps, Named, Part, Records, Vector
 
 
 def without_silent(produced: Produced) -> Produced:
@@ -100,7 +111,7 @@ class Explode(RowOperator):
 
     def _found_among(self, values: Vector) -> Items:
         """Families and loose values stay whole, unless the wanted type could be one of theirs."""
-        needs_types = isinstance(self.type, RecordType | ArrayType | SetType | MapType | UnionType | ErrorType)
+        needs_types = not isinstance(self.type.under, Primitive | EnumType)
         parts = by_type(values) if needs_types else values.parts()
         return gathered([(rows, self._found_in(part)) for rows, part in parts], len(values))
 
@@ -115,6 +126,8 @@ class Explode(RowOperator):
             return self._found_in_runs(column.lengths, column.entries)
         if isinstance(column, Errors):
             return self._found_among(column.inner)
+        if isinstance(column, Named):
+            return self._found_in(column.family)
         if isinstance(column, Records):
             cells = Cells.of([column])
             return self._found_in_runs(cells.lengths, cells.values())

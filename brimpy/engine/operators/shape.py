@@ -17,7 +17,7 @@ from brimpy.model.combine import Cells, interleave
 from brimpy.model.containers import as_records
 from brimpy.model.shapes import row_types
 from brimpy.model.types import RecordType, Type
-from brimpy.model.vectors import Column, Loose, Part, Vector
+from brimpy.model.vectors import Column, Loose, Named, Part, Vector
 
 _INTEGER_RANGES: dict[Type, tuple[float, float]] = {types.INT64: (-(2.0**63), 2.0**63), types.UINT64: (0.0, 2.0**64)}
 
@@ -53,7 +53,7 @@ class _Shapes:
     def learn(self, piece: Part) -> None:
         if (family := as_records(piece)) is not None:
             cells = Cells.of([family])
-            fields, values = self._fields_of(piece, cells), cells.values()
+            fields, values = self._fields_of(family if isinstance(piece, Named) else piece, cells), cells.values()
             for integer in _INTEGER_RANGES:
                 fits = mask_of(partial(_fits, integer), values)
                 self._misfits[integer].update(np.unique(fields[~fits]).tolist())
@@ -64,6 +64,8 @@ class _Shapes:
             self._field_types = [own if at in misfits else integer for at, own in enumerate(self._field_types)]
 
     def applied_to(self, piece: Part) -> Vector:
+        if isinstance(piece, Named):
+            return self.applied_to(piece.family)
         if isinstance(piece, Loose):
             return piece
         if isinstance(piece, Column):

@@ -19,12 +19,12 @@ from brimpy.formats.spelling.primitives import excerpt, require_column
 from brimpy.model import arrays, types
 from brimpy.model.arrays import Rows
 from brimpy.model.codes import Codes, first_seen
-from brimpy.model.collections import arrays_of, errors_of, maps_of, normalized, sets_of
+from brimpy.model.collections import arrays_of, errors_of, maps_of, named, normalized, sets_of
 from brimpy.model.combine import interleave
 from brimpy.model.encoding import encode_type
 from brimpy.model.layouts import Layouts
-from brimpy.model.shapes import by_type, row_types
-from brimpy.model.types import ArrayType, EnumType, ErrorType, MapType, RecordType, SetType, Type, UnionType
+from brimpy.model.shapes import row_types
+from brimpy.model.types import ArrayType, EnumType, ErrorType, MapType, NamedType, RecordType, SetType, Type, UnionType
 from brimpy.model.unions import to_union
 from brimpy.model.vectors import Column, Vector, nulls
 
@@ -253,7 +253,7 @@ def _subset(nodes: Nodes, rows: Rows) -> Nodes:
 
 
 def _named(values: Vector, name: str) -> Vector:
-    return interleave([(rows, each.retyped(define(name, each.type))) for rows, each in by_type(values)], len(values))
+    return named(values, name) if isinstance(define(name, types.NULL), NamedType) else values
 
 
 def _repeats(meaning: Type | str, known: Type) -> bool:

@@ -20,7 +20,7 @@ from brimpy.model.containers import as_records, elements, record_field
 from brimpy.model.shapes import NO_TAG, union_tags
 from brimpy.model.types import ArrayType, ErrorType, MapType, SetType, UnionType
 from brimpy.model.unions import union_members
-from brimpy.model.vectors import Column, Errors, Lists, Maps, Part, Records, Vector
+from brimpy.model.vectors import Column, Errors, Lists, Maps, Named, Part, Records, Vector
 
 UNSET = "-"
 EMPTY = "(empty)"
@@ -84,6 +84,8 @@ def cells(vector: Vector, in_list: bool = False) -> Text:
     def of_part(part: Part) -> Text:
         if isinstance(part, Records):
             return spelling.records(part, lambda _: "", lambda values, _: cells(values), _RECORD)
+        if isinstance(part, Named):
+            return of_part(part.family)
         if isinstance(part, Lists):
             return spelling.lists(part.lengths, _items(part), _LIST)
         if isinstance(part, Maps):

@@ -1,6 +1,9 @@
 """From ZNG's values to vectors, a level of nesting at a time."""
 
+from collections import Counter
+from collections.abc import Callable
 from ipaddress import ip_network
+from typing import TypeGuard
 
 import numpy as np
 import pyarrow as pa
@@ -16,10 +19,10 @@ from brimpy.formats.zng.splitter import IS_NULL, SPAN_WIDTH, START, STOP, TYPE
 from brimpy.model import addresses, arrays, types
 from brimpy.model.arrays import Mask, Rows
 from brimpy.model.codes import Codes, first_seen
-from brimpy.model.collections import MANY_TYPES, errors_of, lists_of, maps_of
+from brimpy.model.collections import MANY_TYPES, are_sparse, errors_of, lists_of, maps_of, named
 from brimpy.model.combine import interleave
 from brimpy.model.encoding import decode_type, encode_type
-from brimpy.model.types import ArrayType, EnumType, ErrorType, MapType, RecordType, SetType, Type, UnionType
+from brimpy.model.types import ArrayType, EnumType, ErrorType, MapType, NamedType, RecordType, SetType, Type, UnionType
 from brimpy.model.unions import union_array
 from brimpy.model.vectors import EMPTY, Column, Vector
 
@@ -86,6 +89,9 @@ class Decoder:
         )
         if sum(isinstance(each, ErrorType) for each in used) > MANY_TYPES and not spans[:, IS_NULL].any():
             return self._with_loose_errors(spans, wanted)
+        names = Counter(each.name for each in used if _is_named_record(each))
+        if sparse := [name for name, count in names.items() if are_sparse(count, len(spans))]:
+            return self._with_loose_names(spans, sparse[0], wanted)
         if many := [kind for kind in (ArrayType, SetType, MapType) if _count_members(used, kind) > MANY_TYPES]:
             placed = [self._loose_containers(spans, kind) for kind in many]
             if len(others := arrays.other_rows(np.concatenate([rows for rows, _ in placed]), len(spans))):
@@ -96,14 +102,23 @@ class Decoder:
         return self._by_type(spans, wanted)
 
     def _with_loose_errors(self, spans: Spans, wanted: Wanted) -> Vector:
-        """An error is encoded as what it holds, so errors of many types are decoded as that."""
-        held = [self._index(each.inner) if isinstance(each, ErrorType) else -1 for each in self._types.copy()]
-        inner_types = np.array(held)[spans[:, TYPE]]
+        held = [each.inner if isinstance(each, ErrorType) else None for each in self._types]
+        return self._unwrapped(spans, held, lambda contents: errors_of(self.vector(contents, None)), wanted)
+
+    def _with_loose_names(self, spans: Spans, name: str, wanted: Wanted) -> Vector:
+        held = [each.inner if _is_named_record(each) and each.name == name else None for each in self._types]
+        return self._unwrapped(spans, held, lambda contents: named(self.vector(contents, None), name), wanted)
+
+    def _unwrapped(
+        self, spans: Spans, held: list[Type | None], decode: Callable[[Spans], Vector], wanted: Wanted
+    ) -> Vector:
+        """An error or a named value is encoded as what it holds. `held` has that, for the types in question."""
+        inner_types = np.array([self._index(each) if each else -1 for each in held])[spans[:, TYPE]]
         rows, others = np.flatnonzero(inner_types >= 0), np.flatnonzero(inner_types < 0)
         contents = spans[rows]
         contents[:, TYPE] = inner_types[rows]
         placed = [(others, self.vector(spans[others], wanted))] if len(others) else []
-        return interleave([*placed, (rows, errors_of(self.vector(contents, None)))], len(spans))
+        return interleave([*placed, (rows, decode(contents))], len(spans))
 
     def _loose_containers(self, spans: Spans, kind: type[Type]) -> tuple[Rows, Vector]:
         """Containers of one kind and many types are decoded all at once, in the rows whose items show their types."""
@@ -258,6 +273,10 @@ class Decoder:
         matrix[long, 0] = addresses.IPV6_PREFIX[0]
         matrix[long, 1:] = self._words[starts[long, None] + np.array([0, WORD])].view(np.uint8)
         return arrays.from_byte_matrix(matrix, nulls)
+
+
+def _is_named_record(zed_type: Type) -> TypeGuard[NamedType]:
+    return isinstance(zed_type, NamedType) and isinstance(zed_type.inner, RecordType)
 
 
 def _count_members(used: list[Type], kind: type[Type]) -> int:

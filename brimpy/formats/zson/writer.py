@@ -34,7 +34,7 @@ from brimpy.model.types import (
     UnionType,
 )
 from brimpy.model.unions import union_members, without_unions
-from brimpy.model.vectors import Column, Errors, Lists, Maps, Part, Records, Repeated, Vector
+from brimpy.model.vectors import Column, Errors, Lists, Maps, Named, Part, Records, Repeated, Vector
 
 _NEED_DECORATOR = (types.INTEGERS | types.FLOATS) - {types.INT64, types.FLOAT64}
 _BRACKETS: dict[type, tuple[str, str]] = {
@@ -90,7 +90,11 @@ class ZsonWriter:
         if isinstance(piece, Lists | Maps):
             return self._loose_containers(piece, scopes, place)
         if isinstance(piece, Errors):
-            return ["error(", *self._values(piece.inner, scopes, place), ")", self._error_decorators(piece)]
+            bodies = [(rows, each.family if isinstance(each, Named) else each) for rows, each in piece.inner.parts()]
+            held = _by_part(bodies, scopes, lambda body, within: self._piece(body, within, place))
+            return ["error(", *held, ")", self._error_decorators(piece)]
+        if isinstance(piece, Named):
+            return self._loose_named(piece, scopes, place)
         if isinstance(piece, Records):
             return self._record(piece, scopes, place)
         if isinstance(piece, Repeated) and not _has_names(piece.type):
@@ -127,6 +131,22 @@ class ZsonWriter:
                     return None
                 texts[number] = f"{self._space}({kind})"
         return spelling.choice([*texts, ""], np.where(is_null, ids, len(found)))
+
+    def _loose_named(self, part: Named, scopes: Rows, place: _Place) -> Text:
+        """Each row defines the name anew, but for the few whose scope has their very type."""
+        found, ids = row_types(part)
+        kinds = [found[number] for number in ids.tolist()]
+        pairs = zip(scopes.tolist(), kinds, strict=True)
+        is_bound = np.array([self._scopes[scope].get(part.name) is kind for scope, kind in pairs])
+        if is_bound.any():
+            bound, others = np.flatnonzero(is_bound), np.flatnonzero(~is_bound)
+            typed = [(bound[within], column) for within, column in part.select(bound).pieces()]
+            placed = [*typed, (others, part.select(others))] if len(others) else typed
+            return _by_part(placed, scopes, lambda piece, within: self._piece(piece, within, place))
+        text = self._record(part.family, scopes, place)
+        inside = zip(scopes.tolist(), kinds, strict=True)
+        scopes[:] = [self._number(self._scopes[scope] | {part.name: kind}) for scope, kind in inside]
+        return [*text, f"{self._space}(={types.quote_type_name(part.name)})"]
 
     def _error_decorators(self, errors: Errors) -> str | spelling.Pick:
         if _are_implied(errors.inner):

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from brimpy.formats.zst.shredding import MAX_FIELDS, Placed
+from brimpy.formats.zst.shredding import MAX_FIELDS, Placed, stored_parts
 from brimpy.model import arrays, sharing
 from brimpy.model.arrays import Rows
 from brimpy.model.codes import Codes
@@ -66,7 +66,7 @@ def split_into_files(batches: Sequence[Vector], positions: Rows) -> list[list[Pl
     pieces: list[tuple[Rows, Part]] = []
     start = 0
     for batch in batches:
-        pieces += [(positions[start + rows], piece) for rows, piece in batch.parts()]
+        pieces += [(positions[start + rows], piece) for rows, piece in stored_parts(batch)]
         start += len(batch)
     if len(positions) <= ONE_FILE_ROWS:
         return [list(pieces)]

@@ -5,7 +5,7 @@ Fields that are too many and too rare to have a column each take turns in a few.
 """
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import count
 
@@ -15,11 +15,12 @@ import pyarrow as pa
 from brimpy.formats.zst.manifest import Choice, Family, Leaf, Shape
 from brimpy.model import sharing
 from brimpy.model.arrays import Rows
+from brimpy.model.collections import named
 from brimpy.model.combine import Cells, joined_layouts
 from brimpy.model.containers import as_records
 from brimpy.model.layouts import Layouts
 from brimpy.model.types import INT32, UINT32, RecordType, Type
-from brimpy.model.vectors import Column, Layout, Loose, Path, Records, Vector
+from brimpy.model.vectors import Column, Layout, Loose, Named, Part, Path, Records, Vector
 
 MAX_FIELDS = 512
 MAX_COLUMNS = 1024
@@ -118,13 +119,20 @@ class _Shredder:
         return self.add(f"{'.'.join(path) or 'this'}~layout", INT32, [numbers])
 
 
+def stored_parts(vector: Vector) -> Iterator[tuple[Rows, Part]]:
+    """Named records that have been gathered from many batches may now be enough for columns of their own."""
+    for rows, part in vector.parts():
+        settled = named(part.family, part.name) if isinstance(part, Named) else part
+        yield from ((rows[within] if settled is not part else rows, each) for within, each in settled.parts())
+
+
 def _sort_pieces(placed: Sequence[Placed]) -> tuple[list[tuple[Rows, Records]], dict[Type, list[Placed]], list[Placed]]:
-    """Records, other values by their type, and lists and errors of too many types for that."""
+    """Records, other values by their type, and loose values of too many types for that."""
     loose: list[Placed] = []
     records: list[tuple[Rows, Records]] = []
     by_type: dict[Type, list[Placed]] = {}
     for rows, vector in placed:
-        for within, piece in [(None, vector)] if isinstance(vector, Column | Records) else vector.parts():
+        for within, piece in [(None, vector)] if isinstance(vector, Column | Records) else stored_parts(vector):
             at = rows if within is None else rows[within]
             if isinstance(piece, Loose):
                 loose.append((at, piece))

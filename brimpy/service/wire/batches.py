@@ -13,10 +13,10 @@ import pyarrow as pa
 
 from brimpy.model import arrays, types
 from brimpy.model.arrays import Rows
-from brimpy.model.collections import errors_of, lists_of, maps_of
+from brimpy.model.collections import errors_of, lists_of, maps_of, named
 from brimpy.model.combine import BATCH_ROWS, interleave
 from brimpy.model.encoding import decode_type, encode_type
-from brimpy.model.vectors import Column, Errors, Lists, Maps, Mixed, Part, Records, Repeated, Vector
+from brimpy.model.vectors import Column, Errors, Lists, Maps, Mixed, Named, Part, Records, Repeated, Vector
 from brimpy.service.wire.frames import Garbled
 
 _OUTLINE_LENGTH = struct.Struct("<Q")
@@ -86,6 +86,8 @@ class _Encoder:
         if isinstance(vector, Maps):
             lengths = self._codes(vector.lengths, len(vector.keys.items) + 2)
             return ["maps", [self._number(vector.keys.items), self._number(vector.values.items)], lengths]
+        if isinstance(vector, Named):
+            return ["named", [self._number(vector.family)], vector.name]
         if isinstance(vector, Errors):
             return ["errors", [self._number(vector.inner)]]
         assert isinstance(vector, Mixed)
@@ -144,6 +146,8 @@ class _Decoder:
                 lengths = self._codes(len(keys) + 1, *codes)
                 _require(lengths.sum() == len(keys) == len(values))
                 return maps_of(lengths, keys, values)
+            case "named", [Records() as family], [str() as name]:
+                return named(family, name)
             case "errors", [inner], []:
                 return errors_of(inner)
             case "mixed", _, [codes]:

@@ -30,7 +30,7 @@ from brimpy.model.shapes import by_type, row_types
 from brimpy.model.types import BYTES, STRING, ArrayType, MapType, NamedType, RecordType, SetType, Type, UnionType
 from brimpy.model.unions import to_union, union_members
 from brimpy.model.values import Value, constant
-from brimpy.model.vectors import Column, Lists, Loose, Part, Records, Vector
+from brimpy.model.vectors import Column, Lists, Loose, Named, Part, Records, Vector
 
 
 def reshape(values: Vector, target: Type, steps: Steps) -> Vector:
@@ -39,6 +39,8 @@ def reshape(values: Vector, target: Type, steps: Steps) -> Vector:
     def reshape_whole(part: Part) -> Vector:
         if is_error_piece(part):
             return part
+        if isinstance(part, Named) and Steps.CAST in steps and isinstance(target.under, RecordType):
+            part = part.family
         if steps == Steps.CAST and target.under is STRING and not isinstance(part, Column):
             return Column(target, zson.format_vector(part))
         # Without a cast, only a record of exactly the target's type takes its name, so the types must be told apart.
@@ -58,7 +60,7 @@ def _is_of_another_kind(part: Part, target: Type) -> bool:
     """Shaping leaves a record as it is where it wants a list or a primitive, and likewise a list."""
     if isinstance(target.under, UnionType | MapType):
         return False
-    if isinstance(part, Records):
+    if isinstance(part, Records | Named):
         return not isinstance(target.under, RecordType)
     return isinstance(part, Lists) and not isinstance(target.under, ArrayType | SetType)
 

@@ -15,7 +15,7 @@ from brimpy.model.containers import as_records
 from brimpy.model.sharing import narrow_families
 from brimpy.model.types import STRING, ArrayType, check_depth, quote_string, record_of
 from brimpy.model.values import column_of
-from brimpy.model.vectors import Column, Loose, Part, Path, Records, Vector
+from brimpy.model.vectors import Column, Errors, Lists, Maps, Part, Path, Records, Vector
 
 _PATH = ArrayType(STRING)
 
@@ -63,7 +63,7 @@ def _entries(values: Vector, paths: list[Path], path_ids: Rows) -> Iterator[tupl
     """A null record counts as a leaf."""
     keys = column_of(_PATH, paths)
     for rows, piece in values.parts():
-        if isinstance(piece, Loose):
+        if isinstance(piece, Lists | Maps | Errors):
             yield rows, Records.uniform({"key": keys.take(path_ids[rows]), "value": piece}, len(rows))
             continue
         family = as_records(piece)

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from brimpy.engine.dispatch import map_columns
+from brimpy.engine.dispatch import map_parts, unnamed
 from brimpy.engine.failures import failure, failure_on, is_error_piece
 from brimpy.engine.functions.arguments import per_primitive_setting
 from brimpy.engine.functions.registry import function
@@ -10,9 +10,10 @@ from brimpy.engine.functions.shapes.reshaping import reshape
 from brimpy.engine.functions.shapes.shape_types import Steps
 from brimpy.errors import BrimpyError
 from brimpy.model import types
-from brimpy.model.types import NamedType, Type
+from brimpy.model.collections import named
+from brimpy.model.types import Type
 from brimpy.model.values import Value, constant
-from brimpy.model.vectors import Column, Vector
+from brimpy.model.vectors import Part, Vector
 
 _SHAPE = Steps.CAST | Steps.FILL | Steps.ORDER
 _NOT_A_TYPE = "shaper type argument is not a type"
@@ -44,17 +45,17 @@ def _shaped(values: Vector, targets: Vector, steps: Steps) -> Vector:
         if target.type.under is types.TYPE and target.data is not None:
             return reshape(part, target.data, steps)
         if target.type.under is types.STRING and steps == Steps.CAST:
-            return map_columns(lambda column: _renamed(column, target.data or ""), part)
+            return map_parts(lambda each: _renamed(each, target.data or ""), part)
         return failure_on(_NOT_A_TYPE, constant(target, len(part)))
 
     return per_primitive_setting(kernel, _NOT_A_TYPE, values, targets)
 
 
-def _renamed(column: Column, name: str) -> Vector:
-    if is_error_piece(column):
-        return column
+def _renamed(part: Part, name: str) -> Vector:
+    if is_error_piece(part):
+        return part
     complaint = _bad_name(name)
-    return failure(complaint, len(column)) if complaint else column.retyped(NamedType(name, column.type.under))
+    return failure(complaint, len(part)) if complaint else named(unnamed(part), name)
 
 
 @function("cast", 1, 2, implied=(), check=_check_type_or_name)

@@ -185,6 +185,15 @@ def test_a_conversation_goes_by_the_name_that_its_own_requests_used(user):
     assert [entry.label for entry in user.page.rankings.tiles["Conversations"].bars.entries] == ["10.0.0.1 → a.example"]
 
 
+def test_conversations_with_two_servers_of_one_name_are_told_apart(user):
+    servers = ("8.8.4.4", "8.8.8.8")
+    load("web", "".join(conn("10.0.0.1", at) + log("http", "10.0.0.1", at, REQUEST.format("x")) for at in servers))
+    user.open_pool("web")
+    user.show("Overview")
+    labels = {entry.label for entry in user.page.rankings.tiles["Conversations"].bars.entries}
+    assert labels == {f"10.0.0.1 → a.example ({at})" for at in servers}
+
+
 def test_a_right_click_on_files_gives_a_line_that_could_have_been_typed(analyst):
     analyst.show("Files")
     analyst.right_click(*analyst.cell(analyst.column("source").index("SMB"), "source"), "Filter == value")

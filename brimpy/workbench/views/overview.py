@@ -54,6 +54,8 @@ class Ranking:
     """Its labels need the pool's directory, which in a large pool takes a second or two to build."""
     records: Callable[[Value], str] | None = None
     """The query for a row's records, where a pivot cannot give it."""
+    distinction: str = ""
+    """The field that tells apart rows with the same label."""
 
 
 @dataclass(frozen=True)
@@ -110,7 +112,9 @@ def _top(title: str, log: str, name: str, key: str = "") -> Ranking:
 
 def _by_bytes(title: str, keys: str, label: Callable[[Value, Case], str], names_hosts: bool = False) -> Ranking:
     query = f'_path=="conn" | bytes:=sum(orig_ip_bytes+resp_ip_bytes), count() by {keys} | sort -r bytes'
-    return Ranking(title, query, label, ("orig_ip_bytes",), "bytes", lambda _: "conn", names_hosts)
+    last_key = keys.rpartition(" ")[2]
+    needs = ("orig_ip_bytes",)
+    return Ranking(title, query, label, needs, "bytes", lambda _: "conn", names_hosts, distinction=last_key)
 
 
 _ENDS = ("id.orig_h", "id.resp_h")
@@ -176,9 +180,16 @@ def entries_of(ranking: Ranking, case: Case) -> list[Entry]:
     amounts = [number_at(row, ranking.measure) for row in rows]
     spell = byte_size if ranking.measure == "bytes" else "{:,}".format
     return [
-        Entry(row, ranking.label(row, case) or NONE, spell(amount), amount / max(*amounts, 1), ranking.colour(row))
-        for row, amount in zip(rows, amounts, strict=True)
+        Entry(row, label, spell(amount), amount / max(*amounts, 1), ranking.colour(row))
+        for row, label, amount in zip(rows, _labels(ranking, rows, case), amounts, strict=True)
     ]
+
+
+def _labels(ranking: Ranking, rows: list[Value], case: Case) -> Iterator[str]:
+    labels = [ranking.label(row, case) or NONE for row in rows]
+    for row, label in zip(rows, labels, strict=True):
+        is_ambiguous = ranking.distinction and labels.count(label) > 1
+        yield f"{label} ({show(value_at(row, ranking.distinction), case.clock).text})" if is_ambiguous else label
 
 
 def records_behind(ranking: Ranking, entry: Entry, case: Case) -> Search:

@@ -77,6 +77,15 @@ def test_wireshark_opens_at_the_records_packet(wireshark, user, stream):
     assert (flag, int(number)) == ("-g", request_numbers(path)[4])
 
 
+def test_a_pane_that_opened_on_the_stream_narrows_too(user, capture):
+    captured(capture)
+    user.open_pool("a.pcap")
+    user.keys("Alt+3")
+    wide = user.tab.split.sizes()[1]
+    user.keys("Alt+1")
+    assert 0 < user.tab.split.sizes()[1] < wide
+
+
 def test_the_pane_is_wide_only_while_it_shows_the_stream(user, stream):
     wide = user.tab.split.sizes()[1]
     user.keys("Alt+1")

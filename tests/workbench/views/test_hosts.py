@@ -78,6 +78,7 @@ def announces(roles):
         (calls('user:"clerk",success:true,is_orig:true', "login"), Aspect.USER, ["clerk"]),
         (serves('user:"clerk",success:true,is_orig:false', "login"), Aspect.USER, ["clerk"]),
         (serves('user:"clerk",success:true,is_orig:true', "login"), Aspect.USER, []),
+        (calls('hostname:"NULL"', "ntlm"), Aspect.NAME, []),
         (calls('user:"guess",success:false,is_orig:true', "login"), Aspect.USER, []),
         (calls('user:"DESK$",success:true,is_orig:true', "login"), Aspect.USER, []),
         (runs("OS::WINDOWS", "Windows 10.0.22631"), Aspect.SYSTEM, ["Windows 11, build 22631"]),

@@ -93,6 +93,7 @@ class StreamView(ExplainedView):
     def showEvent(self, event: QShowEvent) -> None:
         """The pane is sized for a record, and a stream needs more."""
         if not event.spontaneous():
+            self.tab.split.refresh()  # The pane may be opening just now.
             before = self.tab.split.sizes()
             width = max(before[1], min(WIDE, round(sum(before) * WIDE_SHARE)))
             self.tab.split.setSizes([sum(before) - width, width])

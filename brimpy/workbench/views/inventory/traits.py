@@ -126,6 +126,11 @@ def _greeting_name(text: str) -> str:
     return "" if text.lower().startswith("localhost") else host_name(text)
 
 
+def _workstation(name: str) -> str:
+    """Some tools fill the field with a word for having none."""
+    return "" if name.lower() in ("null", "(null)", "localhost") else name
+
+
 def _pinging_host(search_filter: str) -> str:
     """A computer that looks for a domain controller gives its own name in the search."""
     named = _PINGING_HOST.search(search_filter)
@@ -160,7 +165,7 @@ SOURCES = (
     Source(Aspect.NAME, "NetBIOS", _log("netbios"), "address", "name"),
     Source(Aspect.NAME, "Browser", _log("browser"), "address", "name"),
     Source(Aspect.NAME, "Kerberos", _log("kerberos", "success==true"), _CLIENT, "client", _computer),
-    Source(Aspect.NAME, "NTLM", _log("ntlm"), _CLIENT, "hostname"),
+    Source(Aspect.NAME, "NTLM", _log("ntlm"), _CLIENT, "hostname", _workstation),
     Source(Aspect.NAME, "NTLM", _log("ntlm"), _SERVER, "server_dns_computer_name"),
     Source(Aspect.NAME, "NTLM", _log("ntlm"), _SERVER, "server_nb_computer_name"),
     Source(Aspect.NAME, "LDAP", _log("ldap_search", 'grep("NtVer=", filter)'), _CLIENT, "filter", _pinging_host),

@@ -20,6 +20,7 @@ from brimpy.formats.spelling import primitives
 from brimpy.model import types
 from brimpy.model.arrays import Rows
 from brimpy.model.codes import Codes, first_seen
+from brimpy.model.combine import Cells
 from brimpy.model.containers import as_records, elements
 from brimpy.model.encoding import decode_type, normalize_map, normalize_set
 from brimpy.model.shapes import NO_TAG, row_types, union_tags
@@ -188,7 +189,8 @@ def _type_node(zed_type: Type, ids: dict[Type, int]) -> dict[str, Any]:
 
 
 def _values(vector: Vector) -> Text:
-    return spelling.by_part(vector, _piece)
+    cells = spelling.small_families(vector)
+    return _record(cells) if cells else spelling.by_part(vector, _piece)
 
 
 def _piece(piece: Part) -> Text:
@@ -207,7 +209,7 @@ def _items(lists: Lists) -> Text:
     return [*opener, *_values(lists.items), *spelling.only(["]"], tags != NO_TAG)]
 
 
-def _record(family: Records) -> Text:
+def _record(family: Records | Cells) -> Text:
     return spelling.records(family, lambda _: "", lambda values, _: _values(values), _LIST)
 
 

@@ -77,9 +77,9 @@ def test_floats_keep_their_bits_in_zng():
     assert [str(value.data) for value in through(values, "zng")] == ["-0.0", "nan"]
 
 
-@pytest.mark.parametrize("format", ["zson", "json"])
-def test_a_few_records_of_many_logs_are_written_as_each_is_alone(format):
+@pytest.mark.parametrize("format", ["zson", "json", "zjson"])
+def test_a_few_records_of_many_logs_are_written_as_their_columns_are(format):
     fields = '{{a{0}:{1}(port=uint16),b{0}:{{p:1(port),q:null(ip)}},c{0}:["x"(=e),"y"(e)]}}'
     batch = concat(as_records(next(by_type(parse_values(fields.format(n % 5, n))))[1]) for n in range(20))
     assert len(batch.parts()) == 5
-    assert written(batch, format) == b"".join(written(batch.slice(n, n + 1), format) for n in range(20))
+    assert written(batch, format) == written(from_values(to_values(batch)), format)

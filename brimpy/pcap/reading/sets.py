@@ -24,7 +24,7 @@ from brimpy.pcap.reading.files import (
     in_slots,
     slots_of,
 )
-from brimpy.pcap.reading.layout import Extent, Layout
+from brimpy.pcap.reading.layout import BATCH_FRAMES, Extent, Layout
 from brimpy.pcap.reading.ordering import Stretch, each_once, in_batches, in_time_order
 from brimpy.pcap.reading.overlaps import Overlaps
 from brimpy.pcap.reading.records import NO_FRAMES
@@ -213,8 +213,9 @@ class Reading:
             monitor = monitor.about(file_label(added[number - 1].name.name, number, len(added)))
         monitor.advance(stage, round(self.share * self._captures.size), self._captures.size)
 
-    def batches(self) -> Iterator[FrameBatch]:
-        return map(self._files.load, self.frames())
+    def batches(self, most: int = BATCH_FRAMES) -> Iterator[FrameBatch]:
+        parts = (frames[start : start + most] for frames in self.frames() for start in range(0, len(frames), most))
+        return map(self._files.load, parts)
 
     def frames(self) -> Iterator[Table]:
         for frames in filter(len, self._overlaps.without_repeats(in_time_order(self._stretches()))):

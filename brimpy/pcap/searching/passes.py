@@ -22,6 +22,8 @@ from brimpy.pcap.searching.sieve import Sieve
 from brimpy.pcap.workers import Worker, Workers
 from brimpy.runtime.scratch import scratch_folder
 
+_STEP_FRAMES = 32_768
+"""The flow table has room for a new flow in each, and is most of a search's memory."""
 _WORK_AHEAD = 64
 _POLL_SECONDS = 0.05
 
@@ -47,7 +49,7 @@ class SearchPass:
             examiners = self._examiners(stack, workers, CaptureFile.at(folder / "rebuilt"), sought, keys)
             reading = stack.enter_context(closing(Reading(self.captures)))
             selector = Selector(self.targets, Sieve(spellings) if spellings else None, backlog)
-            batches = _Latest(reading.batches())
+            batches = _Latest(reading.batches(_STEP_FRAMES))
             waiting: deque[Future[list[Verdict]]] = deque()
             for step in Tracker(rebuilt, unread=True, ticks=self.ticks).follow(batches):
                 for work in selector.work(step, batches.latest):

@@ -27,12 +27,17 @@ def expect(wanted: str, program: Path, *words: str) -> None:
         sys.exit(f"`brimpy {' '.join(words)}` printed {found!r}, without {wanted!r}")
 
 
+def has_records(program: Path, pool: str) -> bool:
+    """A pool is listed before its import is committed."""
+    return pool in output_of(program, "ls") and bool(output_of(program, "query", "-use", pool, "-z", "head 1"))
+
+
 def import_in_the_window(program: Path, capture: Path) -> None:
     """Starting it reads the style sheet, icons and built-in queries, and it complains of any that are missing."""
     deadline = time.monotonic() + PATIENCE_SECONDS
     window = subprocess.Popen([program, capture], stderr=subprocess.PIPE, text=True)
     try:
-        while window.poll() is None and time.monotonic() < deadline and capture.name not in output_of(program, "ls"):
+        while window.poll() is None and time.monotonic() < deadline and not has_records(program, capture.name):
             time.sleep(POLL_SECONDS)
         window.send_signal(signal.SIGINT)
         _, errors = window.communicate(timeout=PATIENCE_SECONDS)

@@ -1,5 +1,6 @@
 """What readers that stop, and queries that grow, may hold."""
 
+import socket
 import sys
 from contextlib import ExitStack
 
@@ -18,12 +19,17 @@ TEXT = "x" * 1000
 RECORD = f'{{k:1,s:"{TEXT}",a:{list(range(1000))}}}'
 LEGS = 20
 LARGE = f"from ({'pool p => over a with s => (yield {s:s+string(this)}) ' * LEGS})"
-"""20 MB, which no connection's buffers hold."""
+"""20 MB, which a stalled connection's buffers do not hold."""
 LINES = [f'{{s:"{TEXT}{number}"}}' for number in range(1000)] * LEGS
 
 
 def stall(service, cleanup):
-    return cleanup.enter_context(service.http.stream("POST", "/query", json={"query": LARGE}))
+    """Left to itself, the system may let a reader's buffer grow to hold the whole answer."""
+    transport = httpx.HTTPTransport(socket_options=[(socket.SOL_SOCKET, socket.SO_RCVBUF, 1 << 18)])
+    reader = httpx.Client(
+        base_url=service.url, headers=service.http.headers, timeout=service.http.timeout, transport=transport
+    )
+    return cleanup.enter_context(cleanup.enter_context(reader).stream("POST", "/query", json={"query": LARGE}))
 
 
 def test_stalled_readers_keep_no_other_waiting_and_lose_nothing(service, lake):

@@ -191,7 +191,8 @@ class ZsonWriter:
         inner = column.retyped(named.inner)
         if place.known or isinstance(named.under, Primitive):
             return self._body(inner, scopes, place)
-        bound = np.array([scope.get(named.name) is named for scope in self._scopes], np.int32)[scopes]
+        binding = [number for number, _ in assembly.groups(scopes) if self._scopes[number].get(named.name) is named]
+        bound = np.isin(scopes, binding).astype(np.int32)
         placed = []
         for known, rows in assembly.groups(bound):
             within, part = scopes[rows], inner if len(rows) == len(inner) else inner.take(rows)

@@ -35,7 +35,7 @@ from brimpy.runtime.concurrency import Cancellation
 _DECRYPTABLE = ("ssl", "quic")
 _ENCRYPTED = (*_DECRYPTABLE, "dtls", "ssh", "wireguard", "openvpn", "rdpeudp")
 _SERVICES = '_path=="conn" service!=null | cut uid, service'
-_FILES_IN_PIECES = '_path=="files" source!="HTTP" source!="SSL" source!="FTP_DATA" | cut uid, source'
+_FILES_IN_PIECES = '_path=="files" !(source in ["HTTP", "SSL", "FTP_DATA", "IRC_DATA"]) | cut uid, source'
 """The sieve finds the HTTP whose files are not on the wire as they are."""
 _TWO_STRINGS = (types.STRING, types.STRING)
 

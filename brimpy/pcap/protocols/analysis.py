@@ -16,7 +16,7 @@ from brimpy.pcap.protocols.databases import mysql, postgresql, redis
 from brimpy.pcap.protocols.industrial import dnp3, modbus, mqtt
 from brimpy.pcap.protocols.ldap import streams as ldap
 from brimpy.pcap.protocols.mail import imap, pop3, smtp
-from brimpy.pcap.protocols.messaging import irc, sip
+from brimpy.pcap.protocols.messaging import dcc, irc, sip
 from brimpy.pcap.protocols.network import dhcp, dhcpv6, dns, ntp, proxy_header, snmp, ssdp, syslog
 from brimpy.pcap.protocols.quic import google
 from brimpy.pcap.protocols.quic import parser as quic
@@ -68,6 +68,7 @@ PROTOCOLS = (
     sip.SIP_TCP,
     sip.SIP_UDP,
     irc.IRC,
+    dcc.DCC,
     mqtt.MQTT,
     mysql.MYSQL,
     postgresql.POSTGRESQL,

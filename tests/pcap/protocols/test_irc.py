@@ -1,8 +1,12 @@
 from base64 import b64encode
+from hashlib import sha256
 
+import pytest
+
+from brimpy.pcap.protocols.core.conversation import OPENED
 from tests.pcap.protocols.device_scripts import irc, irc_session
 from tests.pcap.protocols.scripts import tls_handshake
-from tests.support.conversations import converse, has
+from tests.support.conversations import WHOLE, client, converse, has, server
 
 
 def test_a_session_and_none_of_its_passwords():
@@ -34,3 +38,49 @@ def test_sasl():
 
 def test_starttls():
     assert converse(6667, irc("CAP LS", "STARTTLS", ":s 670 * :Go") + tls_handshake()[0]).service == "irc,ssl"
+
+
+FILE = b"PK\x03\x04" + bytes(range(256)) * 80
+
+
+def transfer(content=FILE, sender=server, receiver=client, size=1000):
+    steps = []
+    for start in range(0, len(content), size):
+        block = content[start : start + size]
+        steps += [sender(block), receiver((start + len(block)).to_bytes(4))]
+    return steps
+
+
+@pytest.mark.parametrize("size", [1000, 15000])
+@pytest.mark.parametrize("sides", [(server, client), (client, server)])
+def test_a_file_sent_by_dcc(sides, size):
+    heard = converse(1024, transfer(FILE, *sides, size))
+    assert heard.service == "irc-dcc-data"
+    row = heard.only("files")
+    has(row, source="IRC_DATA", is_orig=sides[0] is client, seen_bytes=len(FILE), sha256=sha256(FILE).hexdigest())
+    assert heard.saved[row["fuid"]] == FILE
+
+
+@pytest.mark.parametrize(
+    ("steps", "extent"),
+    [
+        (transfer()[:-1], WHOLE),
+        (transfer(), OPENED),
+        (transfer(), WHOLE & ~OPENED),
+        ([*transfer()[:20], server(1000), *transfer()[21:]], WHOLE),
+    ],
+    ids=["not all received", "not closed", "not opened", "a gap"],
+)
+def test_what_may_be_part_of_a_dcc_file_has_no_hash(steps, extent):
+    has(converse(1024, steps, extent=extent).only("files"), source="IRC_DATA", sha256=None)
+
+
+@pytest.mark.parametrize(
+    "answers",
+    [[1000], [1000, 1000, 1000], [1000, 5000, 6000], [0, 1, 2], [1000, 2000, b"thanks"]],
+    ids=["one count", "lengths", "more than was sent", "serial numbers", "other talk"],
+)
+def test_other_short_answers_are_not_dcc(answers):
+    replies = [client(each.to_bytes(4) if isinstance(each, int) else each) for each in answers]
+    heard = converse(1024, [step for reply in replies for step in (server(FILE[:1000]), reply)])
+    assert heard.service is None and not heard.logs["files"]

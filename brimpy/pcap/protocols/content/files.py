@@ -22,7 +22,7 @@ _TO_LETTERS = bytes.maketrans(b"+/", b"Az")
 
 @log("files")
 class Files:
-    """A file that HTTP, SMTP, POP3, IMAP, FTP, TFTP or SMB carried.
+    """A file that HTTP, SMTP, POP3, IMAP, FTP, TFTP, SMB or IRC's DCC carried.
 
     Its type is judged by its content. `active_content` is `macros`, or the names of up to ten programs and scripts
     in a zip file.

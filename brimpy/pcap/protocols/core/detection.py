@@ -1,6 +1,6 @@
 """Finding a flow's protocol: by content on any port, and failing that by the port."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -8,7 +8,7 @@ from brimpy.pcap.protocols.core.conversation import MAX_UNRECOGNISED_DATAGRAMS, 
 from brimpy.pcap.protocols.core.signatures import Signature, SignatureIndex, signature
 from brimpy.runtime.caching import cached_property
 
-__all__ = ["Detector", "Protocol", "Protocols", "Signature", "service_only", "signature"]
+__all__ = ["Detector", "Held", "Protocol", "Protocols", "Signature", "service_only", "signature"]
 
 # A stream is given up as unknown once it has passed both.
 MAX_UNRECOGNISED_SEGMENTS = 12
@@ -16,6 +16,9 @@ MIN_UNRECOGNISED_BYTES = 256
 MAX_PREAMBLE_MESSAGES = 1000
 # How much of a stream's start is pieced together for the signatures.
 _PREFIX_BYTES = 1024
+
+Held = tuple[bool, int, bytes | int]
+"""Whether the originator sent a message, its time, and its bytes or the length of a gap."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,6 +34,8 @@ class Protocol:
     """What came before the signature was another protocol, as before any STARTTLS, and is not replayed."""
     follows: Callable[[bytes, bytes], bool] | None = None
     """If given, a match counts only if this finds the message a sequel of an earlier one of its side that matched."""
+    exchange: Callable[[Sequence[Held]], bool] | None = None
+    """For a protocol that no single message shows. It is given the first messages of a flow that is still unknown."""
 
 
 def service_only(
@@ -131,6 +136,7 @@ class Protocols:
         certain = tuple(protocol for protocol in known if not protocol.follows)
         self._sides = [_Side(certain, from_client) for from_client in (False, True)]
         self._tentative = [protocol for protocol in known if protocol.follows]
+        self._by_exchange = [(protocol, protocol.exchange) for protocol in known if protocol.exchange]
 
     def on_port(self, port: int) -> Protocol | None:
         return self._by_port.get(port)
@@ -148,6 +154,9 @@ class Protocols:
                     return protocol
         return None
 
+    def match_exchange(self, messages: Sequence[Held]) -> Protocol | None:
+        return next((protocol for protocol, fits in self._by_exchange if fits(messages)), None)
+
 
 class Detector(Parser):
     """Holds a flow's first messages until it knows their protocol, and then replays them to its parser."""
@@ -155,7 +164,7 @@ class Detector(Parser):
     def __init__(self, protocols: Protocols, talk: Conversation, like_port: int | None = None) -> None:
         self.talk = talk
         self._protocols = protocols
-        self._held: list[tuple[bool, int, bytes | int]] = []
+        self._held: list[Held] = []
         self._held_bytes = 0
         self._prefixes = [b"", b""]
         self._server_port_is_orig = protocols.on_port(talk.flow.resp_p) is None
@@ -186,8 +195,13 @@ class Detector(Parser):
     def end(self, time: int) -> None:
         if self._by_port and self._held:
             self._start(self._by_port, not self._server_port_is_orig)
-        elif len(self._held) > 1:
+        elif len(self._held) > 1 and not self._try_exchanges():
             self._try_sequences()
+
+    def _try_exchanges(self) -> bool:
+        if protocol := self._protocols.match_exchange(self._held):
+            self._start(protocol, self.talk.client_is_orig)
+        return protocol is not None
 
     def _try_sequences(self) -> None:
         """The last resort, when neither a signature nor a port has told."""
@@ -212,7 +226,7 @@ class Detector(Parser):
             enough = len(self._held) >= MAX_UNRECOGNISED_SEGMENTS and self._held_bytes >= MIN_UNRECOGNISED_BYTES
         if enough and self._by_port:
             self._start(self._by_port, not self._server_port_is_orig)
-        elif enough:
+        elif enough and not self._try_exchanges():
             self.talk.stop(time)
 
     def _start(self, protocol: Protocol, client_is_orig: bool) -> None:

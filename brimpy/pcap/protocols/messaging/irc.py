@@ -42,7 +42,8 @@ _SASL_OUTCOMES = {b"903": True, b"904": False, b"905": None, b"906": None}
 class Irc:
     """A `NICK`, a `USER`, a channel joined or a file offered.
 
-    Messages and channel keys are left out, and the offered file is not in `files`.
+    Messages and channel keys are left out. An offered file is in `files`, without its name, under the connection to
+    `dcc_host` and `dcc_port`.
     """
 
     ts: Time

@@ -147,8 +147,10 @@ def _log(name: str, *conditions: str) -> str:
 
 _CLIENT, _SERVER = "id.orig_h", "id.resp_h"
 _NOT_REFUSED = "(success!=false or missing(success))"
-# A transfer by FTP has a port of its own, which serves nothing else and may be the client's.
-_ANSWERED = _log("conn", "resp_bytes>0", 'proto!="icmp"', '(service!="ftp-data" or missing(service))')
+# A transfer by FTP or IRC has a port of its own, which serves nothing else and may be the client's.
+_ANSWERED = _log(
+    "conn", "resp_bytes>0", 'proto!="icmp"', '(!(service in ["ftp-data", "irc-dcc-data"]) or missing(service))'
+)
 _IS_WINDOWS = 'software_type=="OS::WINDOWS"'
 # Samba announces a version of Windows too. It gives itself away by a role, except as it leaves, when it has none.
 _ANNOUNCED_WINDOWS = _log("browser", "len(roles)>0", '!("Unix" in roles)')

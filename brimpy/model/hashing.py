@@ -1,12 +1,17 @@
 """A hash of values that is the same in every batch and process. It spreads rows; it does not tell them apart."""
 
+from typing import cast
+
 import numpy as np
 import numpy.typing as npt
 import pyarrow as pa
 
 from brimpy.model import arrays
 from brimpy.model.arrays import Rows
-from brimpy.model.vectors import Errors, Lists, Maps, Named, Records, Repeated, Vector
+from brimpy.model.containers import as_records, elements
+from brimpy.model.types import ArrayType, ErrorType, MapType, SetType, UnionType
+from brimpy.model.unions import as_members
+from brimpy.model.vectors import Column, Errors, Lists, Maps, Repeated, Vector
 
 Hashes = npt.NDArray[np.uint64]
 
@@ -16,20 +21,37 @@ _STEP_ROWS = 16_384
 
 
 def hashes(vector: Vector) -> Hashes:
-    """A container's is the sum of its contents', and a null's is 0, so filler and representation do not count."""
+    """A container's is the sum of its contents', a union's is its member's, and a null's is 0.
+
+    So filler and representation do not count.
+    """
     results = np.zeros(len(vector), np.uint64)
     for rows, piece in vector.parts():
         if isinstance(piece, Lists | Maps):
             items = piece.items if isinstance(piece, Lists) else piece.entries
             results[rows] = _sums(hashes(items), arrays.offsets_of(piece.lengths))
-        elif isinstance(piece, Errors | Named):
-            results[rows] = hashes(piece.inner if isinstance(piece, Errors) else piece.family)
-        elif isinstance(piece, Records):
-            for names, values in piece.slots:
-                results[rows] += hashes(values) * piece.layouts.holding(names).astype(np.uint64)[piece.layout_ids]
+        elif isinstance(piece, Errors):
+            results[rows] = hashes(piece.inner)
+        elif (family := as_records(piece)) is not None:
+            for names, values in family.slots:
+                results[rows] += hashes(values) * family.layouts.holding(names).astype(np.uint64)[family.layout_ids]
         else:
-            results[rows] = hashes(piece.values)[piece.codes] if isinstance(piece, Repeated) else _hash(piece.array)
+            results[rows] = _column_hashes(cast(Column, piece))
     return results
+
+
+def _column_hashes(column: Column) -> Hashes:
+    if isinstance(column, Repeated):
+        return hashes(column.values)[column.codes]
+    match under := column.type.under:
+        case ErrorType():
+            return hashes(column.retyped(under.inner))
+        case ArrayType() | SetType() | MapType():
+            lengths, items = elements(column)
+            return _sums(hashes(items), arrays.offsets_of(lengths))
+        case UnionType():
+            return hashes(as_members(column))
+    return _hash(column.array)
 
 
 def _hash(array: pa.Array) -> Hashes:
@@ -37,10 +59,6 @@ def _hash(array: pa.Array) -> Hashes:
         return np.zeros(len(array), np.uint64)
     if len(array) > _STEP_ROWS:
         return np.concatenate([_hash(array[at : at + _STEP_ROWS]) for at in range(0, len(array), _STEP_ROWS)])
-    if pa.types.is_struct(array.type):
-        return sum(map(_hash, array.flatten()), np.zeros(len(array), np.uint64))
-    if pa.types.is_list(array.type):
-        return _sums(_hash(array.flatten()), arrays.offsets_of(arrays.list_lengths(array)))
     if pa.types.is_primitive(array.type):
         numbers = arrays.to_numpy(array)
         return _scrambled(numbers.view(f"u{numbers.itemsize}").astype(np.uint64))

@@ -8,6 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from brimpy.engine import spool
 from brimpy.engine.query import run_query
 from brimpy.engine.sources import Catalog, StreamSource
 from brimpy.formats import registry
@@ -15,6 +16,7 @@ from brimpy.formats.options import ReadOptions, WriteOptions
 from brimpy.formats.zson import parse_values
 from brimpy.model import collections
 from brimpy.model.combine import concat
+from brimpy.model.hashing import hashes
 from brimpy.model.shapes import row_types
 from brimpy.model.values import from_values, to_values
 from brimpy.model.vectors import Lists, Records
@@ -136,3 +138,17 @@ def test_lists_cross_the_wire_as_they_are():
     records = parse_values(SHAPES + "{a:1}")
     back = concat(map(decode_batch, encode_batch(records)))
     assert has_lists(answer("yield a", back)) and to_values(back) == to_values(records)
+
+
+@settings(max_examples=50)
+@given(both_forms())
+def test_both_forms_have_the_same_hashes(forms):
+    loose, typed = forms
+    assert hashes(loose).tolist() == hashes(typed).tolist()
+
+
+def test_a_grouping_on_disk_joins_both_forms(monkeypatch):
+    monkeypatch.setattr(spool, "MEMORY_BYTES", 100)
+    loose = parse_values("".join(f'{{a:[{{f{n}:1}},2,"x"]}}' for n in range(30)))
+    counted = answer("count() by a | yield count", loose, from_values(to_values(loose)))
+    assert [value.data for value in to_values(counted)] == [2] * 30

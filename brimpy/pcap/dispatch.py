@@ -8,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from brimpy.model.arrays import offsets_of, ranges
+from brimpy.model.codes import sorted_with_rows
 from brimpy.model.vectors import Column
 from brimpy.pcap.conversations import Findings, Reader, Remainder, Work
 from brimpy.pcap.decoding import layers
@@ -65,7 +66,7 @@ class Dispatcher:
         slots = np.flatnonzero(counts)
         slots = np.union1d(slots[flows["tunnel"][slots] == layers.NO_TUNNEL], step.ended[self._talking[step.ended]])
         slots = _in_reading_order(flows, slots)
-        by_owner, starts = np.argsort(owners, kind="stable"), offsets_of(counts)
+        by_owner, starts = sorted_with_rows(owners)[0], offsets_of(counts)
 
         now = int(floor_microsecond(step.decoded.frames["time"][-1:]).max(initial=0))
         shares, choices = [], host_pairs(flows, slots) % len(self._readers)

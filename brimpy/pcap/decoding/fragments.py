@@ -109,9 +109,7 @@ class Defragmenter:
                 break
         if len(levels) == 1:
             return decoded
-        packets = joined(levels)
-        packets = packets.take(np.argsort(packets["frame"], kind="stable"))
-        return Decoded(packets, batch.frames, decoded.earlier_fragments)
+        return Decoded(_by_frame(levels[0], joined(levels[1:])), batch.frames, decoded.earlier_fragments)
 
     def finish(self) -> None:
         while self._waiting:
@@ -202,3 +200,11 @@ def _keys(packets: Table, rows: Numbers) -> list[tuple[int, ...]]:
     protocols = np.where(versions == 4, carriers["protocol"], carriers["source_port"])
     columns = [versions, protocols, packets["acknowledgment"][rows], *(carriers[name] for name in _ADDRESSES)]
     return list(zip(*(column.tolist() for column in columns), strict=True))
+
+
+def _by_frame(packets: Table, rebuilt: Table) -> Table:
+    """Puts each rebuilt packet after the others of its frame. Rows are copied faster as bytes than field by field."""
+    rebuilt = rebuilt.take(np.argsort(rebuilt["frame"], kind="stable"))
+    places = np.searchsorted(packets["frame"], rebuilt["frame"], "right")
+    as_bytes = np.dtype((np.void, packets.itemsize))
+    return np.insert(packets.view(as_bytes), places, rebuilt.view(as_bytes)).view(packets.dtype)

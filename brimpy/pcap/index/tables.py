@@ -18,6 +18,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from brimpy.model.arrays import Mask, make_list, ranges
+from brimpy.model.codes import sorted_with_rows
 from brimpy.model.types import IP
 from brimpy.pcap.decoding.fragments import FRAGMENT_TIMEOUT
 from brimpy.pcap.flows.keys import flow_keys, host_pairs
@@ -85,7 +86,7 @@ class IndexWriter:
 
     def add_packets(self, step: Step) -> None:
         slots, frames = _members(step)
-        order = np.argsort(slots, kind="stable")
+        order, _ = sorted_with_rows(slots)
         starts = run_starts(slots[order])
         runs = np.stack([slots[order[starts]], self._written + starts, np.diff(starts, append=len(order))], axis=1)
         self._runs = np.concatenate([self._runs, runs])

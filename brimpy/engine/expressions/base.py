@@ -101,7 +101,7 @@ class Expression(ABC):
 
     @cached_property
     def stateful(self) -> bool:
-        """Its value depends on the rows that came before, so it must see them all, in order."""
+        """Its value depends on the rows that came before, or on chance, so it must see them all, in order."""
         return any(child.stateful for child in self.children)
 
     @cached_property

@@ -29,6 +29,10 @@ class Call(Expression):
     def fixed(self) -> bool:
         return self.function.pure and all(argument.fixed for argument in self.arguments)
 
+    @cached_property
+    def stateful(self) -> bool:
+        return self.function.random or any(argument.stateful for argument in self.arguments)
+
 
 @dataclass(eq=False)
 class UserFunction:

@@ -119,7 +119,7 @@ def _unhexed(texts: pa.Array) -> pa.Array:
     return strings.from_offsets(offsets // 2, binascii.unhexlify(digits.data))
 
 
-@function("ksuid", 0, 1, pure=False)
+@function("ksuid", 0, 1, pure=False, random=True)
 def ksuid(values: Vector | None = None, *, length: int = 0) -> Vector:
     """ksuid([id: bytes|string]) -> string|bytes
 

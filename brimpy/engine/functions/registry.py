@@ -31,6 +31,8 @@ class Function:
     """A bare call filters instead of yielding."""
     pure: bool = True
     """The same arguments always give the same result."""
+    random: bool = False
+    """Each row gets a result of its own, so no row can answer for others."""
     types_only: bool = False
     """Its result would be the same with nulls in place of any `opaque` values in its first argument."""
     local: bool = False

@@ -75,12 +75,16 @@ def _declare(declarations: Sequence[tree.Declaration], scope: Scope) -> None:
                 case tree.FuncDeclaration():
                     functions.append((node, UserFunction(node.name, tuple(map(Variable, node.parameters)))))
     # Functions may call one another, so any of them may keep state if one does.
-    stateful = any(is_aggregate(inner) for node, _ in functions for inner in walk(node))
+    stateful = any(is_aggregate(inner) or _is_random(inner) for node, _ in functions for inner in walk(node))
     for node, function in functions:
         function.stateful = stateful
         scope.define(node.name, function, node)
     for node, function in functions:
         function.body = plan_expression(node.body, _bind(node.parameters, function.parameters, scope, node))
+
+
+def _is_random(node: tree.Node) -> bool:
+    return isinstance(node, tree.Call) and node.name in FUNCTIONS and FUNCTIONS[node.name].random
 
 
 def _bind(names: Sequence[str], values: Sequence[Expression], scope: Scope, node: tree.Node) -> Scope:

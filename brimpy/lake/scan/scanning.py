@@ -34,6 +34,10 @@ OPEN_BYTES = 1 << 30
 """If overlapping objects need more than this open at once, they are sorted through the disk instead of merged."""
 _FIRST_ROWS = 256
 _GROWTH = 8
+_ENOUGH_MATCHES = 8192
+"""Whatever takes a batch spends about as long on a few rows as on this many."""
+_WIDEST_WINDOW = 1 << 21
+"""Positions, among all the objects of a merge."""
 
 Located = tuple[Vector, Identities]
 """Rows, and for each the number of its object and its position there."""
@@ -177,7 +181,6 @@ class _Merge:
         cursors: list[_Cursor] = []
         while cursors or waiting:
             stop = (stop if cursors else max(stop, waiting[0].first)) + size
-            size = min(size * _GROWTH, BATCH_ROWS)
             while waiting and waiting[0].first < stop:
                 waiting.popleft()
                 if (group := next(matched)).count:
@@ -185,7 +188,14 @@ class _Merge:
                     self._cursors.append(cursors[-1])
             if len(tickets := self._window(cursors, stop)):
                 yield tickets
+            size = self._next_window(size, len(tickets))
             cursors = [cursor for cursor in cursors if cursor.ticketed < cursor.group.count]
+
+    def _next_window(self, size: int, matches: int) -> int:
+        """Where a filter leaves a trickle of rows, windows grow until they give enough."""
+        enough = min(self._request.limit or _ENOUGH_MATCHES, _ENOUGH_MATCHES)
+        fitting = min(size * enough // matches if matches else size, _WIDEST_WINDOW // len(self._objects))
+        return min(size * _GROWTH, max(fitting, BATCH_ROWS))
 
     def _window(self, cursors: Iterable[_Cursor], stop: int) -> Vector:
         """Tickets for the rows before position `stop` that have none yet."""

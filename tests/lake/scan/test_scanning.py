@@ -85,3 +85,19 @@ def test_head_opens_only_the_first_row_group(empty_lake):
     tally = Tally()
     assert ask(empty_lake, "head 2", tally=tally) == ["{k:999}", "{k:998}"]
     assert tally.records_read == 50
+
+
+@folder_only
+@pytest.mark.parametrize("query", ["hex(ksuid())[39:]<'8'", "func coin(): (hex(ksuid())[39:]<'8') where coin()"])
+def test_a_random_filter_judges_each_row(empty_lake, query):
+    load(empty_lake, " ".join(f"{{k:{k}}}" for k in range(200)), create=PoolKey.parse("k"))
+    assert 0 < len(ask(empty_lake, query)) < 200
+
+
+@folder_only
+def test_a_trickle_of_matches_comes_in_few_batches(empty_lake, monkeypatch):
+    monkeypatch.setattr(scanning, "BATCH_ROWS", 256)
+    load(empty_lake, " ".join(f"{{k:{k},rare:{k % 200}}}" for k in range(20_000)), create=PoolKey.parse("k"))
+    batches = list(empty_lake.query("rare==0 | yield k", POOL))
+    assert [value.data for batch in batches for value in to_values(batch)] == list(range(0, 20_000, 200))
+    assert len(batches) <= 4

@@ -8,11 +8,16 @@ import pyarrow as pa
 
 from brimpy.model import arrays
 from brimpy.model.arrays import Rows
+from brimpy.runtime.concurrency import ordered_map
 
 _LONG_RUN = 8
 _SAMPLE_ROWS = 4096
 _MOSTLY_DISTINCT = 0.8
 _CACHED_KEYS = 12_000
+_MOST_CODES = 1 << 60
+_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
+_CACHED_ROW_BITS = 18
+"""Longer arrays are numbered in parts, whose tables fit in the processor's cache."""
 
 
 class Codes(NamedTuple):
@@ -45,9 +50,9 @@ def combine_codes(columns: Iterable[Codes], length: int) -> Codes:
         if combined.size == 1:
             combined = column
             continue
-        if not fits_beside_rows(combined.size * column.size, length):
-            combined = dense_codes(combined) if combined.size > length else combined
-            column = dense_codes(column) if column.size > length else column
+        if combined.size * column.size > _MOST_CODES:
+            combined = dense_codes(combined.ids) if combined.size > length else combined
+            column = dense_codes(column.ids) if column.size > length else column
         ids = np.multiply(combined.ids, column.size, dtype=np.int64)
         ids += column.ids
         combined = Codes(ids, combined.size * column.size)
@@ -63,7 +68,7 @@ def first_seen(codes: Codes) -> tuple[Codes, Rows]:
         heads, firsts = first_seen(Codes(codes.ids[starts], codes.size))
         return along_runs(heads, starts, length), starts[firsts]
     if codes.size > 2 * length:
-        codes = dense_codes(codes)
+        codes = dense_codes(codes.ids)
     firsts = np.full(codes.size, length)
     ids = codes.ids.astype(np.intp, copy=False)  # NumPy would otherwise convert them for each use.
     np.minimum.at(firsts, ids, arrays.every_row(length))
@@ -75,15 +80,41 @@ def first_seen(codes: Codes) -> tuple[Codes, Rows]:
     return Codes(renumbered.take(ids), len(firsts)), firsts
 
 
-def dense_codes(codes: Codes) -> Codes:
-    """Codes with no gaps. Hashing is faster while its table fits in the processor's cache, and sorting after that."""
-    if not fits_beside_rows(codes.size, len(codes.ids)) or _distinct_estimate(codes.ids) < _CACHED_KEYS:
-        return hash_codes(arrays.from_numbers(codes.ids))
-    order, in_order = sorted_with_rows(codes.ids)
-    ranks = np.cumsum(np.append(False, in_order[1:] != in_order[:-1]), dtype=np.int32)
-    ids = np.empty(len(order), np.int32)
-    ids[order] = ranks
-    return Codes(ids, int(ranks[-1]) + 1)
+def dense_codes(numbers: Rows) -> Codes:
+    """Codes below the number of rows. Where few numbers differ, Arrow's hash table is the fastest way."""
+    if _distinct_estimate(numbers) < _CACHED_KEYS:
+        return hash_codes(arrays.from_numbers(numbers))
+    scrambled = numbers.astype(np.uint64)
+    scrambled *= _MULTIPLIER  # It is odd, so numbers that differ still do.
+    part_bits = len(numbers).bit_length() - _CACHED_ROW_BITS
+    if part_bits <= 1:
+        return Codes(_representatives(scrambled), len(numbers))
+    ids = np.empty(len(numbers), np.int32)
+
+    def number_part(rows: Rows) -> None:
+        ids[rows] = rows.take(_representatives(scrambled.take(rows) << np.uint64(part_bits)))
+
+    parts = (scrambled >> np.uint64(64 - part_bits)).view(np.int64)
+    list(ordered_map(number_part, filter(len, arrays.group_rows(parts, 1 << part_bits))))
+    return Codes(ids, len(ids))
+
+
+def _representatives(numbers: Rows) -> Rows:
+    """For each row, one that stands for all with its number. The numbers' top bits should be evenly spread.
+
+    Every row writes itself into a table at those bits, and reads back the row that stayed there. The few that find
+    another number in their place go through Arrow's hash table.
+    """
+    bits = len(numbers).bit_length()
+    places = (numbers >> np.uint64(64 - bits)).view(np.int64)
+    table = np.empty(1 << bits, np.int32)
+    table[places] = arrays.every_row(len(numbers))
+    found = table.take(places)
+    displaced = np.flatnonzero(numbers.take(found) != numbers)
+    codes = hash_codes(arrays.from_numbers(numbers.take(displaced)))
+    table[codes.ids] = displaced
+    found[displaced] = table.take(codes.ids)
+    return found
 
 
 def _distinct_estimate(numbers: Rows) -> float:

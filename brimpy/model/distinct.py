@@ -175,7 +175,7 @@ def _array_codes(array: pa.Array) -> Codes:
     if pa.types.is_list(array.type):
         return _with_nulls([run_codes(_array_codes(array.flatten()).ids, arrays.list_lengths(array))], array)
     if array.type in _FLOAT_BITS:
-        return hash_codes(array.view(_FLOAT_BITS[array.type]))
+        return _array_codes(array.view(_FLOAT_BITS[array.type]))
     if pa.types.is_integer(array.type):
         return _with_nulls([_integer_codes(arrays.to_numpy(array))], array)
     if array.type == IP.arrow and len(array) > _FEW_ROWS:
@@ -193,16 +193,16 @@ def _address_codes(array: pa.Array) -> Codes:
         numbers[others] = hash_codes(array.take(others)).ids.astype(np.int64) + _IPV4_ADDRESSES
     if array.null_count:
         numbers[arrays.null_mask(array)] = 0
-    return dense_codes(Codes(numbers, _IPV4_ADDRESSES + len(others)))
+    return dense_codes(numbers)
 
 
 def _integer_codes(numbers: Rows) -> Codes:
     """Ports and counts are their own codes, and time buckets come in long runs, so few numbers need hashing."""
     if (starts := long_runs(numbers)) is not None:
-        return along_runs(hash_codes(pa.array(numbers[starts])), starts, len(numbers))
+        return along_runs(dense_codes(numbers[starts]), starts, len(numbers))
     if numbers.min() >= 0 and (highest := int(numbers.max())) < _SMALL_RANGE:
         return Codes(numbers.astype(np.int32), highest + 1)
-    return hash_codes(pa.array(numbers))
+    return dense_codes(numbers)
 
 
 def _with_nulls(columns: Iterable[Codes], array: pa.Array) -> Codes:

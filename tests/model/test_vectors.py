@@ -3,6 +3,7 @@
 import pickle
 
 import numpy as np
+import pyarrow as pa
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -17,7 +18,7 @@ from brimpy.model.encoding import decode_type, encode_tagged, encode_type
 from brimpy.model.hashing import hashes
 from brimpy.model.layouts import MAX_FAMILY_WIDTH
 from brimpy.model.values import Value, array_value, constant, from_values, set_value, to_values
-from brimpy.model.vectors import Records
+from brimpy.model.vectors import Column, Records
 from tests.support import strategies
 from tests.support.vectors import all_forms, as_families
 
@@ -114,3 +115,14 @@ def test_addresses_that_end_alike_are_told_apart():
     addresses = parse_values("0.0.0.0 null(ip) :: 0.0.0.1 ::1 1::1 " * 1000)
     codes, firsts = distinct([addresses], len(addresses))
     assert firsts.tolist() == list(range(6)) and codes.ids.tolist() == list(range(6)) * 1000
+
+
+@pytest.mark.parametrize("length", [40_000, 600_000])
+@pytest.mark.parametrize("kind", [types.INT64, types.FLOAT64])
+def test_many_distinct_numbers_are_told_apart(kind, length):
+    chance = np.random.default_rng(1)
+    choices = np.concatenate([chance.integers(-(2**63), 2**63, length // 4), np.arange(length // 4) << 40])
+    bits = chance.choice(choices, length)
+    codes, firsts = distinct([Column(kind, pa.array(bits).view(kind.arrow))], length)
+    assert np.array_equal(firsts, np.sort(np.unique(bits, return_index=True)[1]))
+    assert np.array_equal(bits[firsts][codes.ids], bits)

@@ -186,8 +186,10 @@ _FLOAT_SUM = Fold(np.add, _as_float)
 def _promoted(fold: Fold, size: int, entries: Entries) -> Vector:
     """Each group's entries folded in the type that holds them all."""
     columns = sorted(_columns(entries), key=lambda part: _PROMOTION.index(part[1].type))
-    ranks = _promotions(size, columns)
     results: Vector = nulls(types.NULL, size)
+    if len(columns) == 1:
+        return overlay(results, *columns[0])
+    ranks = _promotions(size, columns)
     for rank in np.flatnonzero(np.bincount(ranks[entries.groups])).tolist():
         common = _PROMOTION[rank]
         parts = [

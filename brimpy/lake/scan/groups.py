@@ -9,7 +9,6 @@ from operator import itemgetter
 
 import numpy as np
 
-from brimpy.engine.dispatch import is_constant
 from brimpy.engine.expressions.base import EVERYTHING, Context, Demand, Expression
 from brimpy.engine.expressions.logic import holds
 from brimpy.engine.optimiser.shapes import opaque, values_read
@@ -98,10 +97,8 @@ class GroupScan:
         if self._request.filter is not None and self._tested is not None:
             blanks = self._blanks(self._tested, self._filter_values)
             columns = self.file.columns(self.groups, set(columns_of(self._tested)) - blanks.keys(), self.count)
-            tested = assemble(self._tested, columns | blanks, self.count)
-            if all(map(is_constant, columns.values())):  # As `_path` is, and then one row decides for all.
-                tested = tested.slice(0, 1)
-            if not (matches := holds(self._request.filter, Context(self._request.cancellation).frame(tested))).all():
+            frame = Context(self._request.cancellation).frame(assemble(self._tested, columns | blanks, self.count))
+            if not (matches := holds(self._request.filter, frame)).all():
                 self._rows = np.flatnonzero(matches)
                 self.count = len(self._rows)
             if self.count:

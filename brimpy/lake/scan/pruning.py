@@ -103,12 +103,16 @@ class Pruner:
                 return _any([_contains(file, at, needle) for _, at in _leading_to(file, path)], file)
             case Search(Field(path)):
                 fields = self._searched[condition] = self._search(condition, file, path)
-                return everywhere if fields is None else _any(list(fields.values()), file)
+                possible = everywhere if fields is None else _any(list(fields.values()), file)
+                return possible & self._unless_constant(condition, file) if path else possible
             case Not(Search() as search):
                 self._may_match(search, file)  # No row group can be ruled out, but columns can.
                 return everywhere
-        shape = project(file.manifest.shape, condition.demand)
-        return np.array([self._holds_for_constants(condition, shape, file, at) for at in range(len(everywhere))])
+        return self._unless_constant(condition, file)
+
+    def _unless_constant(self, condition: Expression, file: ObjectFile) -> Mask:
+        shape, groups = project(file.manifest.shape, condition.demand), range(len(file.manifest.groups))
+        return np.array([self._holds_for_constants(condition, shape, file, group) for group in groups])
 
     def _holds_for_constants(self, condition: Expression, shape: Shape, file: ObjectFile, group: int) -> bool:
         """Where the fields that it reads are absent or the same in every row, one row decides."""

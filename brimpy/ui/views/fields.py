@@ -20,7 +20,7 @@ from brimpy.ui.widgets.notices import describe
 from brimpy.workbench.presentation.columns import path_title
 from brimpy.workbench.presentation.display import show
 from brimpy.workbench.requests import Channel
-from brimpy.workbench.searching.selection import Selection
+from brimpy.workbench.searching.selection import Place, Selection
 from brimpy.workbench.views import fields
 from brimpy.workbench.views.fields import FieldList, Spread, ValueCount
 from brimpy.workbench.views.overview import Entry
@@ -168,9 +168,8 @@ class FieldsView(ExplainedView):
             item.setExpanded(not item.isExpanded())
         elif isinstance(item, ValueItem):
             path, entry = item.path, item.entry
-            self.tab.derive(
-                lambda _: fields.filtered_by(query, path, entry.row) if entry else fields.counts_search(query, path)
-            )
+            place = Place(path, entry.row).in_pool(self.tab.facts) if entry else None
+            self.tab.derive(lambda _: fields.filtered_by(query, place) if place else fields.counts_search(query, path))
 
     def _show_menu(self, position: QPoint) -> None:
         def pop_up(selection: Selection) -> None:

@@ -23,21 +23,24 @@ _KEYWORD_TYPES = ("string", "ip")
 def include(search: Search, place: Place) -> Search:
     """Keep the rows that have this value, or have it in this container."""
     draft = Draft.of(search.text)
-    return search.with_text(draft.then(tree.Where(_condition(draft, place))))
+    return search.with_text(draft.then(tree.Where(condition_for(draft, place))))
 
 
 def exclude(search: Search, place: Place, uniform: bool = False) -> Search:
     """Keep the rows that `include` would drop."""
     draft = Draft.of(search.text)
-    condition = conditions.negated(_condition(draft, place), draft.field(place.path), uniform)
+    condition = conditions.negated(condition_for(draft, place), draft.field(place.path), uniform)
     return search.with_text(draft.then(tree.Where(condition)))
 
 
-def _condition(draft: Draft, place: Place) -> tree.Expression:
-    if place.beside_times and not place.inside and is_bare_number(place.value.without_union()):
-        return conditions.identical(draft.field(place.path), place.value)
-    compare = conditions.contains if place.inside else conditions.equals
-    return compare(draft.field(place.path), place.value)
+def condition_for(draft: Draft, place: Place) -> tree.Expression:
+    field = draft.field(place.path)
+    if place.beside_times and is_bare_number(place.value.without_union()):
+        # Inside a record, a number passes over times and durations in place of stopping at them.
+        if place.inside:
+            return conditions.contains(tree.RecordExpression((tree.Binding("v", field),)), place.value)
+        return conditions.identical(field, place.value)
+    return (conditions.contains if place.inside else conditions.equals)(field, place.value)
 
 
 def search_for(search: Search, place: Place) -> Search:

@@ -30,11 +30,15 @@ class Place:
 
     def in_pool(self, facts: PoolFacts | None) -> "Place":
         known = facts.statistics.fields.get(self.path, ()) if facts else ()
-        return replace(self, beside_times=any(each.under in types.TEMPORAL for each in known))
+        return replace(self, beside_times=any(map(_holds_times, known)))
 
     def holds(self, zed_type: types.Type) -> bool:
         value = self.value.without_union()
         return value.type.under is zed_type and value.data is not None
+
+
+def _holds_times(zed_type: types.Type) -> bool:
+    return zed_type in types.TEMPORAL or any(map(_holds_times, zed_type.children))
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,6 @@
 from collections import Counter
 from dataclasses import dataclass
 
-from brimpy.engine import conditions
 from brimpy.engine.drafts import Draft
 from brimpy.engine.syntax import tree
 from brimpy.model.rows import number_at
@@ -83,14 +82,14 @@ def spread_of(query: Query, path: Path, cancellation: Cancellation) -> Spread:
     return Spread(records, distinct, tuple(commonest), tuple(rarest))
 
 
-def filtered_by(query: Query, path: Path, value: Value) -> Search:
+def filtered_by(query: Query, place: Place) -> Search:
     """The search with a filter added after its own, so that what counts or cuts the records stays."""
     filters = query.filtered().search
     draft = Draft.of(query.search.text)
     kept = Draft.of(filters.text).operators
     if filters.pins != query.search.pins or draft.operators[: len(kept)] != kept:
-        return edits.include(filters, Place(path, value))
-    condition = tree.Where(conditions.equals(draft.field(path), value))
+        return edits.include(filters, place)
+    condition = tree.Where(edits.condition_for(draft, place))
     return filters.with_text(draft.respelled([*kept, condition, *draft.operators[len(kept) :]]))
 
 

@@ -1,5 +1,5 @@
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from brimpy.engine.conditions import can_be_contained
@@ -58,10 +58,11 @@ def test_awkward_values_are_told_from_each_other():
 
 
 @settings(max_examples=50)
+@example("x", Value(types.INT64, 1), [Value(types.TIME, 5)])
 @given(FIELD_NAMES, VALUES.filter(can_be_contained), st.lists(VALUES, max_size=2))
 def test_in_keeps_the_clicked_row_and_not_in_drops_it(name, element, others):
     container = array_value([element, *others])
-    place = Place((name,), Value(container.type.inner, container.data[0]), inside=True)
+    place = Place((name,), Value(container.type.inner, container.data[0]), inside=True, beside_times=True)
     records = [[(name, container)], []]
     assert kept(edits.include(Search(), place), records) == [0]
     assert kept(edits.exclude(Search(), place), records) == [1]

@@ -1,10 +1,11 @@
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from brimpy.formats.zson import format_value, parse_value
 from brimpy.model.values import record_value
 from brimpy.runtime.concurrency import Cancellation
+from brimpy.workbench.searching.selection import Place
 from brimpy.workbench.views import fields
 from tests.support.searches import AWKWARD_VALUES, FIELD_NAMES, facts, pool_of, values
 
@@ -37,15 +38,16 @@ def test_fields_beyond_the_sample_are_offered_apart(monkeypatch):
 )
 def test_a_filter_goes_before_what_counts_the_records(before, after):
     query = pool_of("{a:1,b:2}").with_text(before)
-    assert fields.filtered_by(query, ("a",), parse_value("1")).text == after
+    assert fields.filtered_by(query, Place(("a",), parse_value("1"))).text == after
 
 
 @settings(max_examples=15)
+@example("x", [parse_value("0.1"), parse_value("5s")])
 @given(FIELD_NAMES, st.lists(st.sampled_from(NOT_ERRORS), min_size=1, max_size=5))
 def test_filtering_by_a_listed_value_keeps_the_records_that_were_counted(name, held):
     query = pool_of([record_value([(name, value)]) for value in held])
     spread = fields.spread_of(query, (name,), Cancellation())
     assert spread.records == len(held)
     for tally in spread.commonest:
-        kept = values(query.of(fields.filtered_by(query, (name,), tally.value)))
+        kept = values(query.of(fields.filtered_by(query, Place((name,), tally.value).in_pool(facts(query)))))
         assert [format_value(each.field(name)) for each in kept].count(format_value(tally.value)) == tally.count

@@ -32,7 +32,8 @@ def _keeping_type(
         if column.type.under not in affected:
             return column
         with np.errstate(invalid="ignore"):
-            return number_column(column.type, compute(arrays.to_numpy(column.array)), column.null_mask())
+            # Adding 0 turns -0. into 0. The two look the same, but would be counted apart.
+            return number_column(column.type, compute(arrays.to_numpy(column.array)) + 0, column.null_mask())
 
     return map_primitives(kernel, without_unions(values))
 

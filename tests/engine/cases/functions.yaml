@@ -873,3 +873,11 @@
   queries:
     yield under(parse_uri(this)).message: |
       "parse_uri: parse \"/a\\x01\\x7f\\a\\n\\u00a0\\u200bé\\\"\\\\x\": net/url: invalid control character in URL"
+# Unlike zq, which keeps the sign of these zeros and gives two groups that look the same.
+- input: |
+    -0.3 0.2 0.
+  queries:
+    count() by whole:=round(this): |
+      {whole:0.,count:3(uint64)}
+    this<=0 | count() by whole:=ceil(this): |
+      {whole:0.,count:2(uint64)}

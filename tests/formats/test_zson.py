@@ -12,6 +12,7 @@ CANONICAL = [
     '[1(=n),2(n),"x"(=n),3(=n)]',
     "{a:[]([int64]),b:null([string]),c:[]([null])}",
     '[1,"a",null]',
+    "{a:1(port=uint8),t:<port=uint16>,b:2(port=uint8),same:<port=uint8>,c:3(port)}",
     '[null(int64),"a"]',
     "[1]([(int64,string)])",
     "1(uint8)((uint8,uint16))",

@@ -19,6 +19,7 @@ from brimpy.model import addresses, arrays, types
 from brimpy.model.arrays import Mask, Rows
 from brimpy.model.combine import Cells
 from brimpy.model.containers import as_records, elements, record_field
+from brimpy.model.distinct import distinct
 from brimpy.model.encoding import decode_type
 from brimpy.model.shapes import item_types, row_types, untyped_nulls
 from brimpy.model.types import (
@@ -34,6 +35,7 @@ from brimpy.model.types import (
     UnionType,
 )
 from brimpy.model.unions import union_members, without_unions
+from brimpy.model.values import data_of
 from brimpy.model.vectors import Column, Errors, Lists, Maps, Named, Part, Records, Repeated, Vector
 
 _NEED_DECORATOR = (types.INTEGERS | types.FLOATS) - {types.INT64, types.FLOAT64}
@@ -183,9 +185,24 @@ class ZsonWriter:
                 return [pa.array(symbols, pa.string()).take(column.array)]
             case types.STRING:
                 return ['"', primitives.escape_column(column.array), '"']
-            case types.TYPE if self._tab:
-                return [strings.per_distinct(column.array, lambda code: self._type_value(code, place), pa.string())]
+            case types.TYPE:
+                self._forget_redefined(column, scopes)
+                if self._tab:
+                    return [strings.per_distinct(column.array, partial(self._type_value, place=place), pa.string())]
         return primitives.spell_column(zed_type, column.array)
+
+    def _forget_redefined(self, type_values: Column, scopes: Rows) -> None:
+        """A reader takes up the names in a type value too, so one that it defines otherwise must be spelt out again."""
+        if not scopes.any():
+            return
+        cases, firsts = distinct([type_values, Column(types.INT32, pa.array(scopes, pa.int32()))], len(scopes))
+        exits = []
+        for written, number in zip(data_of(type_values.take(firsts)), scopes[firsts].tolist(), strict=True):
+            defined: dict[str, Type] = {}
+            types.format_type(written or types.NULL, defined)
+            scope = self._scopes[number].items()
+            exits.append(self._number({name: kind for name, kind in scope if defined.get(name, kind) is kind}))
+        scopes[:] = np.array(exits)[cases.ids]
 
     def _named(self, column: Column, named: NamedType, scopes: Rows, place: _Place) -> Text:
         inner = column.retyped(named.inner)
@@ -357,7 +374,8 @@ def _are_implied(values: Vector) -> bool:
 
 @lru_cache(maxsize=4096)
 def _has_names(zed_type: Type) -> bool:
-    return isinstance(zed_type, NamedType) or any(map(_has_names, zed_type.children))
+    """Whether its values may, as a type value does."""
+    return isinstance(zed_type, NamedType) or zed_type is types.TYPE or any(map(_has_names, zed_type.children))
 
 
 def _may_have_names(values: Vector) -> Mask:

@@ -43,6 +43,7 @@ functions: |
   // A file's event goes from its sender to its receiver, whichever of them is the client.
   func from_server(method, from_port, to_port): (coalesce(method, "") in ["GET", "HEAD"] or is_server(from_port, to_port))
   func unless_empty(text): (text in ["", "<empty>", "<none>", "0.0.0.0"] ? null : text)
+  func bare_address(text): (regexp_replace(text, /^<|>$/, ""))
   func last(list): (list[len(list)-1])
 
 rules:
@@ -192,8 +193,8 @@ rules:
     event: smtp
     fields:
       helo(string): smtp.helo
-      mailfrom(string): regexp_replace(smtp.mail_from, /^<|>$/, "")
-      rcptto([string]): smtp.rcpt_to
+      mailfrom(string): bare_address(smtp.mail_from)
+      rcptto([string]): (over smtp.rcpt_to | collect(bare_address(this)))
       subject(string): email.subject
       user_agent(string): email.x_mailer, email.user_agent
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from string import Template
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QColor, QFont, QFontDatabase, QIcon, QPalette
+from PySide6.QtGui import QColor, QFont, QFontDatabase, QIcon, QPainter, QPalette
 from PySide6.QtWidgets import QApplication
 
 from brimpy.workbench.presentation.display import Kind
@@ -17,6 +17,8 @@ from brimpy.workbench.settings import Appearance
 RESOURCES = Path(str(files("brimpy.resources")))
 FONT_SCALE = 0.94
 """Fixed-width letters look larger than the interface's own at the same size."""
+_BUTTON_ICON_SIZE = 16
+_DISABLED_OPACITY = 0.45
 
 
 @dataclass(frozen=True)
@@ -148,6 +150,16 @@ _LOG_COLOURS = {
     "low": "#c9a227",
     "info": "#8b8d98",
 }
+_LOG_OF_EVENT = {
+    "anomaly": "weird",
+    "dcerpc": "dce_rpc",
+    "fileinfo": "files",
+    "flow": "conn",
+    "krb5": "kerberos",
+    "smb": "smb_files",
+    "tls": "ssl",
+}
+"""Suricata's events have the colours of the logs that say the same."""
 
 
 def current() -> Theme:
@@ -156,13 +168,20 @@ def current() -> Theme:
 
 def log_colour(log: str) -> QColor:
     """One colour for each log type, in badges and charts alike, and the same in every run."""
+    log = _LOG_OF_EVENT.get(log, log)
     return QColor(_LOG_COLOURS.get(log) or QColor.fromHsl(20 + zlib.crc32(log.encode()) % 310, 105, 140))
 
 
 @cache
 def icon(name: str) -> QIcon:
-    """Icons are drawn in a grey that suits both themes."""
-    return QIcon(str(RESOURCES / "icons" / f"{name}.svg"))
+    """Icons are drawn in a grey that suits both themes. Qt would lighten a disabled one, which stands out on dark."""
+    drawn = QIcon(str(RESOURCES / "icons" / f"{name}.svg"))
+    faded = drawn.pixmap(_BUTTON_ICON_SIZE)
+    with QPainter(faded) as painter:
+        painter.setCompositionMode(QPainter.CompositionMode.CompositionMode_DestinationIn)
+        painter.fillRect(faded.rect(), QColor.fromRgbF(0, 0, 0, _DISABLED_OPACITY))
+    drawn.addPixmap(faded, QIcon.Mode.Disabled)
+    return drawn
 
 
 def fixed_font() -> QFont:

@@ -60,13 +60,15 @@ class ValueTree(QTreeWidget):
         self.clear()
         whole = Place((), selection.record)
         nodes = self._members(Node(selection, whole)) or [self._node("this", selection, whole)]
+        record = selection.record
+        log = log_of(record)
         if len(nodes) > MAX_MIXED_COLUMNS:  # Fewer are the user's own choice, and keep their order.
-            record = selection.record
-            leading = [path[:1] for path in leading_paths(log_of(record), record.field("event_type") is not None)]
+            leading = [path[:1] for path in leading_paths(log, record.field("event_type") is not None)]
             nodes.sort(key=lambda node: leading.index(node.place.path) if node.place.path in leading else len(leading))
         self.addTopLevelItems(nodes)
         for node in nodes:
-            node.setExpanded(0 < member_count(node.place.value) <= UNFOLDED_MEMBERS)
+            is_the_event = node.place.path == (log,)  # Suricata puts all that it has to say in this one field.
+            node.setExpanded(is_the_event or 0 < member_count(node.place.value) <= UNFOLDED_MEMBERS)
         self.setColumnWidth(NAME, min(self._name_width(nodes), MAX_NAME_WIDTH))
 
     def add_records(self, query: Query, records: list[Value], first_row: int) -> None:

@@ -116,7 +116,8 @@ def histogram(query: Query, facts: PoolFacts, cancellation: Cancellation) -> His
         span := _time_span(query, facts, cancellation)
     ):
         chart = _by_time(query, facts.key.path, span, logs, cancellation)
-        while query.search.time_range and (span := chart.cluster()):
+        zooms = query.search.time_range is not None or (chart.interval or 0) >= DAY
+        while zooms and (span := chart.cluster()):
             chart = _by_time(query, facts.key.path, span, logs, cancellation)
         return chart
     return _by_key(query, facts.key.path, low, logs, cancellation)

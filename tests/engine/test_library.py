@@ -138,3 +138,11 @@ def test_wrong_arguments_are_named(text, message):
 def test_a_query_on_logs_gets_just_the_conversion_that_it_needs(text, prefix):
     assert reading_eve(text) == prefix + text
     assert reading_eve(f"const n = 1 {text}") == f"const n = 1 {prefix}{text}"
+
+
+def test_mail_addresses_lose_their_brackets_as_in_zeeks_log():
+    mail = event("smtp", 'smtp:{mail_from:"<a@x.example>",rcpt_to:["<b@y.example>","c@y.example"]}')
+    assert asked('as_zeek("smtp") | yield [mailfrom, ...rcptto]', mail, event("smtp", 'smtp:{helo:"h"}')) == [
+        '["a@x.example","b@y.example","c@y.example"]',
+        "[null(string)]",
+    ]

@@ -16,8 +16,8 @@ severity: medium
 stage: exfiltration
 techniques: [T1048.003, T1071.003]
 meaning: >
-  A host that neither receives nor reads mail sent some to a server outside, with no mail program's name on it, as stealers
-  do. Scanners, alarms and scripts send mail in the same way.
+  A host that neither receives nor reads mail sent some to a server outside, and no mail program's name is seen on it.
+  Stealers do that, and so do scanners, alarms and scripts.
 query: |
   _path=="smtp" and outbound(id) and (tls==true or mailfrom!=null)
   | !(user_agent ~ /(?i)Outlook|Thunderbird|Apple Mail|iPhone|iPad|Evolution|Mutt|Android/)

@@ -13,7 +13,7 @@ from brimpy.model.values import Value
 from brimpy.ui import theme
 from brimpy.ui.results.model import PAGE_ROWS, ResultsModel
 from brimpy.ui.widgets.painting import LEFT, RIGHT, badge_width, draw_badge, draw_text
-from brimpy.workbench.presentation.columns import Cell, Column, ColumnOrders, Row
+from brimpy.workbench.presentation.columns import Cell, Column, ColumnOrders, Row, begins_with_number
 from brimpy.workbench.presentation.display import Kind
 from brimpy.workbench.requests import Requests
 
@@ -120,7 +120,7 @@ class Grid(QTableView):
         room = max(MAX_FITTED_WIDTH, self.width() // len(self._columns))
         rows = rows[:: math.ceil(len(rows) * len(self._columns) / FITTED_CELLS)]
         if not self._rows_fitted:
-            self.rows.numeric = {index for index in range(len(self._columns)) if rows[0].has_number(index)}
+            self.rows.numeric = {index for index in range(len(self._columns)) if begins_with_number(rows, index)}
         is_settled = self._rows_fitted >= PAGE_ROWS  # The first batch may be a handful of rows.
         for index in range(len(self._columns) - self.horizontalHeader().stretchLastSection()):
             width = self.columnWidth(index)

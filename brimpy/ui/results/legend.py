@@ -13,7 +13,8 @@ from brimpy.ui.widgets.painting import RIGHT, draw_text, fill_rounded
 MARGIN = 12
 SWATCH = 8
 GAP = 14
-MAX_NAME_WIDTH = 260
+MIN_NAME_WIDTH = 130
+"""Long names are shortened, so that more of them fit, but not below this."""
 
 
 class Key(NamedTuple):
@@ -41,9 +42,10 @@ class Legend(QWidget):
         with QPainter(self) as painter:
             draw_text(painter, area, self.note, QColor(colours.muted), RIGHT)
             area.setRight(area.right() - width_of(self.note) - GAP)
+            widest = max(area.width() // max(len(self.keys), 1) - 2 * SWATCH - GAP, MIN_NAME_WIDTH)
             for shown, (name, amount, colour) in enumerate(self.keys):
                 more = f"+{len(self.keys) - shown}"
-                name_width = min(width_of(f"{name} "), MAX_NAME_WIDTH)
+                name_width = min(width_of(f"{name} "), widest)
                 if 2 * SWATCH + name_width + width_of(amount + more) + GAP > area.width():
                     draw_text(painter, area, more, QColor(colours.muted))
                     return

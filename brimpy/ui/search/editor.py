@@ -22,7 +22,7 @@ from brimpy.workbench.searching.completion import Completion
 
 MAX_LINES = 8
 MAX_COLOURED = 5000
-"""Characters. A longer query is a pasted list, and colouring it all would hold up the window."""
+"""Characters. A longer query is a pasted list, and is left plain, since colouring it would hold up the window."""
 POPUP_WIDTH = 520
 PADDING = 6
 _COLOURS = {
@@ -43,8 +43,7 @@ def qt_position(text: str, offset: int) -> int:
 
 class Highlighter(QSyntaxHighlighter):
     def highlightBlock(self, text: str) -> None:
-        room = MAX_COLOURED - self.currentBlock().position()
-        for token in highlight(text[:room]) if room > 0 else ():
+        for token in highlight(text):
             if token.kind in _COLOURS:
                 start, end = qt_position(text, token.start), qt_position(text, token.end)
                 self.setFormat(start, end - start, QColor(getattr(theme.current(), _COLOURS[token.kind])))
@@ -67,6 +66,8 @@ class Editor(QPlainTextEdit):
         self.setTabChangesFocus(True)
         self.setAcceptDrops(False)
         self.document().setDocumentMargin(PADDING)
+        self._is_coloured = True
+        self.document().contentsChange.connect(self._colour_if_short)  # Before the highlighter hears of the change.
         self.highlighter = Highlighter(self.document())
         self.document().documentLayout().documentSizeChanged.connect(self._fit)
         self._start = 0
@@ -152,6 +153,12 @@ class Editor(QPlainTextEdit):
         room = self.viewport().width() - 2 * PADDING  # Qt would wrap it onto a line that is cut off.
         self.setPlaceholderText(self.fontMetrics().elidedText(self._placeholder, Qt.TextElideMode.ElideRight, room))
         self._fit()
+
+    def _colour_if_short(self) -> None:
+        is_short = self.document().characterCount() <= MAX_COLOURED
+        if is_short != self._is_coloured:
+            self._is_coloured = is_short
+            self.highlighter.setDocument(self.document() if is_short else None)
 
     def _dismiss(self) -> None:
         self.popup.hide()

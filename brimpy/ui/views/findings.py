@@ -130,6 +130,7 @@ class FindingsPage(ListPage[Line]):
             offers = {
                 "Show Hosts": partial(self.tab.show_view, "hosts"),
                 "Sweep for indicators…": partial(run, "investigate.sweep"),
+                "Save the report…": partial(run, "investigate.report"),
             }
             self.explain_absence("findings", findings.blind_spot(facts) or findings.NOTHING_FOUND, offers)
         self._top.setVisible(bool(lines or verdict.problems))

@@ -20,7 +20,6 @@ FITTED_ROWS = 40
 MAX_WIDTH = 400
 BAR_WIDTH = 56
 BAR_HEIGHT = 6
-_ON_THE_RIGHT = (Kind.NUMBER, Kind.ERROR)
 
 
 class ListingModel(QAbstractTableModel):
@@ -52,7 +51,7 @@ class ListingModel(QAbstractTableModel):
         if orientation is not Qt.Orientation.Horizontal or section >= len(self.headings):
             return None
         heading = self.headings[section]
-        if role == Qt.ItemDataRole.TextAlignmentRole and heading.kind in _ON_THE_RIGHT:
+        if role == Qt.ItemDataRole.TextAlignmentRole and heading.kind is Kind.NUMBER:
             return RIGHT
         return heading.title if role == Qt.ItemDataRole.DisplayRole else None
 
@@ -143,7 +142,7 @@ class _CellDelegate(QStyledItemDelegate):
             return
         if heading.kind is Kind.LOG:
             draw_badge(painter, area, text)
-        elif heading.kind in _ON_THE_RIGHT:
+        elif heading.kind is Kind.NUMBER:
             draw_text(painter, area, text, ink, RIGHT)
         else:
             draw_text(painter, area, text, ink)

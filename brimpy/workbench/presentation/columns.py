@@ -1,6 +1,6 @@
 """How a result is laid out as a table: which columns it gets, and what stands in each cell."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -111,6 +111,11 @@ class Row(NamedTuple):
             return kind is Kind.NUMBER
         value = self.value.field(*path)
         return value is not None and value.type.under in NUMBERS
+
+
+def begins_with_number(rows: Iterable[Row], column: int) -> bool:
+    """Judged by the first row that has the column's field."""
+    return next((row.has_number(column) for row in rows if row.cells[column].text), False)
 
 
 @dataclass

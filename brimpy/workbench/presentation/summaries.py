@@ -2,24 +2,32 @@
 
 from string import Formatter
 
+from brimpy.model import types
 from brimpy.model.values import Value
 from brimpy.model.vectors import Path
-from brimpy.runtime.text import visible
-from brimpy.workbench.presentation.clock import Clock
-from brimpy.workbench.presentation.display import LOG_FIELDS, Kind, log_of, member, member_count, show
+from brimpy.runtime.text import byte_size, visible
+from brimpy.workbench.presentation.clock import SECOND, Clock
+from brimpy.workbench.presentation.display import LOG_FIELDS, Kind, elapsed, log_of, member, member_count, show
 
 # A part is left out if a field in it is null or missing. The first field shown is the one that menus act on.
+# A word after a colon names a way to spell the value, which `_spelled` knows.
 TEMPLATES = {
     "alert": ("{alert.signature}", "· severity {alert.severity}"),
     "arp": ("{sender_addr}", "is at {sender_mac}", "· {operation}", "· target {target_addr}"),
     "browser": ("{name}", "in {workgroup}", "· {roles}"),
-    "conn": ("{service}", "{proto}", "{conn_state}", "· {orig_bytes} ↑ {resp_bytes} ↓", "· {duration}"),
+    "conn": (
+        "{service}",
+        "{proto}",
+        "{conn_state}",
+        "· {orig_bytes:size} ↑ {resp_bytes:size} ↓",
+        "· {duration:length}",
+    ),
     "dce_rpc": ("{operation}", "on {endpoint}", "· {target}", "· {command}", "· {argument}", "· {accounts}"),
     "dhcp": ("{host_name}", "{mac}", "→ {assigned_addr}", "{msg_types}"),
     "dhcpv6": ("{msg_type}", "{client_fqdn}", "{mac}", "→ {addresses}", "· DNS {dns_servers}"),
     "dnp3": ("{fc_request}", "→ {fc_reply}", "· outstation {outstation}"),
     "dns": ("{query}", "{qtype_name}", "→ {answers}", "· {rcode_name}"),
-    "files": ("{filename}", "{mime_type}", "· {seen_bytes} B", "over {source}"),
+    "files": ("{filename}", "{mime_type}", "· {seen_bytes:size}", "over {source}"),
     "ftp": ("{command}", "{arg}", "→ {reply_code}", "· {user}"),
     "http": ("{method}", "{host}", "{uri}", "→ {status_code}", "{resp_mime_types}"),
     "imap": ("{command}", "{arg}", "· {subject}", "from {from}", "· {user}", "· success {success}"),
@@ -58,7 +66,7 @@ TEMPLATES = {
     "ssl": ("{server_name}", "{version}", "· {validation_status}"),
     "syslog": ("{message}",),
     "telnet": ("{user}", "· success {success}", "· {lines_typed} lines typed", "· {banner}"),
-    "tftp": ("{filename}", "{command}", "· {size} B", "· {error_msg}"),
+    "tftp": ("{filename}", "{command}", "· {size:size}", "· {error_msg}"),
     "tunnel": ("{tunnel_type}",),
     "websocket": ("{host}", "{uri}", "· {subprotocol}"),
     "weird": ("{name}", "{addl}"),
@@ -68,8 +76,13 @@ EVENT_TEMPLATES = {
     "anomaly": ("{anomaly.event}", "· {anomaly.app_proto}"),
     "dhcp": ("{dhcp.hostname}", "{dhcp.client_mac}", "→ {dhcp.assigned_ip}", "{dhcp.dhcp_type}"),
     "dns": ("{dns.rrname}", "{dns.rrtype}", "{dns.queries}", "· {dns.type}", "→ {dns.grouped}", "· {dns.rcode}"),
-    "fileinfo": ("{fileinfo.filename}", "· {fileinfo.size} B", "over {app_proto}", "· {fileinfo.magic}"),
-    "flow": ("{app_proto}", "{proto}", "{flow.state}", "· {flow.bytes_toserver} ↑ {flow.bytes_toclient} ↓"),
+    "fileinfo": ("{fileinfo.filename}", "· {fileinfo.size:size}", "over {app_proto}", "· {fileinfo.magic}"),
+    "flow": (
+        "{app_proto:recognised}",
+        "{proto}",
+        "{flow.state}",
+        "· {flow.bytes_toserver:size} ↑ {flow.bytes_toclient:size} ↓",
+    ),
     "ftp": ("{ftp.command}", "→ {ftp.completion_code}"),
     "http": ("{http.http_method}", "{http.hostname}", "{http.url}", "→ {http.status}"),
     "krb5": ("{krb5.cname}", "{krb5.msg_type}", "for {krb5.sname}", "· {krb5.error_code}"),
@@ -82,6 +95,8 @@ EVENT_TEMPLATES = {
 IN_OTHER_COLUMNS = {*LOG_FIELDS, "ts", "_write_ts", "uid", "id", "src_ip", "src_port", "dest_ip", "dest_port"}
 BOOKKEEPING = {"timestamp", "flow_id", "pcap_cnt", "pkt_src", "tx_id", "in_iface"}
 """Of Suricata's events."""
+NOT_RECOGNISED = ("failed", "unknown")
+"""Suricata's words for a protocol that it does not know. The flow itself did not fail."""
 MAX_FIELDS = 12
 
 
@@ -106,13 +121,26 @@ def summarized_fields(log: str) -> list[str]:
 
 def _fill(part: str, record: Value, clock: Clock) -> tuple[str, Path] | None:
     text, paths = "", []
-    for literal, name, _, _ in Formatter().parse(part):
+    for literal, name, way, _ in Formatter().parse(part):
         text += literal
         if name:
             paths.append(tuple(name.split(".")))
             value = record.field(*paths[-1])
-            if value is None or value.data in (None, "", ()):
+            spelled = value and _spelled(value, way or "", clock)
+            if not spelled:
                 return None
-            shown = show(value, clock)
-            text += shown.text[1:-1] if shown.kind is Kind.CONTAINER else shown.text
+            text += spelled
     return text, paths[0]
+
+
+def _spelled(value: Value, way: str, clock: Clock) -> str:
+    """Empty for a value that says nothing."""
+    kind = value.type.under
+    if value.data in (None, "", ()) or (way == "recognised" and value.data in NOT_RECOGNISED):
+        return ""
+    if way == "size" and kind in types.INTEGERS:
+        return byte_size(value.data)
+    if way == "length" and kind is types.DURATION:
+        return elapsed(value.data / SECOND)
+    shown = show(value, clock)
+    return shown.text[1:-1] if shown.kind is Kind.CONTAINER else shown.text

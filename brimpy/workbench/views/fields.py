@@ -11,7 +11,7 @@ from brimpy.model.values import Value, record_value
 from brimpy.model.vectors import Path
 from brimpy.runtime.concurrency import Cancellation
 from brimpy.workbench.pools import PoolFacts
-from brimpy.workbench.presentation.columns import leaf_paths
+from brimpy.workbench.presentation.columns import Shapes, leading_paths, leaf_paths
 from brimpy.workbench.searching import edits
 from brimpy.workbench.searching.query import Query
 from brimpy.workbench.searching.search import Search
@@ -23,7 +23,7 @@ VALUES = 10
 
 @dataclass(frozen=True)
 class FieldList:
-    """`seen` are in the search's first records, the commonest first. `others` are elsewhere in the pool."""
+    """`seen` are in the search's first records, the most telling and the commonest first. `others` are elsewhere."""
 
     seen: tuple[Path, ...]
     others: tuple[Path, ...]
@@ -48,13 +48,17 @@ class Spread:
 def list_fields(query: Query, facts: PoolFacts | None, cancellation: Cancellation) -> FieldList:
     """Reading all of a large result for its fields would take seconds, and the pool knows the rest by name."""
     counts: Counter[Path] = Counter()
+    shapes = Shapes()
     sampled = 0
     for batch in query.filtered(f"head {SAMPLE}").batches(cancellation):
         sampled += len(batch)
+        shapes.add(batch)
         for rows, column in by_type(batch):
             counts.update(dict.fromkeys(leaf_paths(column.type), len(rows)))
     known = facts.statistics.fields if facts and sampled == SAMPLE else {}
-    return FieldList(tuple(path for path, _ in counts.most_common()), tuple(sorted(known.keys() - counts.keys())))
+    first = [path for path in leading_paths(shapes.log, ("event_type",) in counts) if path in counts]
+    seen = dict.fromkeys([*first, *(path for path, _ in counts.most_common())])
+    return FieldList(tuple(seen), tuple(sorted(known.keys() - counts.keys())))
 
 
 def counts_search(query: Query, path: Path) -> Search:

@@ -1,7 +1,7 @@
 """The devices of a pool, with what they sent and the alerts that they figure in."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import islice
 
 from brimpy.model import types
@@ -135,7 +135,7 @@ HEADINGS: tuple[Heading[Host], ...] = (
     ),
     Heading("Name", lambda host: listed(host.texts(Aspect.NAME), 1) or ("(router)" if host.is_router else "")),
     Heading("User", lambda host: listed(host.texts(Aspect.USER), 2)),
-    Heading("Alerts", lambda host: f"{host.alerts:,}" if host.alerts else "", Kind.ERROR, lambda host: host.alerts),
+    replace(count_heading("Alerts", lambda host: host.alerts), colour=lambda _: "red"),
     size_heading("Sent", lambda host: host.sent),
     size_heading("Received", lambda host: host.received),
     count_heading("Records", lambda host: host.count),

@@ -24,6 +24,9 @@ LISTED_NAME_LENGTH = 26
 MASK = "\N{BULLET}" * 8
 CLEARTEXT = "With a cleartext password"
 NO_LOGINS = "Importing a capture writes a login record for each attempt that is not encrypted. This pool has none."
+NO_LOGIN_LOG = "Only importing a capture writes login records. Zeek tells of logins in the log of each protocol."
+LOGS_OF_LOGINS = '_path in ["kerberos", "ntlm", "ssh", "rdp", "ftp", "radius"]'
+"""Where Zeek, which writes no login log, tells of them."""
 NOT_FOUND = "The capture does not show this password."
 ACCOUNTS = """\
 _path=="login"

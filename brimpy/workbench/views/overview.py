@@ -243,7 +243,7 @@ def _alerts_figure(totals: Value, facts: PoolFacts) -> Pointer:
     if count or was_inspected(facts):
         levels = [f"{number:,} {level}" for level in SEVERITIES.values() if (number := number_at(totals, level))]
         if notices := number_at(totals, NOTICE):
-            levels.append(counted(notices, NOTICE))
+            levels.append(counted(notices, NOTICE) if levels else "notices from Zeek")
         return Pointer("Alerts", f"{count:,}", ", ".join(levels) or "from Suricata", page="findings")
     return Pointer("Alerts", "\N{EN DASH}", "Suricata has not run", page="findings")
 

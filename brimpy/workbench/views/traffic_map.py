@@ -45,12 +45,12 @@ class Part:
 
     @property
     def amount(self) -> str:
-        return byte_size(self.size) if self.size else f"{self.records:,}"
+        return byte_size(self.size) if self.size else counted(self.records, "record")
 
     @property
     def activity(self) -> str:
         titles = list(dict.fromkeys(concern.title for concern in sorted(self.concerns)))
-        return dotted(self.amount if self.size else counted(self.records, "record"), listed(titles))
+        return dotted(self.amount, listed(titles))
 
 
 @dataclass(eq=False)
@@ -149,12 +149,21 @@ def map_of(
     inside, outside = (_Column(traffic, weights, wanted, side).nodes(sides[side], places) for side in (True, False))
     edges = _edges(traffic, pairs, [*inside, *outside])
     for nodes in (inside, outside):
+        _tell_apart(nodes)
         nodes.sort(
             key=lambda node: (node.is_group, node.name == EVERYONE, node.name == OTHERS, _rank(node), -node.weight)
         )
     everyone = {address for pair in traffic.pairs for address in (*pair.client, *pair.server)}
     tests = {node: membership(node.addresses, everyone) for node in (*inside, *outside)}
     return TrafficMap(traffic, inside, outside, edges, tests)
+
+
+def _tell_apart(nodes: Sequence[Node]) -> None:
+    """Hosts that share a name, as the servers of one site do, show their addresses too."""
+    uses = Counter(node.name for node in nodes)
+    for node in nodes:
+        if uses[node.name] > 1 and not node.is_group:
+            node.name = node.title
 
 
 def _matching(traffic: Traffic, devices: Iterable[Device], words: str, cancellation: Cancellation) -> set[Device]:

@@ -63,3 +63,20 @@ def test_kinds_and_words_narrow_the_list():
         [],
         [],
     ]
+
+
+def test_a_file_sent_by_dcc_has_the_name_of_the_offer_with_its_port_and_size():
+    def offer(name, size):
+        fields = f'dcc_file_name:"{name}",dcc_file_size:{size},dcc_host:9.9.9.9,dcc_port:1024'
+        return log("irc", "10.0.0.1", "8.8.8.8", fields)
+
+    def sent(size):
+        fields = f'fuid:"F{size}",source:"IRC_DATA",seen_bytes:{size},is_orig:false'
+        return log("files", "10.0.0.1", "9.9.9.9", fields, port=1024)
+
+    case = logged(offer("a.zip", 5), offer("b.zip", 7), sent(5), sent(7), sent(9))
+    assert [row.data for row in case.ask("named_files() | sort seen_bytes | yield filename")] == [
+        "a.zip",
+        "b.zip",
+        None,
+    ]

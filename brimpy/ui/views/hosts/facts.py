@@ -2,11 +2,13 @@
 
 from collections.abc import Mapping
 
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QFont, QResizeEvent
 from PySide6.QtWidgets import QTreeWidget, QTreeWidgetItem
 
 from brimpy.ui import theme
 from brimpy.ui.widgets.basics import styled, tooltip
+from brimpy.ui.widgets.wrapping import WrappingDelegate
 from brimpy.workbench.views.hosts import Fact
 from brimpy.workbench.views.inventory.traits import Aspect
 
@@ -23,7 +25,8 @@ class HostFacts(QTreeWidget):
         styled(self, "list")
         self.setAccessibleName("What is known of the host")
         self.setRootIsDecorated(False)
-        self.setUniformRowHeights(True)
+        self.setVerticalScrollMode(QTreeWidget.ScrollMode.ScrollPerPixel)
+        WrappingDelegate(self, TEXT, lambda _: True)
         self.setHeaderLabels(["What is known", "Value", "Seen in"])
         self.header().setSectionsMovable(False)
         self.setColumnWidth(ASPECT, ASPECT_WIDTH)
@@ -45,7 +48,10 @@ class HostFacts(QTreeWidget):
             for place, fact in enumerate(facts):
                 item = QTreeWidgetItem(self, ["", fact.text, fact.origins])
                 item.setToolTip(TEXT, tooltip(f"{fact.text}\nDouble-click to see the records that say so."))
+                item.setForeground(TEXT, QColor(theme.current().text))
                 item.setForeground(ORIGIN, muted)
+                for column in (ASPECT, ORIGIN):
+                    item.setTextAlignment(column, Qt.AlignmentFlag.AlignTop)
                 if place == 0:
                     item.setText(ASPECT, aspect.value)
                     item.setFont(ASPECT, strong)

@@ -137,6 +137,9 @@ class HostsPage(ListPage[Host | Account]):
         accounts, is_partial = found
         if accounts:
             self.present(Contents(accounts, logins.HEADINGS, logins.SCOPES, ONLY_SOME if is_partial else ""))
+        elif self.tab.facts and self.tab.facts.has("_path") and not self.tab.facts.captures:
+            offers = {"Show those logs": partial(self.open_query, logins.LOGS_OF_LOGINS)}
+            self.explain_absence("logins", logins.NO_LOGIN_LOG, offers)
         else:
             self.explain_absence("logins", logins.NO_LOGINS)
 

@@ -30,6 +30,8 @@ def counted(number: int, noun: str) -> str:
 
 
 def byte_size(size: float) -> str:
+    if round(size) == 1:
+        return "1 byte"
     for unit in ("bytes", "kB", "MB", "GB"):
         if round(size) < 1000:
             decimals = 1 if round(size, 1) < 10 and unit != "bytes" else 0

@@ -15,10 +15,10 @@ REQUEST = 'uid:"C1",trans_depth:1,method:"GET",host:"a.example",uri:"/b",status_
 
 
 def test_summaries_give_sizes_and_lengths_as_people_read_them(user):
-    totals = 'uid:"C1",proto:"tcp",conn_state:"SF",orig_bytes:453,resp_bytes:2540400,duration:178.237017s'
+    totals = 'uid:"C1",proto:"tcp",conn_state:"SF",orig_bytes:1,resp_bytes:2540400,duration:178.237017s'
     load("mixed", log("conn", "10.0.0.1", "8.8.8.8", totals) + log("http", "10.0.0.1", "8.8.8.8", REQUEST.format("x")))
     user.open_pool("mixed")
-    assert "tcp SF · 453 bytes ↑ 2.5 MB ↓ · 3 min" in user.column("summary")
+    assert "tcp SF · 1 byte ↑ 2.5 MB ↓ · 3 min" in user.column("summary")
 
 
 def test_a_flow_of_unknown_protocol_is_not_called_failed_and_ports_are_titled_on_the_right(user):
@@ -31,6 +31,13 @@ def test_a_flow_of_unknown_protocol_is_not_called_failed_and_ports_are_titled_on
     port = user.titles().index("port")
     alignment = user.table.rows.headerData(port, Qt.Orientation.Horizontal, Qt.ItemDataRole.TextAlignmentRole)
     assert alignment & Qt.AlignmentFlag.AlignRight
+
+
+def test_a_column_of_numbers_is_titled_on_the_right_although_it_begins_with_a_null(user):
+    load("few", '{n:null,text:null} {n:2,text:"a"}')
+    user.open_pool("few")
+    user.search("sort -nulls first n")
+    assert (user.column("n"), user.table.rows.numeric) == (["null", "2"], {0})
 
 
 def test_an_events_own_fields_are_unfolded_however_many_they_are(user):

@@ -170,7 +170,7 @@ class Grid(QTableView):
                 if is_selected or number % 2:
                     painter.fillRect(area, QColor(colours.selection if is_selected else colours.stripe))
                 if row := self.rows.row(number):
-                    _draw_row(painter, area, row, columns, inks)
+                    _draw_row(painter, area, row, columns, inks, self.rows.numeric)
                     if self.is_marked(row.value):
                         painter.fillRect(QRect(0, area.top(), MARK_WIDTH, area.height()), QColor(colours.amber))
             if self.selectionModel().hasSelection():
@@ -185,7 +185,12 @@ class Grid(QTableView):
 
 
 def _draw_row(
-    painter: QPainter, area: QRect, row: Row, columns: list[tuple[int, int, int]], inks: dict[Kind, QColor]
+    painter: QPainter,
+    area: QRect,
+    row: Row,
+    columns: list[tuple[int, int, int]],
+    inks: dict[Kind, QColor],
+    numeric: set[int],
 ) -> None:
     top = area.top()
     height = area.height()
@@ -195,4 +200,5 @@ def _draw_row(
         if kind is Kind.LOG:
             draw_badge(painter, cell, text)
         elif text:
-            draw_text(painter, cell, text, inks[kind], RIGHT if row.has_number(index) else LEFT)
+            is_on_the_right = kind is Kind.NUMBER or (kind is Kind.NULL and index in numeric)
+            draw_text(painter, cell, text, inks[kind], RIGHT if is_on_the_right else LEFT)

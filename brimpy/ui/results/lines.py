@@ -15,7 +15,7 @@ DOT_SIZE = 4
 RING_SIZE = 10
 MOST_DOTS = 600
 """More points than this are drawn as lines alone, but for those that have no neighbour to be joined to."""
-AXIS_SPACE = 12
+AXIS_SPACE = 20
 EDGE = 0.01
 FOOTROOM = 0.03
 """Keeps a line at zero clear of the axis."""

@@ -168,5 +168,7 @@ def draw_ranked(painter: QPainter, area: QRect, entry: Entry, is_marked: bool) -
     text = area.adjusted(PADDING, 0, -PADDING, 0)
     draw_text(painter, text, entry.amount, QColor(colours.muted), RIGHT)
     text.adjust(0, 0, -painter.fontMetrics().horizontalAdvance(entry.amount) - PADDING, 0)
-    draw_text(painter, text, entry.label, QColor(colours.text))
+    # A label's end, such as a domain or an address, says as much as its start.
+    label = painter.fontMetrics().elidedText(entry.label, Qt.TextElideMode.ElideMiddle, text.width())
+    draw_text(painter, text, label, QColor(colours.text))
     painter.restore()

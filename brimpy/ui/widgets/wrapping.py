@@ -15,11 +15,13 @@ PADDING = 5
 class WrappingDelegate(QStyledItemDelegate):
     """Qt's own wrapping breaks only between words, and a hash or a URL has none."""
 
-    def __init__(self, tree: QTreeView, column: int, wraps: Callable[[Index], bool]) -> None:
+    def __init__(self, tree: QTreeView, column: int, wraps: Callable[[Index], bool], padding: int = PADDING) -> None:
+        """`padding` is what the style sheet leaves beside the text of the tree's other cells."""
         super().__init__(tree)
         self._tree = tree
         self._column = column
         self._wraps = wraps
+        self._padding = padding
         tree.setUniformRowHeights(False)
         tree.setItemDelegateForColumn(column, self)
         tree.header().sectionResized.connect(lambda *_: tree.scheduleDelayedItemsLayout())
@@ -39,7 +41,7 @@ class WrappingDelegate(QStyledItemDelegate):
         area = self._tree.visualRect(index)
         painter.setPen(index.data(Qt.ItemDataRole.ForegroundRole).color())
         top = area.top() + (area.height() - lines.boundingRect().height()) / 2
-        lines.draw(painter, QPointF(area.left() + PADDING, top))
+        lines.draw(painter, QPointF(area.left() + self._padding, top))
 
     def _lines(self, option: QStyleOptionViewItem, index: Index) -> QTextLayout | None:
         """None for a cell that the style can draw whole. Only the style knows its own margins."""
@@ -53,7 +55,7 @@ class WrappingDelegate(QStyledItemDelegate):
         lines.setTextOption(wrapping)
         lines.beginLayout()
         while (line := lines.createLine()).isValid():
-            line.setLineWidth(width - 2 * PADDING)
+            line.setLineWidth(width - 2 * self._padding)
             line.setPosition(QPointF(0, line.lineNumber() * line.height()))
         lines.endLayout()
         return lines

@@ -114,8 +114,9 @@ class Row(NamedTuple):
 
 
 def begins_with_number(rows: Iterable[Row], column: int) -> bool:
-    """Judged by the first row that has the column's field."""
-    return next((row.has_number(column) for row in rows if row.cells[column].text), False)
+    """Judged by the first row that tells, which one without the field or with an untyped null does not."""
+    telling = (row for row in rows if row.has_number(column) or row.cells[column].kind is not Kind.NULL)
+    return next((row.has_number(column) for row in telling), False)
 
 
 @dataclass

@@ -19,7 +19,7 @@ from brimpy.workbench.views.tables import ARROW, Heading, Scope, during, time_he
 
 MAX_ACCOUNTS = 20_000
 MAX_ATTEMPTS = 500
-LISTED_NAME_LENGTH = 26
+LISTED_NAME_LENGTH = 48
 """A longer name, such as a directory entry's, would push the outcome off the screen. The title has all of it."""
 MASK = "\N{BULLET}" * 8
 CLEARTEXT = "With a cleartext password"

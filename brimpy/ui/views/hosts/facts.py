@@ -17,6 +17,7 @@ ASPECT_WIDTH = 130
 ORIGIN_WIDTH = 190
 MIN_TEXT_WIDTH = 220
 TEXT_SPACE = 30
+TEXT_PADDING = 7
 
 
 class HostFacts(QTreeWidget):
@@ -26,7 +27,7 @@ class HostFacts(QTreeWidget):
         self.setAccessibleName("What is known of the host")
         self.setRootIsDecorated(False)
         self.setVerticalScrollMode(QTreeWidget.ScrollMode.ScrollPerPixel)
-        WrappingDelegate(self, TEXT, lambda _: True)
+        WrappingDelegate(self, TEXT, lambda _: True, TEXT_PADDING)
         self.setHeaderLabels(["What is known", "Value", "Seen in"])
         self.header().setSectionsMovable(False)
         self.setColumnWidth(ASPECT, ASPECT_WIDTH)

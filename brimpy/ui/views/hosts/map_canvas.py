@@ -31,10 +31,10 @@ PADDING = 8
 RADIUS = 5
 MIN_PLACES = 4
 MAX_PLACES = 32
-NODE_SHARE = 0.25
+NODE_SHARE = 0.28
 ARC_SHARE = 0.13
 """Of the width. Traffic within a column arches out to its side."""
-MAX_NODE_WIDTH = 330
+MAX_NODE_WIDTH = 360
 MAX_EDGE_WIDTH = 8
 MAX_EDGES = 400
 """The least are drawn only for the node under the pointer or the chosen one."""

@@ -3,6 +3,7 @@
 import itertools
 import pickle
 import tempfile
+import threading
 import weakref
 from collections.abc import Iterable, Iterator
 from typing import IO, Generic, TypeVar
@@ -19,12 +20,13 @@ MEMORY_BYTES = 512 << 20
 
 
 class SpillFile(Generic[T]):
-    """Items in an unnamed file, which the system removes however this process ends."""
+    """Items in an unnamed file, which the system removes however this process ends. Threads may read together."""
 
     def __init__(self) -> None:
         self._file: IO[bytes] = tempfile.TemporaryFile(prefix="brimpy-")  # noqa: SIM115 - lives as long as self
         weakref.finalize(self, self._file.close)
         self._end = 0
+        self._reading = threading.Lock()
 
     def write(self, item: T) -> int:
         """Returns the place to read it from."""
@@ -34,8 +36,9 @@ class SpillFile(Generic[T]):
         return place
 
     def read(self, place: int) -> T:
-        self._file.seek(place)
-        item: T = pickle.load(self._file)
+        with self._reading:
+            self._file.seek(place)
+            item: T = pickle.load(self._file)
         return item
 
 

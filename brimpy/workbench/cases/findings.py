@@ -1,8 +1,8 @@
 """A case's findings, with the names of its hosts and the analyst's notes."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cache, partial
 from pathlib import Path
 
@@ -18,7 +18,6 @@ from brimpy.findings.site import Site
 from brimpy.findings.survey import detect
 from brimpy.formats.zson import format_value
 from brimpy.model.values import Value
-from brimpy.model.vectors import Vector
 from brimpy.runtime.caching import cached_property
 from brimpy.runtime.progress import Monitor
 from brimpy.runtime.text import counted
@@ -155,10 +154,8 @@ def verdict_of(case: Case, rules: Sequence[Path] = (), so_far: Callable[[Verdict
 
 
 def site_of(case: Case) -> Site:
-    def ask_whole(text: str) -> Iterator[Vector]:
-        return case.query.on_whole_pool(text).batches(case.cancellation)
-
-    return Site(case.run, ask_whole, case.analyzers.networks())
+    whole = replace(case, query=case.query.on_whole_pool(""))
+    return Site(case.run, whole.run, case.analyzers.networks())
 
 
 def _detected(site: Site, own: Sequence[Detection], so_far: Callable[[Verdict], object]) -> Verdict:

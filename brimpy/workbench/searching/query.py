@@ -31,6 +31,8 @@ from brimpy.workbench.searching.sweeps import SweepJob
 _VIEWS_REMEMBERED = 48
 """Each ranking counts, so this is about three sets of pins."""
 _DIRECTORIES_REMEMBERED = 2
+_CONVERTED_LOGS_REMEMBERED = 32
+"""All that Suricata's events give, under two sets of pins."""
 
 
 class LazyLake:
@@ -43,6 +45,7 @@ class LazyLake:
         self.scans = RecentScans()
         self.views = Recollection(_VIEWS_REMEMBERED)
         self.directories = Recollection(_DIRECTORIES_REMEMBERED)
+        self.converted = Recollection(_CONVERTED_LOGS_REMEMBERED)
         self._lake: Lake | None = None
         self._lock = threading.Lock()
 

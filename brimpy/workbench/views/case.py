@@ -14,6 +14,7 @@ from brimpy.runtime.text import visible
 from brimpy.workbench.pools import PoolFacts
 from brimpy.workbench.presentation.clock import Clock
 from brimpy.workbench.searching.query import Query
+from brimpy.workbench.views.converted import batches_of
 from brimpy.workbench.views.inventory.directory import Directory, directory_of, names_of
 from brimpy.workbench.views.inventory.traits import host_name
 from brimpy.workbench.views.networks import Networks
@@ -50,7 +51,7 @@ class Case:
 
     def run(self, text: str) -> Iterator[Vector]:
         """A query just as it is written."""
-        return self.query.with_text(text).batches(self.cancellation)
+        return batches_of(self.query.with_text(text), self.facts, self.cancellation)
 
     @property
     def home(self) -> Networks:

@@ -12,13 +12,14 @@ from brimpy.engine import conditions
 from brimpy.engine.syntax.printer import to_text
 from brimpy.model import types
 from brimpy.model.rows import members_of, path_of, string_at, value_at
-from brimpy.model.values import Value
+from brimpy.model.values import Value, to_values
 from brimpy.pcap.protocols.core.flow import parse_address
 from brimpy.runtime.concurrency import Cancellation, ordered_map
 from brimpy.runtime.text import visible
 from brimpy.workbench.pools import PoolFacts
 from brimpy.workbench.presentation.display import plain_text
 from brimpy.workbench.searching.query import Query
+from brimpy.workbench.views.converted import batches_of
 from brimpy.workbench.views.inventory.systems import system_in, windows_name
 from brimpy.workbench.views.networks import address_text
 from brimpy.workbench.views.queries import field, has_value
@@ -226,7 +227,11 @@ def all_traits(
                 source.summary(f" and {source.address} in [{networks}]" if is_narrowed else "")
             )
     distinct = list(dict.fromkeys(texts.values()))
-    answers = ordered_map(lambda text: query.with_text(text).values(cancellation), distinct)
+
+    def ask(text: str) -> list[Value]:
+        return [row for batch in batches_of(query.with_text(text), facts, cancellation) for row in to_values(batch)]
+
+    answers = ordered_map(ask, distinct)
     rows = dict(zip(distinct, answers, strict=True))
     for source, text in texts.items():
         yield from _traits_in(source, rows[text], cancellation)

@@ -73,12 +73,14 @@ def as_zeek(*logs: str) -> str:
     if unknown := [log for log in logs if log not in logs_from()]:
         raise BrimpyError(f'as_zeek() cannot give "{unknown[0]}", only {", ".join(logs_from())}')
     rules = [rule for rule in _rules().rules if rule.log in logs or not logs]
-    if logs:
-        kept = f"_path in [{_listed(logs)}]"
-    else:
-        kept = f"missing(event_type) or !(event_type in [{_listed({rule.event for rule in rules})}])"
+    kept = f"_path in [{_listed(logs)}]" if logs else not_converted()
     branches = "".join(f"\n=> {query}" for query in (kept, *(rule.query for rule in rules)))
     return f"{_rules().functions}\nfork ({branches}\n)"
+
+
+def not_converted() -> str:
+    """The filter for the records that `as_zeek()` leaves as they are."""
+    return f"missing(event_type) or !(event_type in [{_listed({rule.event for rule in _rules().rules})}])"
 
 
 def _listed(names: Collection[str]) -> str:

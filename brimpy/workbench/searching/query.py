@@ -31,7 +31,7 @@ from brimpy.workbench.searching.sweeps import SweepJob
 _VIEWS_REMEMBERED = 48
 """Each ranking counts, so this is about three sets of pins."""
 _DIRECTORIES_REMEMBERED = 2
-_CONVERTED_LOGS_REMEMBERED = 32
+_CONVERTED_LOGS_REMEMBERED = 34
 """All that Suricata's events give, under two sets of pins."""
 
 

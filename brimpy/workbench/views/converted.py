@@ -6,7 +6,7 @@ from functools import partial
 from itertools import chain
 
 from brimpy.engine.drafts import Draft
-from brimpy.engine.library.eve import logs_from
+from brimpy.engine.library.eve import logs_from, not_converted
 from brimpy.engine.query import run_query
 from brimpy.engine.sources import Catalog, StreamSource
 from brimpy.engine.spool import Spool
@@ -26,28 +26,33 @@ def batches_of(query: Query, facts: PoolFacts, cancellation: Cancellation) -> It
     if not facts.is_eve:
         return query.batches(cancellation)
     pipeline = Draft.of(query.search.text).pipeline
-    logs = _logs_converted_by(pipeline)
-    if not logs:
+    conversions = _conversions_for(pipeline)
+    if not conversions:
         return query.batches(cancellation)
-    spools = [_converted(log, query, facts, cancellation) for log in logs]
+    spools = [_converted(query.with_text(text), facts, cancellation) for text in conversions]
     rest = replace(pipeline, operators=pipeline.operators[1:])
     return run_query(rest, Catalog(StreamSource(lambda _: chain(*spools))), cancellation)
 
 
-def _logs_converted_by(pipeline: tree.Pipeline) -> list[str]:
-    """None of them, if the query has another source, loads, or declares an `as_zeek` of its own."""
+def _conversions_for(pipeline: tree.Pipeline) -> list[str]:
+    """Queries that together give what the opening `as_zeek` does. None if the rest could not run on them alone."""
     match pipeline.operators:
         case [tree.Implied(tree.Call("as_zeek", arguments)), _, *_]:
             logs = [each.text for each in arguments if isinstance(each, tree.Literal) and each.text in logs_from()]
-            is_own = any(each.name == "as_zeek" for each in pipeline.declarations)
-            uses_lake = any(isinstance(node, tree.Pool | tree.File | tree.Get | tree.Load) for node in walk(pipeline))
-            return [] if is_own or uses_lake or len(logs) < len(arguments) else list(dict.fromkeys(logs))
-    return []
+        case _:
+            return []
+    is_own = any(each.name == "as_zeek" for each in pipeline.declarations)
+    uses_lake = any(isinstance(node, tree.Pool | tree.File | tree.Get | tree.Load) for node in walk(pipeline))
+    if is_own or uses_lake or len(logs) < len(arguments):
+        return []
+    conversions = [f'as_zeek("{log}")' for log in dict.fromkeys(logs or logs_from())]
+    return conversions if logs else [*conversions, not_converted()]
 
 
-def _converted(log: str, query: Query, facts: PoolFacts, cancellation: Cancellation) -> Spool:
-    convert = partial(_spooled, query.with_text(f'as_zeek("{log}")'), cancellation)
-    return query.source.converted.recall((facts.stamp, query.search.pins, log), convert, cancellation)
+def _converted(query: Query, facts: PoolFacts, cancellation: Cancellation) -> Spool:
+    return query.source.converted.recall(
+        (facts.stamp, query.search), partial(_spooled, query, cancellation), cancellation
+    )
 
 
 def _spooled(query: Query, cancellation: Cancellation) -> Spool:

@@ -16,7 +16,12 @@ def event(kind, details, port):
 
 @pytest.fixture
 def case():
-    return logged(event("flow", "pkts_toserver:3", 1), event("flow", "pkts_toserver:4", 2), event("tls", 'sni:"a"', 2))
+    return logged(
+        event("flow", "pkts_toserver:3", 1),
+        event("flow", "pkts_toserver:4", 2),
+        event("tls", 'sni:"a"', 2),
+        event("alert", "severity:1", 2),
+    )
 
 
 @pytest.mark.parametrize("memory", [0, 1 << 20])
@@ -26,7 +31,7 @@ def case():
         'as_zeek("conn", "ssl", "conn") | sort uid, _path',
         'const least = 4 as_zeek("conn") | orig_pkts>=least',
         'as_zeek("conn")',
-        "as_zeek() | sort uid, _path",
+        "as_zeek() | sort flow_id, _path",
         'op as_zeek(log): (yield log) as_zeek("conn") | head 9',
         'as_zeek("ssl") | join (from POOL) on flow_id=flow_id event_type | sort event_type',
     ],

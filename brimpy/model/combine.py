@@ -21,6 +21,7 @@ from brimpy.model.vectors import (
     Maps,
     Mixed,
     Named,
+    Nulls,
     Part,
     Path,
     Records,
@@ -294,6 +295,8 @@ def _family_for(names: frozenset[str], families: list[_Group]) -> _Group:
 def _concat_columns(columns: Sequence[Column]) -> Column:
     if len(columns) == 1:
         return columns[0]
+    if all(isinstance(column, Nulls) for column in columns):
+        return Nulls(columns[0].type, sum(map(len, columns)))
     repeated = [column for column in columns if isinstance(column, Repeated)]
     if len(repeated) < len(columns):
         return Column(columns[0].type, pa.concat_arrays([column.array for column in columns]))

@@ -167,6 +167,43 @@ class Repeated(Column):
         return Repeated(self.values.spread(np.arange(count), count + 1), codes)
 
 
+class Nulls(Column):
+    """A column of nothing but nulls. Its array, which is slow to make for a record type, waits until it is needed."""
+
+    def __init__(self, zed_type: Type, length: int) -> None:
+        self.type = zed_type
+        self._length = length
+
+    @cached_property
+    def array(self) -> pa.Array:
+        return pa.nulls(self._length, self.type.arrow)
+
+    def __len__(self) -> int:
+        return self._length
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return Nulls, (self.type, self._length)
+
+    @property
+    def nbytes(self) -> int:
+        return self._length
+
+    def null_mask(self) -> Mask:
+        return np.ones(self._length, bool)
+
+    def retyped(self, zed_type: Type) -> Column:
+        return Nulls(zed_type, self._length)
+
+    def take(self, rows: Rows) -> Column:
+        return Nulls(self.type, len(rows))
+
+    def slice(self, start: int, stop: int) -> Column:
+        return Nulls(self.type, len(range(self._length)[start:stop]))
+
+    def spread(self, rows: Rows, length: int) -> Column:
+        return Nulls(self.type, length)
+
+
 class Slot(NamedTuple):
     """One of a family's vectors, and the fields that it holds."""
 
@@ -562,7 +599,7 @@ def indexed(vector: Vector, codes: Rows) -> Vector:
 
 
 def nulls(zed_type: Type, length: int) -> Column:
-    return Column(zed_type, pa.nulls(length, zed_type.arrow))
+    return Nulls(zed_type, length)
 
 
 EMPTY = nulls(NULL, 0)

@@ -86,6 +86,24 @@ def test_a_name_means_its_latest_definition():
     assert lines('1(uint8)(=n) 2(n) "a"(=n) "b"(n)') == ["1(n=uint8)", "2(n=uint8)", '"a"(=n)', '"b"(=n)']
 
 
+@pytest.mark.parametrize("size", [30, 1 << 20])
+def test_many_names_and_numbers_keep_their_own_types_from_block_to_block(size, block_size):
+    block_size(size)
+    labels = [f"n{at}" if at % 2 else str(at) for at in range(40)]
+    defining = [f"{{f{at}:1(uint8)}}(={label})" for at, label in enumerate(labels)]
+    using = [f"{{f{at}:1}}({label})" for at, label in enumerate(labels)]
+    expected = [text if at % 2 else text.removesuffix(f"(={at})") for at, text in enumerate(defining)]
+    assert lines("\n".join([*defining, *using]), format="zson") == expected * 2
+
+
+def test_a_bad_value_defines_no_name_and_spoils_no_other(block_size):
+    block_size(32)
+    assert skipping("300(uint8)(=bad)\n1(uint8)(=good)\n2(good)\n3(bad)\n") == (
+        ["1(good=uint8)", "2(good=uint8)"],
+        [1, 4],
+    )
+
+
 def test_names_can_persist_across_values():
     text = "{a:1(p=uint8),b:1(q=int8)} {a:2(p),b:2(q)}"
     assert convert(text, "zson", persist="p") == "{a:1(p=uint8),b:1(q=int8)}\n{a:2(p),b:2(q=int8)}\n"

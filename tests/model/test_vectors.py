@@ -18,7 +18,7 @@ from brimpy.model.encoding import decode_type, encode_tagged, encode_type
 from brimpy.model.hashing import hashes
 from brimpy.model.layouts import MAX_FAMILY_WIDTH
 from brimpy.model.values import Value, array_value, constant, from_values, set_value, to_values
-from brimpy.model.vectors import Column, Records
+from brimpy.model.vectors import Column, Records, nulls
 from tests.support import strategies
 from tests.support.vectors import all_forms, as_families
 
@@ -126,3 +126,15 @@ def test_many_distinct_numbers_are_told_apart(kind, length):
     codes, firsts = distinct([Column(kind, pa.array(bits).view(kind.arrow))], length)
     assert np.array_equal(firsts, np.sort(np.unique(bits, return_index=True)[1]))
     assert np.array_equal(bits[firsts][codes.ids], bits)
+
+
+@given(strategies.types())
+def test_a_column_of_nulls_behaves_as_one_that_was_built_from_them(kind):
+    def changes(column):
+        rows = np.array([0, 2, 2])
+        cut = [column.take(rows), column.slice(1, 9), column.spread(np.arange(3), 5), concat([column, column])]
+        return [
+            (to_values(each), each.array, each.null_mask().all()) for each in [*cut, pickle.loads(pickle.dumps(column))]
+        ]
+
+    assert changes(nulls(kind, 3)) == changes(Column(kind, pa.nulls(3, kind.arrow)))

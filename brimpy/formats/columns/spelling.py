@@ -143,9 +143,20 @@ def woven(placed: Iterable[tuple[Rows, Text]], length: int) -> Text:
     if not placed or len(placed[0][0]) == length:
         return placed[0][1] if placed else []
     sources = np.full(length, NOTHING, np.int32)
-    filled = np.concatenate([rows for rows, _ in placed])
-    sources[filled] = np.arange(len(filled))
-    return [Pick(pa.concat_arrays([joined(text, len(rows)) for rows, text in placed]), sources)]
+    constants: list[str] = []
+    varying = []
+    for rows, text in placed:
+        words = [piece for piece in text if isinstance(piece, str)]
+        if len(words) < len(text):
+            varying.append((rows, text))
+        else:  # Joining it row by row would cost as much as for any other, and there may be thousands of such parts.
+            sources[rows] = len(constants)
+            constants.append("".join(words))
+    if varying:
+        filled = np.concatenate([rows for rows, _ in varying])
+        sources[filled] = np.arange(len(constants), len(constants) + len(filled))
+    choices = [pa.array(constants, pa.string()), *(joined(text, len(rows)) for rows, text in varying)]
+    return [Pick(pa.concat_arrays(choices), sources)]
 
 
 def by_part(vector: Vector, spell: Callable[[Part], Text]) -> Text:

@@ -141,13 +141,29 @@ class Builder:
         return meaning
 
     def _decorated(self, nodes: Nodes) -> Vector:
+        """Values that are only given a name or a number are built together, however many names there are."""
+        values = self._at(nodes[:, LINK])
         placed: list[tuple[Rows, Vector]] = []
+        names: list[tuple[Rows, str]] = []
+        is_implied = np.zeros(len(nodes), bool)
         for index, rows in assembly.groups(nodes[:, STOP]):
-            meaning, values = self._meaning(index), self._at(nodes[rows, LINK])
-            if isinstance(meaning, Type):
-                placed.append((rows, Column(meaning, self._typed(meaning, values))))
+            meaning = self._meaning(index)
+            if isinstance(meaning, str):
+                is_implied[rows] = True
+                if isinstance(define(meaning, types.NULL), NamedType):
+                    names.append((rows, meaning))
+            elif (values[rows, KIND] == tokens.NULL).all():
+                placed.append((rows, nulls(meaning, len(rows))))
             else:
-                placed.append((rows, _named(self.implied(values), meaning)))
+                placed.append((rows, Column(meaning, self._typed(meaning, _subset(values, rows)))))
+        if is_implied.any():
+            implied = self.implied(values[is_implied])
+            places = np.cumsum(is_implied) - 1
+            for rows, name in names:
+                placed.append((rows, named(implied.select(places[rows]), name)))
+                is_implied[rows] = False
+            numbered = np.flatnonzero(is_implied)
+            placed.append((numbered, implied.select(places[numbered])))
         return interleave(placed, len(nodes))
 
     def _typed(self, zed_type: Type, nodes: Nodes) -> pa.Array:
@@ -250,10 +266,6 @@ class Builder:
 
 def _subset(nodes: Nodes, rows: Rows) -> Nodes:
     return nodes if len(rows) == len(nodes) else nodes.take(rows, axis=0)
-
-
-def _named(values: Vector, name: str) -> Vector:
-    return named(values, name) if isinstance(define(name, types.NULL), NamedType) else values
 
 
 def _repeats(meaning: Type | str, known: Type) -> bool:

@@ -9,12 +9,12 @@ from brimpy.errors import BrimpyError
 from brimpy.formats.columns import strings
 from brimpy.formats.notation import tokens
 from brimpy.formats.notation.builder import Builder, Meaning, long_integer_kind
-from brimpy.formats.notation.scanner import KIND, START, STOP
+from brimpy.formats.notation.scanner import KIND, LINK, START, STOP
 from brimpy.formats.notation.tape import Tape
-from brimpy.formats.notation.type_parser import TypeParser
+from brimpy.formats.notation.type_parser import TypeParser, define
 from brimpy.model import arrays
 from brimpy.model.shapes import row_types
-from brimpy.model.types import Type
+from brimpy.model.types import PRIMITIVES, Type
 
 
 class _Reading(NamedTuple):
@@ -49,8 +49,7 @@ class _Resolver:
         codes, sources = arrays.to_numpy(texts.indices), texts.dictionary.to_pylist()
         nodes[numbers, STOP] = fixed = np.array([self._fixed_index(source) for source in sources], np.int32)[codes]
         self._resolve_in_order(numbers[fixed < 0].tolist(), codes[fixed < 0].tolist(), sources)
-        for name in list(self._pending):
-            self._look_up(name)
+        self._settle_pending()
         return self._meanings
 
     def _resolve_in_order(self, numbers: list[int], codes: list[int], sources: list[bytes]) -> None:
@@ -98,12 +97,28 @@ class _Resolver:
 
     def _look_up(self, name: str) -> Type | None:
         if name in self._pending:
-            named = self._type_of(self._tape.nodes[self._pending.pop(name)].tolist())
-            if named is None:
-                self._bindings.pop(name, None)
-            else:
-                self._bindings[name] = named
+            value = self._tape.nodes[self._pending.pop(name), LINK]
+            self._bind(name, self._type_of(self._tape.nodes[value].tolist()))
         return self._bindings.get(name)
+
+    def _settle_pending(self) -> None:
+        """All at once, unless one of their values is invalid."""
+        nodes = self._tape.nodes
+        values = nodes[nodes[list(self._pending.values()), LINK]]
+        try:
+            found, ids = row_types(Builder(self._tape, self._meanings).implied(values))
+        except BrimpyError:
+            for name in list(self._pending):
+                self._look_up(name)
+            return
+        for name, number in zip(self._pending, ids.tolist(), strict=True):
+            self._bind(name, found[number])
+
+    def _bind(self, name: str, inner: Type | None) -> None:
+        if inner is None or name in PRIMITIVES:
+            self._bindings.pop(name, None)
+        else:
+            self._bindings[name] = define(name, inner)
 
     def _type_of(self, node: list[int]) -> Type | None:
         """None for a value that is invalid, which is reported when its row is built."""

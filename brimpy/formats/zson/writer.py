@@ -36,7 +36,7 @@ from brimpy.model.types import (
 )
 from brimpy.model.unions import union_members, without_unions
 from brimpy.model.values import data_of
-from brimpy.model.vectors import Column, Errors, Lists, Maps, Named, Part, Records, Repeated, Vector
+from brimpy.model.vectors import Column, Errors, Lists, Maps, Named, Nulls, Part, Records, Repeated, Vector
 
 _NEED_DECORATOR = (types.INTEGERS | types.FLOATS) - {types.INT64, types.FLOAT64}
 _BRACKETS: dict[type, tuple[str, str]] = {
@@ -101,6 +101,8 @@ class ZsonWriter:
             return self._record(piece, scopes, place)
         if isinstance(piece, Repeated) and not _has_names(piece.type):
             return spelling.repeated(self._values(piece.values, np.zeros(len(piece.values), np.int32), place), piece)
+        if isinstance(piece, Nulls) and not place.known and not _has_names(piece.type):
+            return ["null" if piece.type is types.NULL else f"null{self._space}({piece.type})"]
         nulls = piece.null_mask()
         text = spelling.replaced(self._present(piece, nulls, scopes, place), nulls, "null")
         if place.known:

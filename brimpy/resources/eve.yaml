@@ -315,11 +315,12 @@ rules:
         reply:=any(last(ftp.completion_code)) where !is_user
         by flow_id, id, attempt:=int64(is_user ? tx_id+1 : tx_id)
       | passwords>0
+      | put is_anonymous:=lower(coalesce(user, "")) in ["anonymous", "ftp"]
     fields:
       service(string): '"ftp"'
       user(string): user
       domain(string): "null"
-      method(string): 'lower(coalesce(user, "")) in ["anonymous", "ftp"] ? "anonymous" : "password"'
+      method(string): 'is_anonymous ? "anonymous" : "password"'
       success(bool): 'reply==null ? null : reply ~ /^2/'
-      cleartext(bool): "true"
+      cleartext(bool): "!is_anonymous"
       is_orig(bool): "true"

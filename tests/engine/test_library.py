@@ -92,6 +92,13 @@ def test_an_ftp_login_is_one_record_and_its_password_is_in_none():
     assert asked("as_zeek() | secret", *events) == []
 
 
+@pytest.mark.parametrize(("user", "cleartext"), [("ann", "true"), ("Anonymous", "false")])
+def test_an_anonymous_ftp_login_has_no_password_to_give_away(user, cleartext):
+    user_event = event("ftp", f'tx_id:0,ftp:{{command:"USER",command_data:"{user}"}}')
+    password_event = event("ftp", 'tx_id:1,ftp:{command:"PASS",command_data:"x",completion_code:["230"]}')
+    assert asked('as_zeek("login") | yield cleartext', user_event, password_event) == [cleartext]
+
+
 def test_an_rpc_call_is_named_after_the_one_interface_that_its_connection_bound():
     binding = 'dcerpc:{interfaces:[{uuid:"367abb81-9844-35f1-ad32-98f038001003"}]}'
     events = [event("dcerpc", binding), *(event("dcerpc", "dcerpc:{req:{opnum:12}}", flow=flow) for flow in (7, 8))]

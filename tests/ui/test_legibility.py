@@ -130,3 +130,18 @@ def test_a_pasted_list_is_left_plain_and_a_short_query_is_coloured_again(user):
     editor = user.tab.bar.editor
     user.keys("Ctrl+L")
     assert [is_coloured('n=="a"\n' * lines) for lines in (2, MAX_COLOURED, 1)] == [True, False, True]
+
+
+def test_a_file_has_other_sightings_only_if_it_was_seen_again(user):
+    def file(fuid, digit):
+        fields = f'fuid:"{fuid}",filename:"{fuid}",seen_bytes:1,is_orig:false,source:"HTTP",sha256:"{digit * 64}"'
+        return log("files", "10.0.0.1", "8.8.8.8", fields)
+
+    def is_seen_again(name):
+        user.click(*user.cell(user.column("filename").index(name), "filename"))
+        return user.detail.sightings.isVisible()
+
+    load("files", file("once", "1") + file("twice", "2") + file("again", "2"))
+    user.open_pool("files")
+    user.show("Files")
+    assert [is_seen_again("once"), is_seen_again("twice")] == [False, True]

@@ -19,6 +19,7 @@ from brimpy.workbench.presentation.display import plain_text
 from brimpy.workbench.related import Connection, Sightings
 from brimpy.workbench.searching.search import Search
 from brimpy.workbench.searching.selection import Selection
+from brimpy.workbench.views.files import is_file
 
 RELATED_SHARE = 0.42
 WHOLE_VALUE_LINES = 5
@@ -106,7 +107,7 @@ class DetailPage(View):
         if connection and connection.events:
             self.timeline.show_events(connection.events, record, clock)
             self._sections[self.timeline].present(f"Connection · {_count(len(connection.events))}", connection.search)
-        if sightings and any(event.record != record for event in sightings.events):
+        if sightings and not all(_is_same(event.record, record) for event in sightings.events):
             self.sightings.show_events(sightings.events, record, clock)
             self._sections[self.sightings].present(
                 f"Same {sightings.field} · {_count(len(sightings.events))}", sightings.search
@@ -121,6 +122,13 @@ class DetailPage(View):
     def _choose(self, record: Value) -> None:
         """Such a record is not of the tab's result, so edits start from a search that has it."""
         self.tab.select(Selection(self.tab.query.on_whole_pool(""), record))
+
+
+def _is_same(one: Value, other: Value) -> bool:
+    """A row of the Files page has other fields than the record that it was made from."""
+    return one == other or (
+        is_file(one) and all(one.field(name) == other.field(name) for name in ("_path", "ts", "fuid"))
+    )
 
 
 def _count(events: int) -> str:

@@ -26,7 +26,7 @@ from brimpy.workbench.searching.search import Search
 
 PLACEHOLDER = "Search for a word or an address, or type a query"
 TYPING_PAUSE_MILLISECONDS = 500
-MAX_OFFER = 50
+MAX_OFFER = 60
 
 
 class Searcher(Protocol):

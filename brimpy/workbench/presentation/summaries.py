@@ -84,6 +84,7 @@ EVENT_TEMPLATES = {
         "· {flow.bytes_toserver:size} ↑ {flow.bytes_toclient:size} ↓",
     ),
     "ftp": ("{ftp.command}", "→ {ftp.completion_code}"),
+    "ftp_data": ("{ftp_data.command}", "{ftp_data.filename}"),
     "http": ("{http.http_method}", "{http.hostname}", "{http.url}", "→ {http.status}"),
     "krb5": ("{krb5.cname}", "{krb5.msg_type}", "for {krb5.sname}", "· {krb5.error_code}"),
     "smb": ("{smb.filename}", "{smb.share}", "{smb.command}", "→ {smb.status}"),

@@ -99,6 +99,12 @@ def announces(roles):
         (conn("10.0.0.9", PC_ADDRESS, port=8080), Aspect.SERVICE, ["8080/tcp http"]),
         (conn("10.0.0.9", PC_ADDRESS, port=8080).replace('"http"', '"ftp-data"'), Aspect.SERVICE, []),
         (conn("10.0.0.9", PC_ADDRESS, received=0), Aspect.SERVICE, []),
+        (
+            conn("10.0.0.9", PC_ADDRESS)
+            + "".join(conn("10.0.0.9", PC_ADDRESS, port=port).replace('"http"', "null") for port in (80, 81)),
+            Aspect.SERVICE,
+            ["80/tcp http", "81/tcp"],
+        ),
     ],
 )
 def test_each_log_tells_of_a_host_and_each_finding_leads_back_to_its_record(record, aspect, expected):

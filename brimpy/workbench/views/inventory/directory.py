@@ -54,6 +54,8 @@ class Directory:
         """
         everything = (trait for each in self.device_of(address) for trait in self.traits.get(each, ()))
         traits = [trait for trait in everything if trait.source.aspect is aspect]
+        if aspect is Aspect.SERVICE:
+            return _each_port_once(traits)
         used = {trait.text.casefold() for trait in traits if trait.source.origin in _REQUESTS}
         return sorted(traits, key=lambda trait: (_RANKS[trait.source], trait.text.casefold() not in used))
 
@@ -107,6 +109,12 @@ def _build(query: Query, facts: PoolFacts, home: Networks, cancellation: Cancell
             traits[trait.address].append(trait)
     devices = {address: device for device in layout.devices for address in device}
     return Directory(home, dict(traits), devices, layout.routers, layout.broadcasts)
+
+
+def _each_port_once(services: Sequence[Trait]) -> list[Trait]:
+    """Without `80/tcp`, if other connections have shown it to be `80/tcp http`."""
+    recognised = {trait.text.partition(" ")[0] for trait in services if " " in trait.text}
+    return [trait for trait in services if trait.text not in recognised]
 
 
 def _is_about_owner(trait: Trait, macs: Collection[str]) -> bool:

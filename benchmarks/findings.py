@@ -1,5 +1,6 @@
-"""All the findings on a pool of Zeek logs, and a sweep of it for indicators."""
+"""All the findings on pools of Zeek logs and of EVE, and a sweep for indicators."""
 
+import os
 import random
 from collections.abc import Iterator
 from ipaddress import IPv4Address
@@ -7,7 +8,7 @@ from pathlib import Path
 
 from benchmarks import calls
 from benchmarks.inputs import Inputs
-from benchmarks.lakes import Lake, loaded_lake, loaded_zed_lake
+from benchmarks.lakes import Lake, empty_lake, loaded_lake, loaded_zed_lake
 from benchmarks.measuring import Cost, RunningProcess, run, run_repeatedly
 from benchmarks.report import Row
 
@@ -35,6 +36,22 @@ def findings(inputs: Inputs) -> Iterator[Row]:
         yield Row(f"Sweep for {INDICATORS:,} indicators", "API", cost, keyword, {"those present": seen == set(present)})
         cost = run(lake.command("sweep", "-once", "-z", listed), output)
         yield Row("The same sweep", "command", cost, keyword, {"API": output.read_bytes().count(b"\n") == len(seen)})
+    yield _on_eve(inputs)
+
+
+def _on_eve(inputs: Inputs) -> Row:
+    """On all that Suricata, as the system has set it up, logs of the capture."""
+
+    def log(folder: Path) -> None:
+        folder.mkdir()
+        run(["suricata", "-S", os.devnull, "-l", folder, "-k", "none", "-r", inputs.capture()], folder / "output")
+
+    lake, output = empty_lake(inputs), inputs.scratch / "answer"
+    lake.load([inputs.kept(f"eve-{inputs.capture().stem}", log) / "eve.json"])
+    cost = run(lake.command("findings", "-z"), output)
+    return Row(
+        f"All findings on {lake.count():,} events of EVE", "command", cost, {}, {"some": output.stat().st_size > 0}
+    )
 
 
 def indicators_for(inputs: Inputs, lake: Lake) -> tuple[Path, list[str]]:

@@ -1,6 +1,8 @@
 """From a query's text to its tree."""
 
 import re
+import threading
+from contextlib import nullcontext
 from functools import lru_cache
 from typing import Any
 
@@ -14,13 +16,22 @@ from brimpy.engine.syntax.grammar import END, grammar
 from brimpy.engine.syntax.recognizer import Match, Recognizer
 from brimpy.engine.syntax.traversal import check_depth
 from brimpy.engine.syntax.tree import Pass, Pipeline
+from brimpy.runtime.concurrency import right_of_way
 
 MAXIMUM_LENGTH = 2_000_000
+_LONG_TEXT = 10_000
+_parsing_long_text = threading.Lock()
+"""A long list of indicators takes seconds, and the window's table, chart and hints all ask for it at once."""
 
 
-@lru_cache(maxsize=1)  # A command looks at its query several times, and a long list of indicators takes seconds.
 def parse(text: str) -> Pipeline:
     """The tree of a query. A query of only blanks and comments passes its input through."""
+    with _parsing_long_text if len(text) >= _LONG_TEXT else nullcontext():
+        return _parse(text)
+
+
+@lru_cache(maxsize=8)  # A command looks at its query several times.
+def _parse(text: str) -> Pipeline:
     if len(text) > MAXIMUM_LENGTH:
         raise QueryError(f"the query is longer than {MAXIMUM_LENGTH:,} characters")
     if re.search(r"[\ud800-\udfff]", text):  # How Python holds a command line's stray bytes.
@@ -47,6 +58,7 @@ def _build(query: Match, builder: OperatorBuilder) -> Any:
         pending.extend(part for part in rules[-1].parts if part.parts)
     built: dict[int, Any] = {}
     for rule in reversed(rules):
+        right_of_way.give()
         values = [built.pop(id(part)) if part.parts else builder.terminal(part) for part in rule.parts]
         built[id(rule)] = builder.build(
             _steps(rule.terminal, tuple(part.terminal for part in rule.parts)), rule.parts, values

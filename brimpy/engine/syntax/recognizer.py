@@ -11,6 +11,7 @@ from brimpy.engine.syntax.errors import MAXIMUM_DEPTH, too_deep
 from brimpy.engine.syntax.grammar import END, Stack, grammar
 from brimpy.engine.syntax.terminals import BLANK, Rule
 from brimpy.engine.syntax.tree import Span
+from brimpy.runtime.concurrency import right_of_way
 
 # One level of brackets can open this many rules, as in expression, sum, postfix, call.
 _MAXIMUM_OPEN = 6 * MAXIMUM_DEPTH
@@ -54,6 +55,7 @@ class Recognizer:
         searches = [(request, self._search(*request))]
         result = None
         while searches:
+            right_of_way.give()
             try:
                 request = searches[-1][1].send(result)
             except StopIteration as finished:

@@ -7,11 +7,13 @@ from typing import Any, TypeVar, cast
 from brimpy.engine.syntax.errors import MAXIMUM_DEPTH, too_deep
 from brimpy.engine.syntax.tree import Dot, Expression, Index, Literal, Name, Node
 from brimpy.engine.syntax.words import is_identifier
+from brimpy.runtime.concurrency import right_of_way
 
 N = TypeVar("N", bound=Node)
 
 
 def children(node: Node) -> Iterator[Node]:
+    right_of_way.give()  # A tree may have a hundred thousand nodes.
     for value in vars(node).values():
         for item in value if isinstance(value, tuple) else (value,):
             if isinstance(item, Node):

@@ -145,13 +145,15 @@ class Builder:
         values = self._at(nodes[:, LINK])
         placed: list[tuple[Rows, Vector]] = []
         names: list[tuple[Rows, str]] = []
-        is_implied = np.zeros(len(nodes), bool)
+        is_implied, is_numbered = np.zeros((2, len(nodes)), bool)
         for index, rows in assembly.groups(nodes[:, STOP]):
             meaning = self._meaning(index)
             if isinstance(meaning, str):
                 is_implied[rows] = True
                 if isinstance(define(meaning, types.NULL), NamedType):
                     names.append((rows, meaning))
+                else:
+                    is_numbered[rows] = True
             elif (values[rows, KIND] == tokens.NULL).all():
                 placed.append((rows, nulls(meaning, len(rows))))
             else:
@@ -159,10 +161,8 @@ class Builder:
         if is_implied.any():
             implied = self.implied(values[is_implied])
             places = np.cumsum(is_implied) - 1
-            for rows, name in names:
-                placed.append((rows, named(implied.select(places[rows]), name)))
-                is_implied[rows] = False
-            numbered = np.flatnonzero(is_implied)
+            placed += [(rows, named(implied.select(places[rows]), name)) for rows, name in names]
+            numbered = np.flatnonzero(is_numbered)
             placed.append((numbered, implied.select(places[numbered])))
         return interleave(placed, len(nodes))
 

@@ -42,7 +42,7 @@ class Legend(QWidget):
         with QPainter(self) as painter:
             draw_text(painter, area, self.note, QColor(colours.muted), RIGHT)
             area.setRight(area.right() - width_of(self.note) - GAP)
-            widest = max(area.width() // max(len(self.keys), 1) - 2 * SWATCH - GAP, MIN_NAME_WIDTH)
+            widest = max(area.width() // max(len(self.keys), 2) - 2 * SWATCH - GAP, MIN_NAME_WIDTH)
             for shown, (name, amount, colour) in enumerate(self.keys):
                 more = f"+{len(self.keys) - shown}"
                 name_width = min(width_of(f"{name} "), widest)

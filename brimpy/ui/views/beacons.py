@@ -47,9 +47,9 @@ class Plot(QWidget):
             draw_text(painter, QRect(0, 0, self.width(), line), self.accessibleName(), QColor(colours.muted))
             if (series := self.series) is None:
                 return
-            top = ("\N{GREATER-THAN OR EQUAL TO} " if series.values.max() > series.top else "") + self._spell(
-                series.top
-            )
+            top = self._spell(series.top)
+            if (series.values > series.top).any():
+                top = f"\N{GREATER-THAN OR EQUAL TO} {top}"
             labels = {series.top: top, series.median: self._spell(series.median), 0.0: "0"}
             left = max(map(self.fontMetrics().horizontalAdvance, labels.values())) + 2 * GAP
             area = QRectF(self.rect().adjusted(left, 2 * line, -DOT, -line - GAP))

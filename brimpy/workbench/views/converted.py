@@ -46,13 +46,16 @@ def _conversions_for(pipeline: tree.Pipeline) -> list[str]:
     if is_own or uses_lake or len(logs) < len(arguments):
         return []
     conversions = [f'as_zeek("{log}")' for log in dict.fromkeys(logs or logs_from())]
-    return conversions if logs else [*conversions, not_converted()]
+    if logs:
+        return conversions
+    # A pin may have converted some already, and `as_zeek` passes those on with their logs.
+    known = ", ".join(f'"{log}"' for log in logs_from())
+    return [*conversions, f"{not_converted()} | missing(_path) or !(_path in [{known}])"]
 
 
 def _converted(query: Query, facts: PoolFacts, cancellation: Cancellation) -> Spool:
-    return query.source.converted.recall(
-        (facts.stamp, query.search), partial(_spooled, query, cancellation), cancellation
-    )
+    convert = partial(_spooled, query, cancellation)
+    return query.source.converted.recall((facts.stamp, query.search), convert, cancellation)
 
 
 def _spooled(query: Query, cancellation: Cancellation) -> Spool:

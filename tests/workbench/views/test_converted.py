@@ -44,6 +44,11 @@ def test_answers_are_those_of_the_query_itself(case, text, memory, monkeypatch):
     assert case.ask(text) == case.ask(text) == expected
 
 
+def test_records_that_a_pin_has_converted_are_counted_once(case):
+    pinned = replace(case, query=case.query.of(case.query.search.with_pin(FragmentPin("as_zeek()"))))
+    assert [row.data for row in pinned.ask("as_zeek() | count()")] == [4]
+
+
 def test_a_log_is_converted_once_for_each_set_of_pins_and_state_of_the_pool(case, monkeypatch):
     def packets(case):
         return case.ask('_path=="conn" | sum(orig_pkts)')[0].data

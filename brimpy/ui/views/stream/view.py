@@ -69,9 +69,8 @@ class StreamView(ExplainedView):
         self.remark.setContentsMargins(10, 4, 10, 4)
         head = row(self.title, self.flow_choice, margins=(12, 8, 10, 0))
         head.setStretch(0, 1)
-        modes = panel(
-            row(self.modes, STRETCH, column(self.layer_choice, margins=(0, 0, 10, 4)), margins=(4, 0, 0, 0)), "bar"
-        )
+        layers = column(self.layer_choice, margins=(0, 0, 10, 4))
+        modes = panel(row(self.modes, STRETCH, layers, margins=(4, 0, 0, 0)), "bar")
         body = column(head, modes, self._body, self.remark, self._finder, gap=0)
         body.setStretch(2, 1)
         self.set_content(panel(body))

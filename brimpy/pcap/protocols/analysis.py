@@ -20,7 +20,7 @@ from brimpy.pcap.protocols.messaging import dcc, irc, sip
 from brimpy.pcap.protocols.network import dhcp, dhcpv6, dns, ntp, proxy_header, snmp, ssdp, syslog
 from brimpy.pcap.protocols.quic import google
 from brimpy.pcap.protocols.quic import parser as quic
-from brimpy.pcap.protocols.remote import ftp, ftp_transfers, radius, rdp, rfb, socks, ssh, telnet, tftp
+from brimpy.pcap.protocols.remote import ftp, ftp_transfers, radius, raw_programs, rdp, rfb, socks, ssh, telnet, tftp
 from brimpy.pcap.protocols.tls import dtls, tls
 from brimpy.pcap.protocols.tls.handshake import Ssl
 from brimpy.pcap.protocols.web import http, http2
@@ -77,6 +77,7 @@ PROTOCOLS = (
     dnp3.DNP3_UDP,
     modbus.MODBUS_TCP,
     modbus.MODBUS_UDP,
+    raw_programs.RAW_PROGRAM,
     *named.PROTOCOLS,
 )
 

@@ -48,8 +48,6 @@ _SHELL = (
     rb"|[a-z][\w.-]{0,31}@[\w.-]{1,63}:[~/][ -~]{0,200}[$#] \Z"
 )
 """The banner, the prompt or a first answer of a command shell that is tied straight to a connection."""
-_PROGRAM = rb"(?:...\0)?MZ.{58}.[\0-\x03]\0\0.{0,200}?This program |\x7fELF[\x01\x02][\x01\x02]\x01"
-"""An executable with no protocol around it, except perhaps its length."""
 
 PROTOCOLS = (
     # Databases and queues
@@ -103,7 +101,6 @@ PROTOCOLS = (
     service_only("git", "tcp", signature(rb"[0-9a-f]{4}git-(?:upload|receive)-(?:pack|archive) ")),
     service_only("adb", "tcp", signature(rb"CNXN.\0\0\x01")),
     service_only("shell", "tcp", signature(_SHELL), signature(_SHELL)),
-    service_only("program", "tcp", signature(_PROGRAM), signature(_PROGRAM)),
     # Routing, industry and discovery
     service_only("bgp", "tcp", signature(rb"\xff{16}[\0-\x10].[\x01-\x05]")),
     service_only("enip", "tcp", signature(_ENIP, _length_at(2, 4, 24, "little"))),

@@ -146,9 +146,9 @@ stage: delivery
 techniques: [T1105, T1095]
 meaning: >
   An executable crossed a connection with no protocol around it, which is how an exploit's small stager gets the rest of
-  itself. An FTP transfer whose control connection was not captured looks the same.
-query: _path=="conn" and service=="program"
-summary: "A program crossed a raw connection from {src} to {dst} on port {id.resp_p}."
+  itself. A transfer by IRC's DCC, or by FTP whose control connection was not captured, looks the same.
+query: _path=="files" and (source=="RAW" or source=="IRC_DATA" and is_program(mime_type))
+summary: "A program crossed a raw connection that {src} opened to {dst} on port {id.resp_p}.[ SHA-256: {sha256}.]"
 ---
 title: Program fetched from a share outside
 severity: high

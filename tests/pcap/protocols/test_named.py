@@ -21,7 +21,6 @@ def rtp(sequence):
 
 FIRST_MESSAGES = [
     ("tcp", "shell", b"Microsoft Windows [Version 10.0.19045]\r\n"),
-    ("tcp", "program", b"MZ\x90\0\x03\0\0\0" + bytes(70) + b"This program cannot be run in DOS mode"),
     ("tcp", "tds", b"\x12\x01\0\x2f\0\0\x01\0\0\0\x1a\0\x06\x01\0\x20\0\x01"),
     ("tcp", "tds", b"\x01\x01\0\x18\0\0\x01\0" + "select 1".encode("utf-16-le")),
     ("tcp", "tns", b"\0\xd4\0\0\x01\0\0\0\x01\x3a\x01\x2c"),

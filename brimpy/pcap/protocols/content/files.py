@@ -22,10 +22,10 @@ _TO_LETTERS = bytes.maketrans(b"+/", b"Az")
 
 @log("files")
 class Files:
-    """A file that HTTP, SMTP, POP3, IMAP, FTP, TFTP, SMB or IRC's DCC carried.
+    """A file that HTTP, SMTP, POP3, IMAP, FTP, TFTP, SMB or IRC's DCC carried, or a program that was sent raw.
 
-    Its type is judged by its content. `active_content` is `macros`, or the names of up to ten programs and scripts
-    in a zip file.
+    The `source` of such a program is `RAW`. A file's type is judged by its content. `active_content` is `macros`, or
+    the names of up to ten programs and scripts in a zip file.
     """
 
     ts: Time
@@ -129,6 +129,10 @@ class File:
         self.position += length
         self.row.missing_bytes += length
         self._hashes = None
+
+    def lacks_sections(self) -> bool:
+        """Whether it is a Windows program whose own headers say that there is more."""
+        return self.position < pe.least_size(self._start)
 
     def sniffed(self) -> Files:
         """The record so far, with the MIME type filled in."""

@@ -1,7 +1,7 @@
 """The headers of Windows programs, as Microsoft's PE format describes them."""
 
 import struct
-from typing import Any
+from typing import Any, NamedTuple
 
 from brimpy.pcap.protocols.core.framing import text
 from brimpy.pcap.protocols.core.logs import SECOND, Names, Time, log
@@ -70,7 +70,8 @@ _FILE_HEADER = struct.Struct("<4sHHI8xHH")
 _OPTIONAL_HEADER = struct.Struct("<H38xHH24xHH")
 _DIRECTORY_COUNT = struct.Struct("<I")
 _DIRECTORY = struct.Struct("<4xI")
-_SECTION = struct.Struct("<8s32x")
+_SECTION = struct.Struct("<8s8xII16x")
+"""Its name, and the size and offset of its bytes in the file."""
 _SIGNATURE = b"PE\0\0"
 _PE32_PLUS = 0x20B
 _DIRECTORY_COUNT_AT_32, _DIRECTORY_COUNT_AT_64 = 92, 108
@@ -106,8 +107,16 @@ class Pe:
     is_dotnet: bool | None = None
 
 
-def describe(start: bytes, time: int, fuid: str, uid: str) -> Pe | None:
-    """The record of a file that starts with `MAGIC`, unless it is no PE file. Fields that were cut off are null."""
+class _Headers(NamedTuple):
+    machine: int
+    built: int
+    flags: int
+    optional_size: int
+    optional: bytes
+    sections: list[tuple[Any, ...]]
+
+
+def _headers(start: bytes) -> _Headers | None:
     try:
         (at,) = _DOS_HEADER.unpack_from(start)
         signature, machine, sections, built, optional_size, flags = _FILE_HEADER.unpack_from(start, at)
@@ -115,16 +124,29 @@ def describe(start: bytes, time: int, fuid: str, uid: str) -> Pe | None:
         return None
     if signature != _SIGNATURE:
         return None
-    row = Pe(time, fuid, MACHINES[machine], built * SECOND, uid=uid)
-    row.is_exe = optional_size > 0
-    row.is_dll = bool(flags & _DLL)
     at += _FILE_HEADER.size
-    optional = start[at : at + optional_size]
-    if len(optional) == optional_size >= _OPTIONAL_HEADER.size:
-        _add_optional_header(row, optional)
     table = start[at + optional_size :][: sections * _SECTION.size]
-    row.section_names = [text(name.partition(b"\0")[0]) for (name,) in _entries(_SECTION, table)] or None
+    return _Headers(machine, built, flags, optional_size, start[at : at + optional_size], _entries(_SECTION, table))
+
+
+def describe(start: bytes, time: int, fuid: str, uid: str) -> Pe | None:
+    """The record of a file that starts with `MAGIC`, unless it is no PE file. Fields that were cut off are null."""
+    headers = _headers(start)
+    if not headers:
+        return None
+    row = Pe(time, fuid, MACHINES[headers.machine], headers.built * SECOND, uid=uid)
+    row.is_exe = headers.optional_size > 0
+    row.is_dll = bool(headers.flags & _DLL)
+    if len(headers.optional) == headers.optional_size >= _OPTIONAL_HEADER.size:
+        _add_optional_header(row, headers.optional)
+    row.section_names = [text(name.partition(b"\0")[0]) for name, _, _ in headers.sections] or None
     return row
+
+
+def least_size(start: bytes) -> int:
+    """Where the last section of a PE file ends, or 0 for any other file."""
+    headers = _headers(start) if start.startswith(MAGIC) else None
+    return max((offset + size for _, size, offset in headers.sections if size), default=0) if headers else 0
 
 
 def _add_optional_header(row: Pe, header: bytes) -> None:

@@ -6,30 +6,47 @@ the file, and the other answers with nothing but the count of the bytes that it 
 
 import struct
 from collections.abc import Sequence
-from itertools import pairwise
 
 from brimpy.pcap.protocols.content.files import File
 from brimpy.pcap.protocols.core.conversation import OPENED, Conversation, Parser
 from brimpy.pcap.protocols.core.detection import Held, Protocol
+
+SOURCE = "IRC_DATA"
 
 _COUNT = struct.Struct(">I")
 _COUNTS_WRAP_AT = 2**32
 _FEWEST_COUNTS = 2
 
 
+class Counts:
+    """A receiver's answers, for as long as they are rising counts of what it was sent."""
+
+    def __init__(self) -> None:
+        self.last = 0
+        self.number = 0
+
+    def take(self, answer: bytes, sent: int) -> bool:
+        """Whether the answer is such counts."""
+        if len(answer) % _COUNT.size:
+            return False
+        for (count,) in _COUNT.iter_unpack(answer):
+            if not self.last < count <= sent:
+                return False
+            self.last = count
+            self.number += 1
+        return True
+
+
 def _is_transfer(messages: Sequence[Held]) -> bool:
     sender = messages[0][0]
-    sent, counts = 0, [0]
+    sent = 0
+    counts = Counts()
     for side, _, content in messages:
         if side == sender:
             sent += content if isinstance(content, int) else len(content)
-        elif isinstance(content, int) or len(content) % _COUNT.size:
+        elif isinstance(content, int) or not counts.take(content, sent):
             return False
-        else:
-            counts += [count for (count,) in _COUNT.iter_unpack(content)]
-            if counts[-1] > sent:
-                return False
-    return len(counts) > _FEWEST_COUNTS and all(earlier < later for earlier, later in pairwise(counts))
+    return counts.number >= _FEWEST_COUNTS
 
 
 class DccParser(Parser):
@@ -63,7 +80,7 @@ class DccParser(Parser):
     def _file_from(self, from_client: bool, time: int) -> File | None:
         """The side that speaks first sends the file."""
         if self._file is None:
-            self._file = File(self.talk, time, "IRC_DATA", from_client, None, None)
+            self._file = File(self.talk, time, SOURCE, from_client, None, None)
             self._client_sends = from_client
         return self._file if from_client == self._client_sends else None
 

@@ -8,6 +8,7 @@ from brimpy.engine.functions.registry import function
 from brimpy.engine.nested import any_nested
 from brimpy.model.collections import errors_of
 from brimpy.model.combine import overlay
+from brimpy.model.unions import without_unions
 from brimpy.model.values import NULL_VALUE, QUIET, constant
 from brimpy.model.vectors import Vector
 
@@ -96,12 +97,12 @@ def error(values: Vector) -> Vector:
 def is_an_error(values: Vector) -> Vector:
     """is_error(value: any) -> bool
 
-    Whether the value is an error.
+    Whether the value is an error, by itself or in a union.
 
     >>> is_error(ip("nowhere"))
     true
     """
-    return booleans(is_error(values))
+    return booleans(is_error(without_unions(values)))
 
 
 @function("has_error", 1, 1, boolean=True)

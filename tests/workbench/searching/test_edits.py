@@ -46,6 +46,12 @@ def test_equals_keeps_the_clicked_row_and_not_equals_keeps_exactly_the_rest(path
     assert_complementary(included, excluded, value, [value, *others, MISSING])
 
 
+@pytest.mark.parametrize("error", ['error("x")', "null(error(string))"])
+def test_not_equals_keeps_an_error_in_a_union(error):
+    one, other = parse_value("1"), parse_value(f"{error}((int64,error(string)))")
+    assert kept(edits.exclude(Search(), Place(("a",), one)), [[("a", one)], [("a", other)]]) == [1]
+
+
 def test_awkward_values_are_told_from_each_other():
     records = [nested(["x"], value) for value in AWKWARD_VALUES] + [[]]
     for at, value in enumerate(AWKWARD_VALUES):

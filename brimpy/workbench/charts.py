@@ -184,6 +184,8 @@ class _Drawing:
 
     def lines(self, time: Path, keys: Sequence[Path], interval: int | None, is_zero: bool) -> Chart | None:
         drawable = f"{self._measured} | where is({_name(time)}, <time>) and {_name(time)}!=null"
+        if keys:
+            drawable = self._without_keyless(drawable, keys)
         greatest, total = self._greatest(drawable, keys) if keys else ([()], 1)
         found = []
         for values in greatest:
@@ -204,6 +206,12 @@ class _Drawing:
     def _measured(self) -> str:
         name = _name(self.measure.path)
         return f'where kind({name})=="primitive" and {name}!=null and !is({name}, <string>)'
+
+    def _without_keyless(self, drawable: str, keys: Sequence[Path]) -> str:
+        """The records that have none of the keys are often most of a pool, and their line would flatten the others."""
+        keyless = conditions.all_of([conditions.identical(field_expression(key), MISSING) for key in keys])
+        keyed = f"{drawable} | where !({to_text(keyless)})"
+        return keyed if self._ask(f"{keyed} | head 1") else drawable
 
     def _greatest(self, drawable: str, keys: Sequence[Path]) -> tuple[list[tuple[Value, ...]], int]:
         """The keys of the lines to draw, and how many lines there are."""

@@ -95,6 +95,11 @@ def test_a_minute_without_a_row_is_zero_only_where_that_is_known(text, expected)
     assert course(line) == expected
 
 
+def test_records_without_the_key_get_a_line_only_if_there_is_no_other():
+    assert [line.marks[0].is_keyless for line in chart("count() by every(1m), host").lines] == [False] * 3
+    assert [line.label for line in chart("count() by every(1m), nothing").lines] == ["(none)"]
+
+
 def test_only_the_greatest_lines_are_drawn():
     data = " ".join(f"{{ts:2024-01-01T00:0{at}:00Z,k:{key},n:{key}}}" for key in range(20) for at in range(2))
     drawn = chart("sum(n) by k, minute:=bucket(ts, 1m)", data=data)

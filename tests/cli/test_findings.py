@@ -84,6 +84,15 @@ def test_the_report_tells_the_story_with_defanged_indicators_and_names_its_evide
     demo.run("report -o", str(demo_capture), status=1)
 
 
+def test_the_loopback_address_is_no_indicator(shell):
+    raw = (log("files", "10.0.0.1", host, 'source:"RAW"') for host in ("127.0.0.1", "93.184.216.34"))
+    shell.write({"a.zson": "".join(raw)})
+    shell.run("load -use p a.zson")
+    shell.run("report -use p -o case.html")
+    indicators = Page(shell.folder / "case.html").text.rpartition("Indicators")[2]
+    assert "93[.]184[.]216[.]34" in indicators and "127" not in indicators
+
+
 def test_nothing_in_the_traffic_becomes_markup_in_the_report(shell):
     markup = "</title></style></svg><script>a</script><img src=x onerror=b>"
     shell.write({"a.zson": alert(f'"{markup}"') + log("ntlm", "10.0.0.1", "10.0.0.2", f'hostname:"{markup}"')})

@@ -163,7 +163,10 @@ def entries_of(notes: Sequence[Note], clock: Clock) -> list[Entry]:
 
 
 def ends_of(record: Value, clock: Clock) -> str:
-    ends = (next(filter(None, (record.field(*path_of(name)) for name in names)), None) for names in _ENDS)
+    """From the originator to the responder, or for a file from its sender to its receiver."""
+    ends = [next(filter(None, (record.field(*path_of(name)) for name in names)), None) for names in _ENDS]
+    if record.field("id") and log_of(record) == "files" and value_at(record, "is_orig").data is False:
+        ends.reverse()
     return ARROW.join(show(end, clock).text for end in ends if end and end.data is not None)
 
 

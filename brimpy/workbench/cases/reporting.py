@@ -30,7 +30,7 @@ from brimpy.workbench.searching.labels import pin_label
 from brimpy.workbench.searching.pins import PoolPin
 from brimpy.workbench.views.case import Case
 from brimpy.workbench.views.inventory.traits import Aspect
-from brimpy.workbench.views.networks import address_text
+from brimpy.workbench.views.networks import LOOPBACK, address_text
 from brimpy.workbench.views.tables import ARROW
 
 FILE_NAME = "report.html"
@@ -146,7 +146,8 @@ def _indicators(
     found = {each.indicator.text: Listed(*each.indicator, "Swept for, and seen") for each in verdict.sightings}
     home = case.home
     for line in serious:
-        hosts = [each for each in line.finding.hosts if each not in home and case.directory().is_host(each)]
+        outside = (each for each in line.finding.hosts if each not in home and each not in LOOPBACK)
+        hosts = list(filter(case.directory().is_host, outside))
         pairs = [(ADDRESS, address_text(each)) for each in hosts] if len(hosts) <= MOST_PEERS else []
         for kind, text in (*pairs, *_named_in(evidence.get(id(line), []), bool(pairs), case)):
             found.setdefault(text, Listed(kind, visible(text), line.finding.title))

@@ -42,6 +42,13 @@ def test_any_record_comes_back_from_its_note():
     assert [format_value(entry.record) for entry in entries] == list(map(format_value, records))
 
 
+@pytest.mark.parametrize(("is_orig", "ends"), [("true", "10.0.0.1 → 10.0.0.2"), ("false", "10.0.0.2 → 10.0.0.1")])
+def test_a_files_arrow_points_the_way_that_it_went(is_orig, ends):
+    record = f'{{_path:"files",id:{{orig_h:10.0.0.1,resp_h:10.0.0.2}},is_orig:{is_orig}}}'
+    (entry,) = notes.entries_of([Note("p", record)], logged("1").clock)
+    assert entry.ends == ends
+
+
 def test_notes_may_give_one_type_name_different_meanings():
     texts = ["{a:1(t=uint8)}", '{a:"x"(=t)}', "{a:2(t=uint8)}", "3"]
     entries = notes.entries_of([Note("p", text) for text in texts], logged("1").clock)

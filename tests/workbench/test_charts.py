@@ -91,7 +91,8 @@ def test_an_aggregation_in_a_pin_is_drawn_too():
     ],
 )
 def test_a_minute_without_a_row_is_zero_only_where_that_is_known(text, expected):
-    (line,) = (each for each in chart(text).lines if each.label == "a")
+    visits = VISITS + '{ts:2024-01-01T00:05:00Z,host:"b",size:1}'
+    (line,) = (each for each in chart(text, data=visits).lines if each.label == "a")
     assert course(line) == expected
 
 

@@ -58,10 +58,12 @@ def many_shapes(inputs: Inputs, kind: str, file: Path) -> Iterator[Row | str]:
 
 
 def containers(inputs: Inputs) -> Iterator[Row | str]:
-    """Arrays that hold records of many shapes."""
+    """Arrays that hold records of many shapes, and other values of many types."""
     output = inputs.scratch / "answer"
     records = inputs.synthetic(synthetic.optional_fields, inputs.scaled(COLLECTED_RECORDS))
     arrays = inputs.synthetic(synthetic.arrays_of_shapes, inputs.scaled(ARRAYS))
+    with_nulls = inputs.synthetic(synthetic.arrays_with_nulls, inputs.scaled(ARRAYS))
+    decorated = inputs.synthetic(synthetic.decorated_values, inputs.scaled(ARRAYS))
     for text, file in (
         ("collect(this)", records),
         ("sort this", records),
@@ -74,6 +76,9 @@ def containers(inputs: Inputs) -> Iterator[Row | str]:
         ("over a", arrays),
         ("fuse", arrays),
         ("count() by a | count()", arrays),
+        ("over a | yield this", with_nulls),
+        ("pass", decorated),
+        ("count() by typeof(a) | count()", decorated),
     ):
         yield compare(f"`zq '{text}'`", ["-z", text, file], output)
     yield from load(inputs, "arrays that each have a type of their own", [arrays])

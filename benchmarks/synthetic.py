@@ -7,6 +7,15 @@ from pathlib import Path
 from random import Random
 
 SHAPES = 5000
+DECORATED = (
+    "null({f#:int64})",
+    "[]([{f#:int64}])",
+    "#((int64,{f#:int64}))",
+    "%s#(enum(s#,t))",
+    "#(=n#)",
+    "[{f#:1}](=list)",
+    '|{"p":1,"q":{f#:1}}|',
+)
 START_SECONDS = 1_700_000_000
 MICROSECONDS_APART = 20
 SEGMENT_BYTES = 1460
@@ -25,6 +34,17 @@ def optional_fields(path: Path, records: int, random: Random) -> None:
 def arrays_of_shapes(path: Path, records: int, random: Random) -> None:
     pairs = ([_optional(number, random), _optional(number, random)] for number in range(records))
     _write_json(path, ({"ts": number, "a": pair} for number, pair in enumerate(pairs)))
+
+
+def arrays_with_nulls(path: Path, records: int, random: Random) -> None:
+    """Each null has the type of the record beside it, which has a field of its own."""
+    _write_json(path, ({"a": [{f"f{number}": random.randrange(100)}, None]} for number in range(records)))
+
+
+def decorated_values(path: Path, records: int, random: Random) -> None:
+    """ZSON in which each value has a type of its own, which only a decorator gives."""
+    values = (random.choice(DECORATED).replace("#", str(number)) for number in range(records))
+    path.write_text("".join(f"{{a:{value}}}\n" for value in values))
 
 
 def _optional(number: int, random: Random) -> dict:

@@ -17,12 +17,26 @@ from brimpy.model.codes import Codes, combine_codes, first_seen
 from brimpy.model.collections import contents_of, entries_of, is_maps, lists_of
 from brimpy.model.combine import concat, interleave, overlay
 from brimpy.model.containers import as_records, elements, record_field
+from brimpy.model.declared import map_declared, null_records, nulls_of, outline, types_array
 from brimpy.model.distinct import distinct, value_codes
 from brimpy.model.shapes import by_type, has_union
-from brimpy.model.types import ArrayType, MapType, RecordType, SetType, UnionType
+from brimpy.model.types import ArrayType, MapType, NamedType, RecordType, SetType, UnionType
 from brimpy.model.unions import without_unions
 from brimpy.model.values import MISSING, Value, constant
-from brimpy.model.vectors import Column, Errors, Lists, Loose, Maps, Named, Part, Path, Records, Repeated, Vector
+from brimpy.model.vectors import (
+    Column,
+    Declared,
+    Errors,
+    Lists,
+    Loose,
+    Maps,
+    Named,
+    Part,
+    Path,
+    Records,
+    Repeated,
+    Vector,
+)
 
 P = TypeVar("P", bound=Part)
 
@@ -35,7 +49,19 @@ def field_at(vector: Vector, path: Path) -> Vector:
 
 
 def field_of(vector: Vector, name: str) -> Vector:
-    return map_parts(partial(_field_of_piece, name), without_unions(vector))
+    return map_parts(partial(_field_of_piece, name), without_unions(vector), partial(_field_of_declared, name))
+
+
+def _field_of_declared(name: str, values: Declared) -> Vector:
+    if values.kind is NamedType:
+        return field_of(values.contents, name)
+    if values.kind is MapType:
+        return map_parts(partial(_field_of_piece, name), values)
+    if values.kind is not None:
+        return missing(len(values))
+    fields = [Value(each, None).field(name) for each in values.types]
+    rows = np.flatnonzero([field is not None for field in fields])
+    return or_missing(nulls_of(types_array(field.type for field in fields if field is not None)), rows, len(values))
 
 
 def _field_of_piece(name: str, piece: Part) -> Vector:
@@ -72,7 +98,14 @@ def or_missing(values: Vector, rows: Rows, length: int) -> Vector:
 
 
 def index(containers: Vector, indexes: Vector) -> Vector:
-    return _map_containers(_index_part, without_unions(containers), indexes)
+    return _map_containers(_index_part, map_declared(_opened, without_unions(containers)), indexes)
+
+
+def _opened(containers: Declared) -> Vector:
+    """An index finds the same in their `outline`, unless they are maps or null records."""
+    if containers.kind is None:
+        return overlay(outline(containers), *null_records(containers))
+    return containers if containers.kind is MapType else map_declared(_opened, outline(containers))
 
 
 def _map_containers(kernel: Callable[..., Vector], containers: Vector, *others: Vector) -> Vector:

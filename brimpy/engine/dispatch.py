@@ -9,12 +9,13 @@ from brimpy.model import arrays
 from brimpy.model.arrays import Mask, Rows
 from brimpy.model.codes import Codes, combine_codes, first_seen
 from brimpy.model.combine import interleave
+from brimpy.model.declared import unnamed
 from brimpy.model.distinct import distinct
 from brimpy.model.shapes import by_type
-from brimpy.model.types import BOOL
+from brimpy.model.types import BOOL, Type
 from brimpy.model.unions import without_unions
 from brimpy.model.values import Value, from_values, to_values
-from brimpy.model.vectors import EMPTY, Column, Named, Part, Repeated, Vector, indexed
+from brimpy.model.vectors import EMPTY, Column, Declared, Part, Repeated, Vector, indexed
 
 
 def map_columns(kernel: Callable[..., Vector], *vectors: Vector) -> Vector:
@@ -26,11 +27,19 @@ def map_columns(kernel: Callable[..., Vector], *vectors: Vector) -> Vector:
     return interleave(placed, len(vectors[0]))
 
 
-def map_parts(kernel: Callable[[Part], Vector], vector: Vector) -> Vector:
-    """Like `map_columns` for one argument, but parts stay whole, however many types they have."""
+def map_parts(
+    kernel: Callable[[Part], Vector], vector: Vector, whole: Callable[[Declared], Vector] | None = None
+) -> Vector:
+    """Like `map_columns` for one argument, but parts stay whole, however many types they have.
+
+    So do `Declared` values, if there is a kernel that takes them `whole`.
+    """
     if isinstance(vector, Part):
         return _call_once_per_entry(kernel, [vector]) if len(vector) else EMPTY
-    return interleave([(rows, map_parts(kernel, part)) for rows, part in vector.parts()], len(vector))
+    if whole and isinstance(vector, Declared):
+        return whole(vector)
+    forms = vector.forms() if whole else vector.parts()
+    return interleave([(rows, map_parts(kernel, form, whole)) for rows, form in forms], len(vector))
 
 
 def map_values(function: Callable[..., Value], *vectors: Vector) -> Vector:
@@ -40,8 +49,10 @@ def map_values(function: Callable[..., Value], *vectors: Vector) -> Vector:
     return indexed(from_values(results), codes.ids)
 
 
-def mask_of(test: Callable[[Part], Mask | bool], vector: Vector) -> Mask:
-    """Which rows pass a test that is written for one part."""
+def mask_of(
+    test: Callable[[Part], Mask | bool], vector: Vector, whole: Callable[[Declared], Mask | bool] | None = None
+) -> Mask:
+    """Which rows pass a test that is written for one part. For `whole`, see `map_parts`."""
     if isinstance(vector, Repeated):
         passed = mask_of(test, vector.values)
         return passed.take(vector.codes) if passed.any() and not passed.all() else np.full(len(vector), passed.any())
@@ -49,9 +60,14 @@ def mask_of(test: Callable[[Part], Mask | bool], vector: Vector) -> Mask:
         result = len(vector) > 0 and test(vector)
         return result if isinstance(result, np.ndarray) else np.full(len(vector), result)
     mask = np.zeros(len(vector), bool)
-    for rows, part in vector.parts():
-        mask[rows] = mask_of(test, part)
+    for rows, form in vector.forms() if whole else vector.parts():
+        mask[rows] = whole(form) if whole and isinstance(form, Declared) else mask_of(test, form)
     return mask
+
+
+def of_each_type(test: Callable[[Type], bool]) -> Callable[[Declared], Mask]:
+    """A test for `mask_of` to take `Declared` values whole."""
+    return lambda values: np.fromiter(map(test, values.types), bool)
 
 
 def booleans(mask: Mask) -> Column:
@@ -60,13 +76,7 @@ def booleans(mask: Mask) -> Column:
 
 def under(vector: Vector) -> Vector:
     """Each value out of its unions and without its type's names."""
-    return map_parts(unnamed, without_unions(vector))
-
-
-def unnamed(part: Part) -> Vector:
-    if isinstance(part, Named):
-        return part.family
-    return part.retyped(part.type.under) if isinstance(part, Column) else part
+    return unnamed(without_unions(vector))
 
 
 def is_constant(vector: Vector) -> bool:

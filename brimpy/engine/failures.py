@@ -6,14 +6,15 @@ from functools import partial
 import numpy as np
 import pyarrow.compute as pc
 
-from brimpy.engine.dispatch import mask_of
+from brimpy.engine.dispatch import mask_of, of_each_type
 from brimpy.model import arrays
 from brimpy.model.arrays import Mask
 from brimpy.model.collections import errors_of
 from brimpy.model.combine import overlay
-from brimpy.model.types import STRING, STRING_ERROR, ErrorType
+from brimpy.model.declared import outline
+from brimpy.model.types import STRING, STRING_ERROR, ErrorType, Type
 from brimpy.model.values import MISSING, QUIET, Value, constant
-from brimpy.model.vectors import Column, Errors, Part, Records, Vector
+from brimpy.model.vectors import Column, Declared, Errors, Part, Records, Vector
 
 
 def missing(length: int) -> Column:
@@ -46,28 +47,41 @@ def fail_on_where(results: Vector, failed: Mask, message: str, culprits: Vector)
 
 
 def is_error_piece(piece: Part) -> bool:
-    return isinstance(piece, Errors) or (isinstance(piece, Column) and isinstance(piece.type.under, ErrorType))
+    return isinstance(piece, Errors) or (isinstance(piece, Column) and _is_error_type(piece.type))
+
+
+def _is_error_type(zed_type: Type) -> bool:
+    return isinstance(zed_type.under, ErrorType)
 
 
 def may_fail(vector: Vector) -> bool:
-    """Whether any row may be an error. It looks at types alone, and so costs nothing for each row."""
-    return any(is_error_piece(piece) for _, piece in vector.parts())
+    """Whether any row may be an error. It looks at types alone, and so costs nothing for each row of a column."""
+    return any(
+        any(map(_is_error_type, form.types)) if isinstance(form, Declared) else is_error_piece(form)
+        for _, form in vector.forms()
+    )
 
 
 def is_error(vector: Vector) -> Mask:
-    return mask_of(is_error_piece, vector)
+    return mask_of(is_error_piece, vector, of_each_type(_is_error_type))
 
 
 def is_missing(vector: Vector) -> Mask:
-    return mask_of(partial(_says, MISSING.data), vector)
+    return mask_of(partial(_says, MISSING.data), vector, lambda _: False)
 
 
 def is_quiet(vector: Vector) -> Mask:
-    return mask_of(partial(_says, QUIET.data), vector)
+    return mask_of(partial(_says, QUIET.data), vector, lambda _: False)
 
 
 def is_null(vector: Vector) -> Mask:
-    return mask_of(lambda piece: isinstance(piece, Column) and piece.null_mask(), vector)
+    return mask_of(lambda piece: isinstance(piece, Column) and piece.null_mask(), vector, Declared.null_mask)
+
+
+def keeping_errors(kernel: Callable[[Vector], Vector], values: Declared) -> Vector:
+    """A kernel's results for the values' `outline`, but errors pass through as they are."""
+    rows = np.flatnonzero(~is_error(values))
+    return overlay(values, rows, kernel(outline(values.select(rows))))
 
 
 def _says(message: str, piece: Part) -> Mask | bool:

@@ -9,9 +9,10 @@ from brimpy.engine.dispatch import mask_of
 from brimpy.model import arrays
 from brimpy.model.arrays import Mask, Rows
 from brimpy.model.containers import elements, record_field
-from brimpy.model.types import ArrayType, ErrorType, MapType, RecordType, SetType, UnionType
+from brimpy.model.declared import null_records, outline
+from brimpy.model.types import ArrayType, EnumType, ErrorType, MapType, RecordType, SetType, UnionType
 from brimpy.model.unions import union_members
-from brimpy.model.vectors import Column, Errors, Lists, Maps, Named, Part, Records, Vector
+from brimpy.model.vectors import EMPTY, Column, Declared, Errors, Lists, Maps, Named, Part, Records, Vector
 
 
 def inner_values(piece: Part) -> Iterator[tuple[Rows | None, Vector]]:
@@ -67,7 +68,10 @@ def nested_values(vector: Vector) -> Iterator[tuple[Rows, Part]]:
 
 def nested_columns(vector: Vector) -> Iterator[Column]:
     """Columns that between them have every primitive value in the vector, at any depth."""
-    for _, part in vector.parts():
+    for _, part in vector.forms():
+        if isinstance(part, Declared):
+            yield from nested_columns(part.contents if part.kind is not EnumType else EMPTY)
+            continue
         if isinstance(part, Column):
             yield part
         for _, values in inner_values(part):
@@ -93,11 +97,17 @@ def any_nested(vector: Vector, test: Callable[[Part], Mask | bool]) -> Mask:
     def search(piece: Part) -> Mask:
         found = np.zeros(len(piece), bool) | test(piece)
         for owners, values in inner_values(piece):
-            inner = mask_of(search, values)
+            inner = any_nested(values, test)
             if owners is None:
                 found |= inner
             else:
                 found[owners.take(np.flatnonzero(inner))] = True
         return found
 
-    return mask_of(search, vector)
+    def search_declared(values: Declared) -> Mask:
+        found = any_nested(outline(values), test)
+        rows, records = null_records(values)  # Their fields' names can be found.
+        found[rows] |= mask_of(test, records)
+        return found
+
+    return mask_of(search, vector, search_declared)

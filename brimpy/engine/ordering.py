@@ -10,19 +10,19 @@ import numpy as np
 import numpy.typing as npt
 import pyarrow as pa
 
-from brimpy.engine.dispatch import map_parts, unnamed
 from brimpy.engine.failures import is_missing, is_null, may_fail
 from brimpy.formats.columns import strings
 from brimpy.model import arrays, bytewise, types
 from brimpy.model.arrays import Rows
 from brimpy.model.codes import fits_beside_rows, sorted_with_rows
 from brimpy.model.containers import elements
+from brimpy.model.declared import unnamed
 from brimpy.model.distinct import distinct
 from brimpy.model.encoding import encode_body
 from brimpy.model.shapes import by_type, row_types
 from brimpy.model.types import ArrayType, SetType, Type
 from brimpy.model.values import to_values
-from brimpy.model.vectors import Column, Lists, Part, Repeated, Vector
+from brimpy.model.vectors import Column, Declared, Form, Lists, Repeated, Vector
 
 Ranks = npt.NDArray[np.int64]
 
@@ -160,11 +160,11 @@ def _ranks_by_key(values: Vector, nulls_largest: bool) -> Ranks:
     codes, firsts = distinct([values], len(values))
     keys: list[tuple[Any, ...]] = [()] * codes.size
     choices = values.select(firsts)
-    found, ids = row_types(map_parts(unnamed, choices))
+    found, ids = row_types(unnamed(choices))
     has_rival = np.bincount(ids)[ids] > 1
-    for rows, part in choices.parts():
+    for rows, part in choices.forms():
         # The only container of its type is placed by that type, whatever it holds.
-        is_read = has_rival[rows] | isinstance(part, Column)
+        is_read = has_rival[rows] | isinstance(part, Column | Declared)
         for row, number in zip(rows[~is_read].tolist(), ids[rows[~is_read]].tolist(), strict=True):
             keys[row] = (_OTHERS, found[number].sort_key)
         if is_read.any():
@@ -176,9 +176,9 @@ def _ranks_by_key(values: Vector, nulls_largest: bool) -> Ranks:
     return ranks[codes.ids]
 
 
-def _order_keys(part: Part, nulls_largest: bool) -> Iterator[tuple[Any, ...]]:
+def _order_keys(part: Form, nulls_largest: bool) -> Iterator[tuple[Any, ...]]:
     """Each row's `order_key`. Where that is its encoding, all rows are encoded at once."""
-    if isinstance(part, Column | Lists):
+    if isinstance(part, Column | Lists | Declared):
         return (order_key(*value, nulls_largest) for value in to_values(part))
     from brimpy.formats.zng.encoder import bodies
 

@@ -12,10 +12,11 @@ import pyarrow as pa
 from brimpy.engine.dispatch import map_columns
 from brimpy.model import arrays
 from brimpy.model.arrays import Rows
-from brimpy.model.collections import errors_of, has_many_types
+from brimpy.model.collections import errors_of
 from brimpy.model.combine import concat, interleave, overlay
 from brimpy.model.containers import as_records
 from brimpy.model.types import INT64, ErrorType, RecordType, Type
+from brimpy.model.variety import has_many_types
 from brimpy.model.vectors import Column, Errors, Lists, Part, Records, Vector
 
 

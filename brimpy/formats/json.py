@@ -20,10 +20,11 @@ from brimpy.model.arrays import Rows
 from brimpy.model.collections import typed_items
 from brimpy.model.combine import Cells
 from brimpy.model.containers import as_records, elements, record_field
+from brimpy.model.declared import symbols_of
 from brimpy.model.shapes import has_union
 from brimpy.model.types import ArrayType, EnumType, ErrorType, MapType, Primitive, SetType, UnionType
 from brimpy.model.unions import union_members, without_unions
-from brimpy.model.vectors import Column, Errors, Lists, Maps, Named, Part, Records, Repeated, Vector
+from brimpy.model.vectors import Column, Declared, Errors, Form, Lists, Maps, Named, Records, Repeated, Vector
 
 _SEPARATORS = str.maketrans({"\u2028": r"\u2028", "\u2029": r"\u2029"})
 _PLAIN_FLOATS = (1e-6, 1e21)
@@ -45,10 +46,13 @@ def write(batches: Iterable[Vector], sink: BinaryIO, options: WriteOptions) -> N
 def _values(vector: Vector, tab: int, level: int) -> Text:
     if cells := spelling.small_families(vector):
         return _record(cells, tab, level)
-    return spelling.by_part(vector, lambda piece: _piece(piece, tab, level))
+    return spelling.by_form(vector, lambda piece: _piece(piece, tab, level))
 
 
-def _piece(piece: Part, tab: int, level: int) -> Text:
+def _piece(piece: Form, tab: int, level: int) -> Text:
+    if isinstance(piece, Declared):
+        is_enum = piece.kind is EnumType
+        return _values(Column(types.STRING, pa.array(symbols_of(piece))) if is_enum else piece.contents, tab, level)
     if isinstance(piece, Lists):
         return _array(piece.lengths, piece.items, tab, level)
     if isinstance(piece, Maps):

@@ -23,7 +23,7 @@ from brimpy.model.codes import Codes, first_seen
 from brimpy.model.combine import Cells
 from brimpy.model.containers import as_records, elements
 from brimpy.model.encoding import decode_type, normalize_map, normalize_set
-from brimpy.model.shapes import NO_TAG, row_types, union_tags
+from brimpy.model.shapes import NO_TAG, member_tags, row_types, union_tags
 from brimpy.model.types import (
     ArrayType,
     EnumType,
@@ -38,7 +38,7 @@ from brimpy.model.types import (
 )
 from brimpy.model.unions import union_members
 from brimpy.model.values import Value, from_values
-from brimpy.model.vectors import Column, Errors, Lists, Maps, Named, Part, Records, Vector
+from brimpy.model.vectors import Column, Declared, Errors, Form, Lists, Maps, Named, Records, Vector
 from brimpy.runtime.concurrency import ordered_map
 
 _FIRST_ID = 30
@@ -190,10 +190,15 @@ def _type_node(zed_type: Type, ids: dict[Type, int]) -> dict[str, Any]:
 
 def _values(vector: Vector) -> Text:
     cells = spelling.small_families(vector)
-    return _record(cells) if cells else spelling.by_part(vector, _piece)
+    return _record(cells) if cells else spelling.by_form(vector, _piece)
 
 
-def _piece(piece: Part) -> Text:
+def _piece(piece: Form) -> Text:
+    if isinstance(piece, Declared):
+        held = _values(piece.contents)
+        if piece.kind is UnionType:
+            return ['["', pa.array(member_tags(piece)).cast(pa.string()), '",', *held, "]"]
+        return held
     if isinstance(piece, Lists):
         return spelling.lists(piece.lengths, _items(piece), _LIST)
     if isinstance(piece, Maps):

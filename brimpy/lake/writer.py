@@ -16,7 +16,7 @@ from brimpy.lake.storage import files
 from brimpy.lake.transaction import Transaction
 from brimpy.model.combine import split
 from brimpy.model.values import MISSING, NULL_VALUE, to_values
-from brimpy.model.vectors import Lists, Maps, Mixed, Named, Records, Vector
+from brimpy.model.vectors import Declared, Lists, Maps, Mixed, Named, Records, Vector
 
 OBJECT_BYTES = 192 << 20
 """The most that is sorted in memory at once. Two objects may be written while the next fills."""
@@ -62,6 +62,8 @@ def _cells(vector: Vector) -> int:
         return sum(_cells(slot.values) for slot in vector.slots)
     if isinstance(vector, Lists):
         return _cells(vector.items)
+    if isinstance(vector, Declared):
+        return _cells(vector.contents)
     if isinstance(vector, Maps | Named):
         return _cells(vector.entries if isinstance(vector, Maps) else vector.family)
     return sum(map(_cells, vector.strands)) if isinstance(vector, Mixed) else len(vector)

@@ -1,7 +1,7 @@
 """Building arrays, sets, maps, errors and named values. Each row takes the narrowest type that holds its own."""
 
-from collections.abc import Iterator
-from typing import NamedTuple, TypeGuard, cast
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple, TypeGuard
 
 import numpy as np
 import pyarrow as pa
@@ -14,6 +14,7 @@ from brimpy.model.bytewise import ranks_of
 from brimpy.model.codes import Codes, combine_codes, first_seen, run_codes
 from brimpy.model.combine import interleave, overlay
 from brimpy.model.containers import elements, record_field
+from brimpy.model.declared import are_null, declared, nulls_of, type_of_each, types_array, unnamed, with_names
 from brimpy.model.distinct import distinct
 from brimpy.model.encoding import encode_tagged, uvarint
 from brimpy.model.shapes import NO_TAG, by_type, item_types, row_types, types_per_list, union_tags, untyped_nulls
@@ -32,12 +33,23 @@ from brimpy.model.types import (
 )
 from brimpy.model.unions import as_members, union_of_columns, without_unions
 from brimpy.model.values import data_of, to_values
-from brimpy.model.vectors import Column, Errors, Lists, Maps, Named, Part, Records, Vector, indexed, nulls
+from brimpy.model.variety import are_sparse, has_many_types
+from brimpy.model.vectors import (
+    Column,
+    Declared,
+    Errors,
+    Lists,
+    Maps,
+    Named,
+    Part,
+    Records,
+    Types,
+    Vector,
+    indexed,
+    nulls,
+)
 from brimpy.runtime.caching import cached_property
 
-MANY_TYPES = 16
-"""Of items. Arrays of two of them can already have over a hundred types between them."""
-_FEW_ROWS_PER_TYPE = 100
 _ONE_BYTE_LENGTHS = 127
 _SIDES = ("key", "value")
 
@@ -73,15 +85,35 @@ def contents_of(lists: Lists | Column, typed_nulls: bool = True) -> ListContents
 
 
 def typed_items(lists: Lists, in_unions: bool = True) -> Vector:
-    """The items, with each null of the type that a column would give it. That takes a step for each such type."""
+    """The items, with each null of the type that a column would give it."""
     absent = np.flatnonzero(untyped_nulls(lists.items))
     if not len(absent):
         return lists.items
     found, ids = item_types(lists)
-    groups = zip(found, arrays.group_rows(ids[arrays.owners(lists.lengths)[absent]], len(found)), strict=True)
-    kinds = ((rows, kind if in_unions or not isinstance(kind, UnionType) else NULL) for kind, rows in groups)
-    placed = [(rows, nulls(kind, len(rows))) for rows, kind in kinds if len(rows)]
-    return overlay(lists.items, absent, interleave(placed, len(absent)))
+    held = types_array(each if in_unions or not isinstance(each, UnionType) else NULL for each in found)
+    return overlay(lists.items, absent, nulls_of(held[ids[arrays.owners(lists.lengths)[absent]]]))
+
+
+def exact_items(lists: Lists) -> Vector:
+    """The items as a column would hold them: those of a list with several types are values of its union."""
+    found, ids = item_types(lists)
+    ids = np.repeat(ids, lists.lengths)
+    is_union = np.array([isinstance(each, UnionType) for each in found], bool)[ids]
+    members = np.flatnonzero(is_union & ~untyped_nulls(lists.items))
+    return overlay(typed_items(lists), members, declared(types_array(found)[ids[members]], lists.items.select(members)))
+
+
+def declared_lists(types: Types, lengths: Rows, items: Vector) -> Vector:
+    """All arrays or all sets, of the given types. The items have their exact inner types."""
+    lists = Lists(isinstance(types[0], SetType), lengths, items, _typed)
+    return declared(types, _as_sets(lists) if lists.is_set else lists)
+
+
+def declared_maps(types: Types, lengths: Rows, keys: Vector, values: Vector) -> Vector:
+    """As `declared_lists`."""
+    lengths, kept = _set_order(Lists(True, lengths, keys, _typed))
+    sides = [Lists(False, lengths, side.take(kept), _typed) for side in (keys, values)]
+    return declared(types, Maps(sides[0], sides[1], _typed_maps))
 
 
 def is_maps(part: Part) -> TypeGuard[Maps | Column]:
@@ -138,10 +170,16 @@ class Prefixes(Lists):
 def unfit_for_lists(items: Vector) -> Mask:
     """Unions have another type inside a container than outside it, and so may typed nulls."""
     is_unfit = np.zeros(len(items), bool)
-    for rows, part in items.parts():
-        if isinstance(part, Column) and part.type is not NULL:
-            is_unfit[rows] = isinstance(part.type.under, UnionType) or part.null_mask()
-    return is_unfit
+    for rows, form in items.forms():
+        if isinstance(form, Column):
+            is_unfit[rows] = isinstance(form.type.under, UnionType)
+        elif isinstance(form, Declared):
+            is_unfit[rows] = [isinstance(each.under, UnionType) for each in form.types]
+    return is_unfit | _typed_nulls(items)
+
+
+def _typed_nulls(items: Vector) -> Mask:
+    return are_null(items) & ~untyped_nulls(items)
 
 
 def lists_of(is_set: bool, lengths: Rows, items: Vector, typed_nulls: bool = False) -> Vector:
@@ -158,9 +196,7 @@ def lists_of(is_set: bool, lengths: Rows, items: Vector, typed_nulls: bool = Fal
 
 def _with_plain_nulls(lengths: Rows, items: Vector, typed_nulls: bool) -> Vector:
     """A null needs no type of its own where another item of its list has that type, unless it is a union's member."""
-    is_null = np.zeros(len(items), bool)
-    for rows, part in items.parts():
-        is_null[rows] = isinstance(part, Column) and part.type is not NULL and part.null_mask()
+    is_null = _typed_nulls(items)
     if not is_null.any():
         return items
     found, ids = row_types(items)
@@ -195,36 +231,34 @@ def _typed_errors(values: Vector) -> Vector:
 
 def named(values: Vector, name: str) -> Vector:
     """Each value under a name."""
-    placed = []
-    for rows, part in values.parts():
-        if isinstance(part, Records) and has_many_types(part) and are_sparse(len(row_types(part)[0]), len(part)):
-            placed.append((rows, cast(Vector, Named(name, part, _typed_named))))
+    if not has_many_types(values):
+        return _typed_named(values, name)
+    placed: list[tuple[Rows, Vector]] = []
+    for rows, form in values.forms():
+        if isinstance(form, Records):
+            is_sparse = has_many_types(form) and are_sparse(len(row_types(form)[0]), len(form))
+            placed.append((rows, Named(name, form, _typed_named) if is_sparse else _typed_named(form, name)))
+        elif isinstance(form, Column):
+            placed.append((rows, form.retyped(NamedType(name, form.type))))
         else:
-            placed.append((rows, _typed_named(part, name)))
+            placed.append((rows, _declared_named(form, [name] * len(form))))
     return interleave(placed, len(values))
 
 
-def are_sparse(type_count: int, length: int) -> bool:
-    """Whether a column for each of so many named types would cost more than their rows do."""
-    return type_count > MANY_TYPES and length < _FEW_ROWS_PER_TYPE * type_count
+def named_each(values: Vector, names: Sequence[str], ids: Rows) -> Vector:
+    """Each value under the name `names[ids[i]]`."""
+    if are_sparse(len(names), len(values)):
+        return _declared_named(values, map(names.__getitem__, ids.tolist()))
+    groups = zip(names, arrays.group_rows(ids, len(names)), strict=True)
+    return interleave([(rows, named(values.select(rows), name)) for name, rows in groups], len(values))
+
+
+def _declared_named(values: Vector, names: Iterable[str]) -> Vector:
+    return with_names(types_array(map(NamedType, names, type_of_each(values))), unnamed(values))
 
 
 def _typed_named(values: Vector, name: str) -> Vector:
     return interleave([(rows, each.retyped(NamedType(name, each.type))) for rows, each in by_type(values)], len(values))
-
-
-def has_many_types(items: Vector) -> bool:
-    """Layouts are counted first, since that makes no types."""
-    if isinstance(items, Column):
-        return False
-    parts = [part for _, part in items.parts()]
-    families = [part.narrowed() for part in parts if isinstance(part, Records)]
-    if sum(len(family.layouts) for family in families) > MANY_TYPES:
-        return True
-    return (
-        any(has_many_types(slot.values) for family in families for slot in family.slots)
-        or len(row_types(items)[0]) > MANY_TYPES
-    )
 
 
 def _typed(lists: Lists) -> Vector:

@@ -16,13 +16,14 @@ from brimpy.model.layouts import MAX_FAMILY_WIDTH, Layouts, unique_layouts
 from brimpy.model.sharing import Kinds
 from brimpy.model.vectors import (
     Column,
+    Declared,
     Errors,
+    Form,
     Lists,
     Maps,
     Mixed,
     Named,
     Nulls,
-    Part,
     Path,
     Records,
     Repeated,
@@ -58,7 +59,7 @@ def interleave(placed: Iterable[tuple[Rows, Vector]], length: int) -> Vector:
     pieces = (
         (rows if len(within) == len(rows) else rows[within], piece)
         for rows, vector in placed
-        for within, piece in vector.parts()
+        for within, piece in vector.forms()
     )
     groups = _group_alike(pieces)
     tags = np.zeros(length, np.int32)
@@ -198,6 +199,7 @@ class _Group:
     lists: list[Lists] = field(default_factory=list)
     maps: list[Maps] = field(default_factory=list)
     errors: list[Errors] = field(default_factory=list)
+    declared: list[Declared] = field(default_factory=list)
     named: Named | None = None
     """One with the name that `families` go by, if any."""
 
@@ -205,7 +207,10 @@ class _Group:
         together = len(self.names | names)
         return together <= MAX_FAMILY_WIDTH and 2 * len(self.names & names) > together
 
-    def merged(self) -> Part:
+    def merged(self) -> Form:
+        if self.declared:
+            types = np.concatenate([each.types for each in self.declared])
+            return _woven(self.declared[0].holding(types, concat(each.contents for each in self.declared)), self.rows)
         if self.errors:
             return _woven(self.errors[0].holding(concat(each.inner for each in self.errors)), self.rows)
         if self.lists:
@@ -236,7 +241,7 @@ def _ascending_order(rows: Rows) -> Rows:
     return source if span == len(rows) else source[source >= 0]
 
 
-def _group_alike(pieces: Iterable[tuple[Rows, Part]]) -> list[_Group]:
+def _group_alike(pieces: Iterable[tuple[Rows, Form]]) -> list[_Group]:
     groups: dict[Hashable, _Group] = {}
     families: list[_Group] = []
     wide = _Group()
@@ -257,6 +262,9 @@ def _group_alike(pieces: Iterable[tuple[Rows, Part]]) -> list[_Group]:
         elif isinstance(piece, Errors):
             group = groups.setdefault(Errors, _Group())
             group.errors.append(piece)
+        elif isinstance(piece, Declared):
+            group = groups.setdefault((Declared, piece.kind), _Group())
+            group.declared.append(piece)
         elif piece.is_scattered:
             group = wide
             group.families.append(piece)

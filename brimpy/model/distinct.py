@@ -22,10 +22,25 @@ from brimpy.model.codes import (
 )
 from brimpy.model.combine import Cells, concat, overlay
 from brimpy.model.containers import as_records, elements, record_field
+from brimpy.model.encoding import encode_tagged
 from brimpy.model.shapes import by_type, row_types, types_per_list
 from brimpy.model.types import IP, NULL, ArrayType, ErrorType, MapType, NamedType, RecordType, SetType, UnionType
 from brimpy.model.unions import without_unions
-from brimpy.model.vectors import Column, Errors, Lists, Maps, Mixed, Named, Part, Records, Repeated, Vector, nulls
+from brimpy.model.values import to_values
+from brimpy.model.vectors import (
+    Column,
+    Declared,
+    Errors,
+    Form,
+    Lists,
+    Maps,
+    Mixed,
+    Named,
+    Records,
+    Repeated,
+    Vector,
+    nulls,
+)
 
 _FLOAT_BITS = {pa.float32(): pa.int32(), pa.float64(): pa.int64()}
 _FEW_ROWS = 256
@@ -51,8 +66,9 @@ def value_codes(vector: Vector) -> Codes:
     if isinstance(vector, Records):
         return _family_codes(vector)
     if not isinstance(vector, Column):
-        for kind, codes_of in ((Errors | Named, _wrapped_codes), (Maps, _map_codes), (Lists, _list_codes)):
-            if any(isinstance(part, kind) for _, part in vector.parts()):
+        coders = (Declared, _declared_codes), (Errors | Named, _wrapped_codes), (Maps, _map_codes), (Lists, _list_codes)
+        for kind, codes_of in coders:
+            if any(isinstance(form, kind) for _, form in vector.forms()):
                 return codes_of(vector)
     if isinstance(vector, Mixed) and any(map(_has_many_shapes, vector.strands)):
         return _diverse_codes(vector)
@@ -68,7 +84,7 @@ def value_codes(vector: Vector) -> Codes:
     return Codes(ids, size)
 
 
-def _has_many_shapes(part: Part) -> bool:
+def _has_many_shapes(part: Form) -> bool:
     return isinstance(part, Records) and (len(part.layouts) > _FEW_LAYOUTS or part.is_diverse)
 
 
@@ -141,6 +157,16 @@ def _wrapped_codes(vector: Vector) -> Codes:
     wrappers = Codes(np.repeat([numbers[name] for name in names], list(map(len, filled))), len(numbers))
     codes = combine_codes([wrappers, value_codes(concat(inner))], len(wrappers.ids))
     return _beside_others(vector, np.concatenate(filled), codes)
+
+
+def _declared_codes(vector: Vector) -> Codes:
+    """`Declared` values, and any others of their types, are told apart by their types and encodings."""
+    declared = {each for _, form in vector.forms() if isinstance(form, Declared) for each in form.types}
+    found, ids = row_types(vector)
+    rows = np.flatnonzero(np.array([each in declared for each in found])[ids])
+    encodings = pa.array([encode_tagged(*value) for value in to_values(vector.select(rows))], pa.large_binary())
+    codes = combine_codes([Codes(ids[rows], len(found)), hash_codes(encodings)], len(rows))
+    return _beside_others(vector, rows, codes)
 
 
 def _beside_others(vector: Vector, filled: Rows, codes: Codes) -> Codes:

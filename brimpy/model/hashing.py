@@ -11,7 +11,7 @@ from brimpy.model.arrays import Rows
 from brimpy.model.containers import as_records, elements
 from brimpy.model.types import ArrayType, ErrorType, MapType, SetType, UnionType
 from brimpy.model.unions import as_members
-from brimpy.model.vectors import Column, Errors, Lists, Maps, Repeated, Vector
+from brimpy.model.vectors import Column, Declared, Errors, Lists, Maps, Repeated, Vector
 
 Hashes = npt.NDArray[np.uint64]
 
@@ -26,8 +26,10 @@ def hashes(vector: Vector) -> Hashes:
     So filler and representation do not count.
     """
     results = np.zeros(len(vector), np.uint64)
-    for rows, piece in vector.parts():
-        if isinstance(piece, Lists | Maps):
+    for rows, piece in vector.forms():
+        if isinstance(piece, Declared):
+            results[rows] = hashes(piece.contents)
+        elif isinstance(piece, Lists | Maps):
             items = piece.items if isinstance(piece, Lists) else piece.entries
             results[rows] = _sums(hashes(items), arrays.offsets_of(piece.lengths))
         elif isinstance(piece, Errors):

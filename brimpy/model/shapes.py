@@ -1,6 +1,6 @@
 """The exact type of each row of a vector, and the vector taken apart by it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from itertools import accumulate, pairwise
 
@@ -12,7 +12,7 @@ from brimpy.model.arrays import Mask, Rows
 from brimpy.model.codes import Codes, combine_codes, first_seen, run_codes
 from brimpy.model.combine import interleave
 from brimpy.model.types import NULL, ArrayType, ErrorType, MapType, NamedType, RecordType, SetType, Type, narrowest
-from brimpy.model.vectors import Column, Errors, Lists, Maps, Named, Part, Records, Vector
+from brimpy.model.vectors import Column, Declared, Errors, Form, Lists, Maps, Named, Records, Vector
 
 NO_TAG = -1
 """Stands for a null union, or for an item whose list has no union."""
@@ -27,7 +27,7 @@ def row_types(vector: Vector) -> tuple[list[Type], Rows]:
         return [vector.type] if len(vector) else [], arrays.repeat(0, len(vector))
     numbers: dict[Type, int] = {}
     placed = []
-    for rows, part in vector.parts():
+    for rows, part in vector.forms():
         piece_types, piece_ids = _part_types(part)
         placed.append((rows, [numbers.setdefault(zed_type, len(numbers)) for zed_type in piece_types], piece_ids))
     if len(numbers) == 1:
@@ -38,7 +38,16 @@ def row_types(vector: Vector) -> tuple[list[Type], Rows]:
     return list(numbers), ids
 
 
-def _part_types(part: Part) -> tuple[list[Type], Rows]:
+def numbered(types: Iterable[Type]) -> tuple[list[Type], Rows]:
+    """As `row_types`, given each row's."""
+    numbers: dict[Type, int] = {}
+    ids = np.array([numbers.setdefault(each, len(numbers)) for each in types], np.int32)
+    return list(numbers), ids
+
+
+def _part_types(part: Form) -> tuple[list[Type], Rows]:
+    if isinstance(part, Declared):
+        return numbered(part.types)
     if isinstance(part, Records):
         return _record_types(part)
     if isinstance(part, Column):
@@ -70,8 +79,8 @@ def item_types(lists: Lists) -> tuple[list[Type], Rows]:
 
 def untyped_nulls(values: Vector) -> Mask:
     found = np.zeros(len(values), bool)
-    for rows, part in values.parts():
-        found[rows] = isinstance(part, Column) and part.type is NULL
+    for rows, form in values.forms():
+        found[rows] = isinstance(form, Column) and form.type is NULL
     return found
 
 
@@ -100,6 +109,12 @@ def union_tags(lists: Lists) -> Rows:
     tags = np.full(len(ids), NO_TAG)
     tags[typed] = np.where(counts[owners] > 1, places - arrays.offsets_of(counts)[owners], NO_TAG)
     return tags
+
+
+def member_tags(unions: Declared) -> Rows:
+    """The place of each row's member in its union."""
+    found, ids = row_types(unions.contents)
+    return np.array([union.tags[found[at]] for union, at in zip(unions.types, ids.tolist(), strict=True)], np.int32)
 
 
 def has_union(lists: Lists) -> Mask:

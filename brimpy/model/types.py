@@ -9,7 +9,7 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass, fields
 from functools import lru_cache
 from operator import attrgetter
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import pyarrow as pa
 
@@ -46,11 +46,7 @@ class _Interned(type):
         with _instances_lock:
             instance = _instances.get(key)
             if instance is None:
-                instance = super().__call__(*arguments)
-                check_depth(instance.depth)
-                if (excess := instance.size - MAX_TYPE_SIZE) > 0 and excess > _SIZE_PER_MEMBER * instance.most_members:
-                    raise BrimpyError(f"a type has more than {MAX_TYPE_SIZE:,} parts")
-                _instances[key] = instance
+                instance = _instances[key] = super().__call__(*arguments)
             return instance
 
 
@@ -58,19 +54,24 @@ class _Interned(type):
 class Type(metaclass=_Interned):
     """Constructors take their arguments by position, and tuples rather than lists."""
 
+    depth: ClassVar[int]
+    size: ClassVar[int]
+    """How many types it is made of, counting one that recurs every time."""
+
+    def __post_init__(self) -> None:
+        depth, size = 0, 1
+        for child in self.children:
+            size += child.size
+            if child.depth >= depth:
+                depth = child.depth + 1
+        check_depth(depth)
+        if (excess := size - MAX_TYPE_SIZE) > 0 and excess > _SIZE_PER_MEMBER * self.most_members:
+            raise BrimpyError(f"a type has more than {MAX_TYPE_SIZE:,} parts")
+        vars(self).update(depth=depth, size=size)
+
     @property
     def children(self) -> tuple[Type, ...]:
         return ()
-
-    @cached_property
-    def depth(self) -> int:
-        """Data may have a type for each record, so this and the next two do without Python's loops."""
-        return 1 + max(map(attrgetter("depth"), self.children), default=-1)
-
-    @cached_property
-    def size(self) -> int:
-        """How many types it is made of, counting one that recurs every time."""
-        return 1 + sum(map(attrgetter("size"), self.children))
 
     @cached_property
     def most_members(self) -> int:
@@ -132,6 +133,7 @@ class RecordType(Type):
         if len(set(self.names)) < len(self.names):
             repeated = next(name for at, name in enumerate(self.names) if self.index[name] != at)
             raise BrimpyError(f"duplicate field: {quote_string(repeated)}")
+        super().__post_init__()
 
     @classmethod
     def of(cls, fields: Iterable[tuple[str, Type]]) -> RecordType:
@@ -353,6 +355,8 @@ def quote_string(text: str) -> str:
 
 
 def is_identifier(name: str, also: str = "") -> bool:
+    if name.isascii() and name.isidentifier():
+        return True
     letters = all(letter.isalpha() or letter in "_$0123456789" or letter in also for letter in name)
     return letters and name != "" and not name[0].isdigit()
 

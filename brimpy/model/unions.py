@@ -12,10 +12,10 @@ import pyarrow as pa
 
 from brimpy.model import arrays
 from brimpy.model.arrays import Rows
-from brimpy.model.combine import interleave
+from brimpy.model.combine import interleave, overlay
 from brimpy.model.shapes import NO_TAG, by_type
-from brimpy.model.types import NULL, UnionType, union_slots
-from brimpy.model.vectors import Column, Loose, Records, Vector, nulls
+from brimpy.model.types import NULL, NamedType, UnionType, union_slots
+from brimpy.model.vectors import Column, Declared, Loose, Mixed, Records, Vector, nulls
 
 
 def union_array(union: UnionType, tags: Rows, members: Mapping[int, pa.Array]) -> pa.Array:
@@ -76,7 +76,12 @@ def without_unions(vector: Vector) -> Vector:
         if len(null_rows := np.flatnonzero(vector.null_mask())):
             placed.append((null_rows, nulls(vector.type, len(null_rows))))
         return interleave(placed, len(vector))
-    opened = [(rows, piece, without_unions(piece)) for rows, piece in vector.parts()]
+    if isinstance(vector, Declared):
+        if vector.kind not in (UnionType, NamedType):
+            return vector
+        rows = _union_rows(vector)
+        return overlay(vector, rows, without_unions(vector.contents.select(rows))) if len(rows) else vector
+    opened = [(rows, piece, without_unions(piece)) for rows, piece in vector.forms()]
     if all(piece is values for _, piece, values in opened):
         return vector
     return interleave([(rows, values) for rows, _, values in opened], len(vector))
@@ -84,10 +89,21 @@ def without_unions(vector: Vector) -> Vector:
 
 def as_members(items: Vector) -> Vector:
     """A container's items, to go into a new one: out of their union, and with its null as the untyped null."""
+    if isinstance(items, Mixed):
+        return interleave([(rows, as_members(form)) for rows, form in items.forms()], len(items))
+    if isinstance(items, Declared):
+        if items.kind is UnionType:
+            return items.contents
+        rows = _union_rows(items)
+        return overlay(items, rows, as_members(items.contents.select(rows)))
     if not (isinstance(items, Column) and isinstance(items.type.under, UnionType)):
         return items
     absent = np.flatnonzero(items.null_mask())
     return interleave([*union_members(items), (absent, nulls(NULL, len(absent)))], len(items))
+
+
+def _union_rows(values: Declared) -> Rows:
+    return np.flatnonzero([isinstance(each.under, UnionType) for each in values.types])
 
 
 def to_union(vector: Vector, union: UnionType, typed_nulls: bool = False) -> Column:

@@ -25,10 +25,10 @@ import pyarrow as pa
 from brimpy.model import arrays, types
 from brimpy.model.combine import Cells, interleave
 from brimpy.model.encoding import decode_type, encode_type, normalize_set
-from brimpy.model.shapes import NO_TAG, row_types, union_tags
+from brimpy.model.shapes import NO_TAG, member_tags, row_types, union_tags
 from brimpy.model.types import ArrayType, ErrorType, MapType, RecordType, SetType, Type, UnionType
 from brimpy.model.unions import union_array, union_members
-from brimpy.model.vectors import Column, Errors, Lists, Maps, Named, Part, Records, Repeated, Vector
+from brimpy.model.vectors import Column, Declared, Errors, Form, Lists, Maps, Named, Records, Repeated, Vector
 
 
 class Value(NamedTuple):
@@ -98,13 +98,13 @@ def _single(value: Value) -> Column:
 
 def to_values(vector: Vector) -> list[Value]:
     values = [NULL_VALUE] * len(vector)
-    for rows, piece in vector.parts():
+    for rows, piece in vector.forms():
         for row, value in zip(rows.tolist(), _values_of(piece), strict=True):
             values[row] = value
     return values
 
 
-def _values_of(piece: Part) -> Iterator[Value]:
+def _values_of(piece: Form) -> Iterator[Value]:
     if isinstance(piece, Column):
         return map(Value, repeat(piece.type), data_of(piece))
     found, ids = row_types(piece)
@@ -130,8 +130,11 @@ def _data_in(vector: Vector) -> list[Any]:
         return _data_in(vector.family)
     if isinstance(vector, Errors):
         return _data_in(vector.inner)
+    if isinstance(vector, Declared):
+        held = _data_in(vector.contents)
+        return list(zip(member_tags(vector).tolist(), held, strict=True)) if vector.kind is UnionType else held
     data = [None] * len(vector)
-    for rows, piece in vector.parts():
+    for rows, piece in vector.forms():
         for row, each in zip(rows.tolist(), _data_in(piece), strict=True):
             data[row] = each
     return data

@@ -11,6 +11,7 @@ from itertools import repeat
 from typing import NamedTuple, TypeVar, cast
 
 import numpy as np
+import numpy.typing as npt
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -23,6 +24,8 @@ from brimpy.runtime.caching import cached_property
 
 Path = tuple[str, ...]
 """The names that lead to a nested field."""
+Types = npt.NDArray[np.object_]
+"""A `Type` for each row."""
 V = TypeVar("V", bound="Vector")
 
 _FEW_COPIES = 8
@@ -58,6 +61,10 @@ class Vector:
     def parts(self) -> Sequence[tuple[Rows, Part]]:
         """Like `pieces`, but `Loose` values stay whole. What can work on their contents should."""
         return self.pieces()
+
+    def forms(self) -> Sequence[tuple[Rows, Form]]:
+        """Like `parts`, but `Declared` values stay whole too."""
+        return self.parts()
 
     def select(self: V, rows: Rows) -> V:
         """`take` for ascending, distinct rows, which costs nothing if they are consecutive."""
@@ -496,16 +503,76 @@ class Named(_Untyped):
         return self._typed(self.family, self.name)
 
 
+class Declared(_Untyped):
+    """Values of many types that their contents do not show, with few rows of each. Make them with `declared`.
+
+    Row `i` has the type `types[i]`. `kind` is the class of all those types, and says what the contents are:
+
+    | `kind`             | `contents`                                                                      |
+    |--------------------|---------------------------------------------------------------------------------|
+    | `NamedType`        | the value without any of its type's names                                       |
+    | `UnionType`        | the member                                                                      |
+    | `EnumType`         | the symbol's index                                                              |
+    | array, set or map  | `Lists` or `Maps` that may be empty, and whose items have the exact inner types |
+    | None               | untyped nulls: every row is a null, of any type but `null` itself               |
+
+    They are no `Part`, so code that does not know them gets a column for each type.
+    """
+
+    def __init__(
+        self, kind: type[Type] | None, types: Types, contents: Vector, typed: Callable[[Declared], Vector]
+    ) -> None:
+        self.kind = kind
+        self.types = types
+        self.contents = contents
+        self._typed = typed
+
+    def __len__(self) -> int:
+        return len(self.types)
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return Declared, (self.kind, self.types, self.contents, self._typed)
+
+    @property
+    def nbytes(self) -> int:
+        return self.types.nbytes + self.contents.nbytes
+
+    def null_mask(self) -> Mask:
+        return np.full(len(self), self.kind is None)
+
+    def holding(self, types: Types, contents: Vector) -> Declared:
+        return Declared(self.kind, types, contents, self._typed)
+
+    def take(self, rows: Rows) -> Declared:
+        return self.holding(self.types[rows], self.contents.take(rows))
+
+    def slice(self, start: int, stop: int) -> Declared:
+        return self.holding(self.types[start:stop], self.contents.slice(start, stop))
+
+    def spread(self, rows: Rows, length: int) -> Vector:
+        return Mixed([self], np.zeros(len(self), np.int32)).spread(rows, length)
+
+    def parts(self) -> Sequence[tuple[Rows, Part]]:
+        return self.pieces()
+
+    def forms(self) -> Sequence[tuple[Rows, Form]]:
+        return [(arrays.every_row(len(self)), self)] if len(self) else []
+
+    def _as_columns(self) -> Vector:
+        return self._typed(self)
+
+
 Piece = Column | Records
 Loose = Lists | Maps | Errors | Named
 """Values whose types are not worked out until something needs them."""
 Part = Piece | Loose
+Form = Part | Declared
 
 
 class Mixed(Vector):
     """Row `i` is the next unused value of `strands[tags[i]]`. Make one with `combine.interleave` or `mix`."""
 
-    def __init__(self, strands: Sequence[Part], tags: Rows) -> None:
+    def __init__(self, strands: Sequence[Form], tags: Rows) -> None:
         self.strands = strands
         self.tags = tags
 
@@ -533,11 +600,11 @@ class Mixed(Vector):
     def take(self, rows: Rows) -> Vector:
         return self.gather(rows, lambda part, places: part.take(places))
 
-    def gather(self, rows: Rows, take: Callable[[Part, Rows], Vector]) -> Vector:
+    def gather(self, rows: Rows, take: Callable[[Form, Rows], Vector]) -> Vector:
         """The given rows, each part's drawn from it by `take`."""
         tags, places = self.tags[rows], self._place_in_part[rows]
         groups = zip(self.strands, arrays.group_rows(tags, len(self.strands)), strict=True)
-        return mix((cast(Part, take(part, places[group])) if len(group) else EMPTY for part, group in groups), tags)
+        return mix((cast(Form, take(part, places[group])) if len(group) else EMPTY for part, group in groups), tags)
 
     def slice(self, start: int, stop: int) -> Vector:
         bounds = (np.searchsorted(rows, (start, stop)).tolist() for rows in self._rows)
@@ -547,14 +614,28 @@ class Mixed(Vector):
         )
 
     def spread(self, rows: Rows, length: int) -> Vector:
+        first = self.strands[0]
+        if isinstance(first, Declared):  # It has no filler of its own.
+            tags = np.zeros(length, np.int32)
+            tags[rows] = self.tags + 1
+            return mix([nulls(NULL, length - len(rows)), *self.strands], tags)
         tags = np.zeros(length, np.int32)
         tags[rows] = self.tags
         in_first = tags == 0
         places = (np.cumsum(in_first) - 1)[rows[self._rows[0]]]
-        return Mixed([self.strands[0].spread(places, int(in_first.sum())), *self.strands[1:]], tags)
+        return Mixed([first.spread(places, int(in_first.sum())), *self.strands[1:]], tags)
+
+    def forms(self) -> Sequence[tuple[Rows, Form]]:
+        return list(zip(self._rows, self.strands, strict=True))
 
     def parts(self) -> Sequence[tuple[Rows, Part]]:
-        return list(zip(self._rows, self.strands, strict=True))
+        parts: list[tuple[Rows, Part]] = []
+        for rows, form in self.forms():
+            if isinstance(form, Declared):
+                parts += [(rows[within], part) for within, part in form.parts()]
+            else:
+                parts.append((rows, form))
+        return parts
 
     def pieces(self) -> Sequence[tuple[Rows, Piece]]:
         pieces: list[tuple[Rows, Piece]] = []
@@ -566,7 +647,7 @@ class Mixed(Vector):
         return pieces
 
 
-def mix(parts: Iterable[Part], tags: Rows) -> Vector:
+def mix(parts: Iterable[Form], tags: Rows) -> Vector:
     """A `Mixed` without its empty parts, or the only part that is left."""
     parts = list(parts)
     used = [len(part) > 0 for part in parts]
@@ -594,6 +675,8 @@ def indexed(vector: Vector, codes: Rows) -> Vector:
         return vector.holding(indexed(vector.inner, codes))
     if isinstance(vector, Named):
         return vector.holding(cast(Records, indexed(vector.family, codes)))
+    if isinstance(vector, Declared):
+        return vector.holding(vector.types[codes], indexed(vector.contents, codes))
     assert isinstance(vector, Mixed)
     return vector.gather(codes, indexed)
 

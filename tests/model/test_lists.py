@@ -9,12 +9,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from brimpy.engine import spool
-from brimpy.engine.query import run_query
-from brimpy.engine.sources import Catalog, StreamSource
 from brimpy.formats import registry
-from brimpy.formats.options import ReadOptions, WriteOptions
+from brimpy.formats.options import ReadOptions
 from brimpy.formats.zson import parse_values
-from brimpy.model import collections
+from brimpy.model import collections, variety
 from brimpy.model.combine import concat
 from brimpy.model.hashing import hashes
 from brimpy.model.shapes import row_types
@@ -22,21 +20,8 @@ from brimpy.model.values import from_values, to_values
 from brimpy.model.vectors import Lists, Records
 from brimpy.service.wire.batches import decode_batch, encode_batch
 from tests.support import strategies
+from tests.support.forms import QUERIES, answer, written
 
-QUERIES = [
-    "over a",
-    "yield len(a), a[0], a[-1], a[7], a.x, typeof(a)",
-    "count() by a",
-    "yield [...a], [...a, 1], |[...a, null]|, a[1:]",
-    "x or 1 in a",
-    "sort a",
-    "yield a[0:0], a[:1], a[1:-1], a[:'x'], map(a, typeof), string(a), under(a), flatten(a), nest_dotted(a)",
-    "yield a==a, a!=a[1:], a==[1], a==null, a!=1, {a}=={a}, sum(a)",
-    "explode this by int64",
-    "yield collect(a), union(a), collect_map(a)",
-    "yield a['x'], a[1], a[null], a[{x:1}], a[a], null in a, a<a, a+1, lower(a), int64(a), unflatten(a), kind(a)",
-    "yield shape(a, <[{x:string}]>), cast(a, <|{string:string}|>), crop(a, <[{y:ip}]>), fuse(a)",
-]
 SHAPES = "\n".join(f'{{n:{n},a:[{{f{n % 40}:{n}}},{{f{n % 7}:"x",g:{{h{n % 3}:1}}}}]}}' for n in range(200))
 
 
@@ -54,25 +39,14 @@ def both_forms(draw):
     forms = []
     for most in (0, 1000):
         with pytest.MonkeyPatch.context() as patch:
-            patch.setattr(collections, "MANY_TYPES", most)
+            patch.setattr(variety, "MANY_TYPES", most)
             forms.append(Records.uniform({"a": make(lengths, items)}, len(rows)))
     return forms
 
 
-def answer(text, *vectors):
-    return concat(run_query(text, Catalog(StreamSource(lambda _: iter(vectors)))))
-
-
-def written(vector, format):
-    stream = io.BytesIO()
-    registry.write([vector], stream, WriteOptions(format=format))
-    return stream.getvalue()
-
-
 def loosely_decoded(vector):
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(collections, "MANY_TYPES", 0)
-        patch.setattr("brimpy.formats.zng.decoder.MANY_TYPES", 0)
+        patch.setattr(variety, "MANY_TYPES", 0)
         return concat(registry.read(io.BytesIO(written(vector, "zng")), ReadOptions(format="zng")))
 
 
@@ -107,7 +81,7 @@ def test_many_shapes_come_back_from_a_file_as_lists(format):
 @pytest.mark.parametrize("text", ["fuse", "fuse(this)", "collect(this)", "over a | union(this)", "yield a | fuse"])
 def test_many_shapes_fuse_and_collect_as_they_do_type_by_type(text, monkeypatch):
     quickly = written(answer(text, parse_values(SHAPES.replace('"x"', "5"))), "zson")
-    monkeypatch.setattr(collections, "MANY_TYPES", 10**6)
+    monkeypatch.setattr(variety, "MANY_TYPES", 10**6)
     monkeypatch.setattr("brimpy.engine.functions.shapes.shape_types._FEW_TYPES", 10**6)
     assert quickly == written(answer(text, parse_values(SHAPES.replace('"x"', "5"))), "zson")
 
@@ -117,7 +91,7 @@ def test_many_shapes_fuse_and_collect_as_they_do_type_by_type(text, monkeypatch)
 def test_many_shapes_are_shaped_as_they_are_type_by_type(shaper, target, monkeypatch):
     text, data = f"yield {shaper}(this, <{target}>)", SHAPES + "{a:[{f1:1}]} {a:[1,{f0:2}]} {a:[]} {a:null}"
     quickly = written(answer(text, parse_values(data)), "zson")
-    monkeypatch.setattr(collections, "MANY_TYPES", 10**6)
+    monkeypatch.setattr(variety, "MANY_TYPES", 10**6)
     assert quickly == written(answer(text, from_values(to_values(parse_values(data)))), "zson")
 
 

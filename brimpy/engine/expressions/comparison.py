@@ -14,19 +14,20 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from brimpy.engine.dispatch import booleans, map_columns, map_parts, operand, under, unnamed
+from brimpy.engine.dispatch import booleans, map_columns, map_parts, operand, under
 from brimpy.engine.expressions.base import Expression, Frame
 from brimpy.engine.expressions.logic import is_true
 from brimpy.engine.expressions.numbers import number_column
 from brimpy.engine.expressions.operands import is_loose, map_operands
 from brimpy.engine.expressions.spelled import SPELLED, columns_in_one_type, in_one_type
 from brimpy.engine.expressions.units import lacks_unit, unit_needed
-from brimpy.engine.failures import is_error_piece, is_null
+from brimpy.engine.failures import is_error_piece, is_null, keeping_errors
 from brimpy.engine.ordering import ASCENDING, directed_ranks
 from brimpy.engine.syntax import tree
 from brimpy.model import arrays, types
 from brimpy.model.arrays import Mask
 from brimpy.model.combine import concat
+from brimpy.model.declared import unnamed
 from brimpy.model.distinct import value_codes
 from brimpy.model.shapes import row_types
 from brimpy.model.types import EnumType, Type
@@ -68,7 +69,10 @@ class Test(Expression):
     """The literal in the query, for a message to point at."""
 
     def evaluate(self, frame: Frame) -> Vector:
-        return map_parts(self._test, without_unions(self.operand.evaluate(frame)))
+        return self._results(without_unions(self.operand.evaluate(frame)))
+
+    def _results(self, values: Vector) -> Vector:
+        return map_parts(self._test, values, lambda declared: keeping_errors(self._results, declared))
 
     def _test(self, piece: Part) -> Vector:
         if is_error_piece(piece):
@@ -175,7 +179,7 @@ def equal_rows(left: Vector, right: Vector) -> Mask:
     loose = is_loose(left) | is_loose(right)
     same = np.zeros(len(left), bool)
     if loose.any():
-        same[loose] = _have_same_value(*(map_parts(unnamed, side.filter(loose)) for side in (left, right)))
+        same[loose] = _have_same_value(*(unnamed(side.filter(loose)) for side in (left, right)))
     others = (side.filter(~loose) for side in (left, right))
     same[~loose] = is_true(map_columns(lambda one, other: booleans(_equal(one, other)), *others))
     return same

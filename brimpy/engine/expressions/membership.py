@@ -7,7 +7,7 @@ from functools import cache, partial
 import numpy as np
 import pyarrow.compute as pc
 
-from brimpy.engine.dispatch import booleans, map_columns, mask_of, unnamed
+from brimpy.engine.dispatch import booleans, map_columns, mask_of
 from brimpy.engine.expressions.base import Constant, Expression, Frame
 from brimpy.engine.expressions.comparison import equal_rows, is_testable, passes, related
 from brimpy.engine.expressions.logic import is_true
@@ -20,6 +20,7 @@ from brimpy.engine.syntax import tree
 from brimpy.model import arrays, types
 from brimpy.model.arrays import Mask
 from brimpy.model.combine import concat
+from brimpy.model.declared import unnamed
 from brimpy.model.distinct import value_codes
 from brimpy.model.shapes import by_type
 from brimpy.model.types import Type

@@ -16,12 +16,13 @@ from brimpy.engine.nested import any_nested
 from brimpy.model import arrays, types
 from brimpy.model.addresses import net_bounds
 from brimpy.model.arrays import Mask, Rows
-from brimpy.model.combine import Cells
+from brimpy.model.combine import Cells, overlay
 from brimpy.model.containers import as_records
-from brimpy.model.types import RecordType, Type
+from brimpy.model.declared import map_declared, null_records
+from brimpy.model.types import NamedType, RecordType, Type
 from brimpy.model.unions import without_unions
 from brimpy.model.values import Value
-from brimpy.model.vectors import Column, Loose, Named, Part, Path, Records, Vector
+from brimpy.model.vectors import Column, Declared, Loose, Named, Part, Path, Records, Vector, nulls
 from brimpy.runtime.caching import cached_property
 
 
@@ -74,7 +75,7 @@ class TextSearch(Search):
         cells = Cells.of([family])
         paths, ids = cells.paths(parents, parent_ids)
         named = self.found_in(pa.array([prefix + ".".join(path) for path in paths], pa.string()))[ids]
-        for rows, piece in cells.values().parts():
+        for rows, piece in map_declared(_with_fields, cells.values()).parts():
             if (inner := as_records(piece)) is not None:
                 is_leaf = inner.layouts.lengths[inner.layout_ids] == 0
                 named[rows] = (named[rows] & is_leaf) | self._named_among(inner, prefix, paths, ids[rows])
@@ -91,7 +92,7 @@ class TextSearch(Search):
             empty = np.array([not layout for layout in piece.layouts])[piece.layout_ids]
             return np.asarray((empty & self._any_name([path])) | self._named(piece, path + "."))
 
-        return mask_of(test, field)
+        return mask_of(test, map_declared(_with_fields, field))
 
     def _any_name(self, names: list[str]) -> bool:
         if unknown := [name for name in names if name not in self._known_names]:
@@ -101,6 +102,13 @@ class TextSearch(Search):
     @cached_property
     def _known_names(self) -> dict[str, bool]:
         return {}
+
+
+def _with_fields(values: Declared) -> Vector:
+    """Plain values with the same field names."""
+    if values.kind is NamedType:
+        return map_declared(_with_fields, values.contents)
+    return overlay(nulls(types.NULL, len(values)), *null_records(values))
 
 
 def _leaf_names(record: RecordType, prefix: str) -> list[str]:

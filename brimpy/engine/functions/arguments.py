@@ -2,15 +2,17 @@
 
 from collections.abc import Callable
 
+import numpy as np
+
 from brimpy.engine.dispatch import is_constant, map_parts, under
 from brimpy.engine.failures import failure_on
 from brimpy.engine.stand_ins import map_primitives
 from brimpy.model import arrays, types
-from brimpy.model.combine import interleave
+from brimpy.model.combine import interleave, overlay
 from brimpy.model.distinct import distinct
 from brimpy.model.types import UnionType
 from brimpy.model.values import to_values
-from brimpy.model.vectors import Column, Part, Vector, nulls
+from brimpy.model.vectors import Column, Declared, Part, Vector, nulls
 
 
 def plain(vector: Vector) -> Vector:
@@ -20,7 +22,11 @@ def plain(vector: Vector) -> Vector:
         is_union = isinstance(piece, Column) and isinstance(piece.type, UnionType)
         return nulls(types.NULL, len(piece)) if is_union else piece
 
-    return map_parts(without_null_union, under(vector))
+    def without_null_unions(values: Declared) -> Vector:
+        rows = np.flatnonzero([isinstance(each, UnionType) for each in values.types])
+        return overlay(values, rows, nulls(types.NULL, len(rows)))
+
+    return map_parts(without_null_union, under(vector), without_null_unions)
 
 
 def is_string(column: Column) -> bool:

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from brimpy.engine.dispatch import booleans, map_parts, map_values, unnamed
+from brimpy.engine.dispatch import booleans, map_parts, map_values
 from brimpy.engine.failures import failure_on, is_error_piece
 from brimpy.engine.functions.arguments import per_setting, plain
 from brimpy.engine.functions.registry import describe, function
@@ -17,11 +17,25 @@ from brimpy.model import arrays, types
 from brimpy.model.addresses import IPV4_PREFIX
 from brimpy.model.arrays import Rows
 from brimpy.model.combine import overlay
+from brimpy.model.declared import unnamed
 from brimpy.model.shapes import row_types
 from brimpy.model.types import ArrayType, EnumType, ErrorType, MapType, NamedType, RecordType, SetType, Type, UnionType
 from brimpy.model.unions import union_members
 from brimpy.model.values import MISSING, Value, from_values
-from brimpy.model.vectors import Column, Errors, Lists, Loose, Maps, Named, Part, Path, Records, Vector, indexed
+from brimpy.model.vectors import (
+    Column,
+    Declared,
+    Errors,
+    Lists,
+    Loose,
+    Maps,
+    Named,
+    Part,
+    Path,
+    Records,
+    Vector,
+    indexed,
+)
 
 _PATHS = ArrayType(ArrayType(types.STRING))
 _IPV4_BYTES, _IPV6_BYTES = 4, 16
@@ -131,7 +145,7 @@ def kind(values: Vector) -> Vector:
     def kind_of(zed_type: Type) -> Value:
         return Value(types.STRING, type(zed_type.under).__name__.removesuffix("Type").lower())
 
-    return _of_types(kind_of, map_parts(unnamed, values))
+    return _of_types(kind_of, unnamed(values))
 
 
 @function("fields", 1, 1, types_only=True)
@@ -210,7 +224,12 @@ def length(values: Vector) -> Vector:
             return Column(types.INT64, pa.array(lengths.astype(np.int64, copy=False)))
         return failure_on("len()" if is_error_piece(piece) else "len: bad type", piece)
 
-    return map_parts(kernel, plain(values))
+    def of_declared(declared: Declared) -> Vector:
+        if declared.kind is EnumType:
+            return failure_on("len: bad type", declared)
+        return map_parts(kernel, declared if declared.kind is None else declared.contents)
+
+    return map_parts(kernel, plain(values), of_declared)
 
 
 def _lengths(piece: Part) -> Rows | None:

@@ -15,13 +15,12 @@ from brimpy.engine.operators.rows import produce_in_turn
 from brimpy.engine.operators.summarize import IfEmpty
 from brimpy.model import arrays, types
 from brimpy.model.arrays import Rows
-from brimpy.model.collections import arrays_of, entries_of, typed_items
+from brimpy.model.collections import arrays_of, exact_items, typed_items
 from brimpy.model.combine import BATCH_ROWS, Cells, coalesce, concat, overlay
 from brimpy.model.containers import as_records, elements
-from brimpy.model.shapes import has_union
-from brimpy.model.types import ArrayType, MapType, SetType
+from brimpy.model.types import ArrayType, EnumType, MapType, RecordType, SetType
 from brimpy.model.values import column_of
-from brimpy.model.vectors import EMPTY, Column, Lists, Maps, Part, Records, Repeated, Vector, indexed, nulls
+from brimpy.model.vectors import EMPTY, Column, Declared, Form, Lists, Maps, Records, Repeated, Vector, indexed, nulls
 from brimpy.runtime.caching import cached_property
 
 _MOST_AT_ONCE = 16 * BATCH_ROWS
@@ -80,8 +79,10 @@ def _list_lengths(values: Vector) -> Rows:
     if isinstance(values, Repeated):
         return _list_lengths(values.values)[values.codes]
     lengths = np.zeros(len(values), np.int64)
-    for rows, piece in values.parts():
-        if isinstance(piece, Lists | Maps):
+    for rows, piece in values.forms():
+        if isinstance(piece, Declared):
+            lengths[rows] = _list_lengths(piece.contents)
+        elif isinstance(piece, Lists | Maps):
             lengths[rows] = piece.lengths
         elif isinstance(piece, Column) and isinstance(piece.type.under, ArrayType | SetType | MapType):
             lengths[rows] = _list_lengths(piece) if isinstance(piece, Repeated) else arrays.list_lengths(piece.array)
@@ -90,17 +91,18 @@ def _list_lengths(values: Vector) -> Rows:
 
 def _items(values: Vector) -> Items:
     present = np.flatnonzero(~is_missing(values))
-    parts = [(present[rows], _items_of(piece)) for rows, piece in under(values.select(present)).parts()]
+    parts = [(present[rows], _items_of(piece)) for rows, piece in under(values.select(present)).forms()]
     return gathered(parts, len(values))
 
 
-def _items_of(piece: Part) -> Items:
+def _items_of(piece: Form) -> Items:
+    if isinstance(piece, Declared):
+        return _items_of_declared(piece)
     if isinstance(piece, Lists):
         return piece.lengths, under(typed_items(piece))
     if isinstance(piece, Maps):
-        if has_union(piece.keys).any() or has_union(piece.values).any():  # An entry keeps its map's unions.
-            return gathered([(rows, _items_of(maps)) for rows, maps in piece.pieces()], len(piece))
-        return entries_of(piece)
+        entries = {"key": exact_items(piece.keys), "value": exact_items(piece.values)}
+        return piece.lengths, Records.uniform(entries, len(piece.keys.items))
     if isinstance(piece, Column) and isinstance(piece.type, ArrayType | SetType | MapType):
         lengths, items = elements(piece)
         return lengths, under(items)
@@ -109,6 +111,18 @@ def _items_of(piece: Part) -> Items:
         return one_each(piece)
     present = np.flatnonzero(~is_null(piece))
     return gathered([(present, _fields_as_items(family.take(present)))], len(piece))
+
+
+def _items_of_declared(values: Declared) -> Items:
+    """They have no names, and only a null can be a union."""
+    if isinstance(contents := values.contents, Maps):
+        return contents.lengths, contents.entries
+    if isinstance(contents, Lists):
+        return contents.lengths, under(contents.items)
+    if values.kind is EnumType:
+        return one_each(values)
+    is_item = np.array([not isinstance(each, RecordType | ArrayType | SetType | MapType) for each in values.types])
+    return is_item.astype(np.int64), values.filter(is_item)
 
 
 def _fields_as_items(family: Records) -> Items:

@@ -12,7 +12,7 @@ from brimpy.model import arrays
 from brimpy.model.arrays import Mask, Rows
 from brimpy.model.combine import Cells
 from brimpy.model.shapes import by_type
-from brimpy.model.vectors import Column, Layout, Mixed, Part, Records, Repeated, Vector
+from brimpy.model.vectors import Column, Form, Layout, Mixed, Part, Records, Repeated, Vector
 
 NOTHING = -1
 _FEW_ROWS_PER_FAMILY = 100
@@ -161,6 +161,10 @@ def woven(placed: Iterable[tuple[Rows, Text]], length: int) -> Text:
 
 def by_part(vector: Vector, spell: Callable[[Part], Text]) -> Text:
     return woven(((rows, spell(part)) for rows, part in vector.parts()), len(vector))
+
+
+def by_form(vector: Vector, spell: Callable[[Form], Text]) -> Text:
+    return woven(((rows, spell(form)) for rows, form in vector.forms()), len(vector))
 
 
 def repeated(text: Text, column: Repeated) -> Text:

@@ -1,7 +1,9 @@
 """From the nodes of a tape to vectors, a column at a time."""
 
+from collections.abc import Sequence
 from decimal import Decimal
 from functools import partial
+from typing import Any, TypeVar
 
 import numpy as np
 import pyarrow as pa
@@ -10,24 +12,28 @@ import pyarrow.compute as pc
 from brimpy.errors import BrimpyError
 from brimpy.formats.columns import assembly, strings
 from brimpy.formats.columns.assembly import Wanted
+from brimpy.formats.columns.sparse import read_sparse
 from brimpy.formats.notation import tokens
 from brimpy.formats.notation.repeats import Repeats, has_repeats
 from brimpy.formats.notation.scanner import KIND, LINK, START, STOP
 from brimpy.formats.notation.tape import Nodes, Tape, unquoted_name
-from brimpy.formats.notation.type_parser import define
+from brimpy.formats.notation.type_parser import names_a_type
 from brimpy.formats.spelling.primitives import excerpt, require_column
 from brimpy.model import arrays, types
-from brimpy.model.arrays import Rows
-from brimpy.model.codes import Codes, first_seen
-from brimpy.model.collections import arrays_of, errors_of, maps_of, named, normalized, sets_of
-from brimpy.model.combine import interleave
+from brimpy.model.arrays import Mask, Rows
+from brimpy.model.codes import Codes, combine_codes, first_seen
+from brimpy.model.collections import arrays_of, errors_of, maps_of, named_each, normalized, sets_of
+from brimpy.model.combine import interleave, overlay
+from brimpy.model.declared import type_of_each, types_array
 from brimpy.model.encoding import encode_type
 from brimpy.model.layouts import Layouts
-from brimpy.model.shapes import row_types
-from brimpy.model.types import ArrayType, EnumType, ErrorType, MapType, NamedType, RecordType, SetType, Type, UnionType
+from brimpy.model.shapes import numbered, row_types
+from brimpy.model.types import ArrayType, EnumType, ErrorType, MapType, RecordType, SetType, Type, UnionType
 from brimpy.model.unions import to_union
-from brimpy.model.vectors import Column, Vector, nulls
+from brimpy.model.variety import are_sparse
+from brimpy.model.vectors import Column, Types, Vector, nulls
 
+T = TypeVar("T")
 Meaning = Type | str | BrimpyError
 """What a decorator or a type value says: a type, a name to give to the value's own type, or nothing that is valid."""
 
@@ -141,34 +147,73 @@ class Builder:
         return meaning
 
     def _decorated(self, nodes: Nodes) -> Vector:
-        """Values that are only given a name or a number are built together, however many names there are."""
         values = self._at(nodes[:, LINK])
-        placed: list[tuple[Rows, Vector]] = []
-        names: list[tuple[Rows, str]] = []
-        is_implied, is_numbered = np.zeros((2, len(nodes)), bool)
-        for index, rows in assembly.groups(nodes[:, STOP]):
-            meaning = self._meaning(index)
-            if isinstance(meaning, str):
-                is_implied[rows] = True
-                if isinstance(define(meaning, types.NULL), NamedType):
-                    names.append((rows, meaning))
-                else:
-                    is_numbered[rows] = True
-            elif (values[rows, KIND] == tokens.NULL).all():
-                placed.append((rows, nulls(meaning, len(rows))))
-            else:
-                placed.append((rows, Column(meaning, self._typed(meaning, _subset(values, rows)))))
-        if is_implied.any():
-            implied = self.implied(values[is_implied])
-            places = np.cumsum(is_implied) - 1
-            placed += [(rows, named(implied.select(places[rows]), name)) for rows, name in names]
-            numbered = np.flatnonzero(is_numbered)
-            placed.append((numbered, implied.select(places[numbered])))
+        meanings, ids = self._meanings_of(nodes)
+        gives_name = np.array([isinstance(meaning, str) for meaning in meanings])[ids]
+        placed = []
+        if len(rows := np.flatnonzero(gives_name)):
+            placed.append((rows, self._named(*_used(meanings, ids[rows]), _subset(values, rows))))
+        if len(rows := np.flatnonzero(~gives_name)):
+            placed.append((rows, self._given(*_used(meanings, ids[rows]), _subset(values, rows))))
         return interleave(placed, len(nodes))
+
+    def _meanings_of(self, decorators: Nodes) -> tuple[list[Any], Rows]:
+        """The distinct ones, and which each node has."""
+        indexes, ids = _used(range(len(self._meanings)), np.ascontiguousarray(decorators[:, STOP]))
+        return list(map(self._meaning, indexes)), ids
+
+    def _named(self, names: list[str], ids: Rows, nodes: Nodes) -> Vector:
+        """Values that are only given a name or a number are built together, however many names there are."""
+        values = self.implied(nodes)
+        is_name = np.array(list(map(names_a_type, names)))
+        rows = np.flatnonzero(is_name[ids])
+        return overlay(values, rows, named_each(values.select(rows), *_used(names, ids[rows])))
+
+    def _given(self, found: list[Type], ids: Rows, nodes: Nodes) -> Vector:
+        """Values to which a decorator gives the types `found[ids]`."""
+        if are_sparse(len(found), len(nodes)):
+            nodes = self._undecorated(found, ids, nodes)
+            return read_sparse(self, types_array(found)[ids], nodes, nodes[:, KIND] == tokens.NULL)
+        placed = [(rows, self.column(found[at], _subset(nodes, rows))) for at, rows in assembly.groups(ids)]
+        return interleave(placed, len(nodes))
+
+    def column(self, zed_type: Type, nodes: Nodes, /) -> Column:
+        if (nodes[:, KIND] == tokens.NULL).all():
+            return nulls(zed_type, len(nodes))
+        return Column(zed_type, self._typed(zed_type, nodes))
+
+    def values(self, kinds: Types, nodes: Nodes, /) -> Vector:
+        return self._given(*numbered(kinds), nodes)
+
+    def inside(self, kinds: Types, nodes: Nodes, /) -> tuple[Rows, Nodes]:
+        fits = np.isin(nodes[:, KIND], list(_KINDS_OF_CLASS[type(kinds[0])]))
+        self._require(fits, kinds, nodes)
+        if isinstance(kinds[0], RecordType):
+            layouts, ids = self._layouts(nodes)
+            pairs = zip(ids.tolist(), kinds, strict=True)
+            self._require([layouts[at] == record.names for at, record in pairs], kinds, nodes)
+        return self._children(nodes)
+
+    def members(self, unions: Types, nodes: Nodes, /) -> Vector:
+        members = self.implied(nodes)
+        pairs = zip(type_of_each(members), unions, strict=True)
+        self._require([member in union.members or member is types.NULL for member, union in pairs], unions, nodes)
+        return members
+
+    def symbols(self, enums: Types, nodes: Nodes, /) -> Rows:
+        self._require(np.isin(nodes[:, KIND], list(_KINDS_OF_CLASS[EnumType])), enums, nodes)
+        pairs = list(zip(self._symbol_texts(nodes).to_pylist(), enums, strict=True))
+        self._require([symbol in enum.symbols for symbol, enum in pairs], enums, nodes)
+        return np.array([enum.symbols.index(symbol) for symbol, enum in pairs])
+
+    def _require(self, fits: Sequence[bool] | Mask, kinds: Types, nodes: Nodes) -> None:
+        """The first value that does not fit its type is built alone, which says what is wrong with it."""
+        for row in np.flatnonzero(np.logical_not(fits))[:1].tolist():
+            self._typed(kinds[row], nodes[row : row + 1])
 
     def _typed(self, zed_type: Type, nodes: Nodes) -> pa.Array:
         """Values to which a decorator, their own or one further out, gives this type."""
-        nodes = self._undecorated(zed_type, nodes)
+        nodes = self._undecorated([zed_type], arrays.repeat(0, len(nodes)), nodes)
         if isinstance(zed_type.under, UnionType):
             return self._union(zed_type.under, nodes)
         rows = np.flatnonzero(nodes[:, KIND] != tokens.NULL)
@@ -190,12 +235,17 @@ class Builder:
                 raise BrimpyError(f"a value of type {found} cannot be used as {union}")
         return to_union(members, union, typed_nulls=True).array
 
-    def _undecorated(self, zed_type: Type, nodes: Nodes) -> Nodes:
-        """The nodes without those decorators that only repeat what is already known."""
+    def _undecorated(self, found: list[Type], ids: Rows, nodes: Nodes) -> Nodes:
+        """The nodes without those decorators that only repeat their known types, `found[ids]`."""
         while len(decorated := np.flatnonzero(nodes[:, KIND] == tokens.DECORATED)):
+            meanings, said = self._meanings_of(nodes[decorated])
+            known = ids[decorated]
+            pairs, firsts = first_seen(
+                combine_codes([Codes(said, len(meanings)), Codes(known, len(found))], len(decorated))
+            )
+            cases = zip(said[firsts].tolist(), known[firsts].tolist(), strict=True)
             redundant = np.zeros(len(nodes), bool)
-            for index, rows in assembly.groups(nodes[decorated, STOP]):
-                redundant[decorated[rows]] = _repeats(self._meaning(index), zed_type)
+            redundant[decorated] = np.array([_repeats(meanings[one], found[other]) for one, other in cases])[pairs.ids]
             if not redundant.any():
                 break
             nodes = nodes.copy()
@@ -231,10 +281,12 @@ class Builder:
         ]
         return arrays.make_struct(record.arrow, children, len(nodes))
 
+    def _symbol_texts(self, nodes: Nodes) -> pa.Array:
+        is_bare = nodes[:, KIND] == tokens.ENUM
+        return strings.patched(self._tape.strings(nodes), is_bare, lambda text: unquoted_name(text[1:]))
+
     def _symbols(self, enum: EnumType, nodes: Nodes) -> pa.Array:
-        symbols = strings.patched(
-            self._tape.strings(nodes), nodes[:, KIND] == tokens.ENUM, lambda text: unquoted_name(text[1:])
-        )
+        symbols = self._symbol_texts(nodes)
         indexes = pc.index_in(symbols, pa.array(enum.symbols, pa.string()))
         if indexes.null_count:
             raise BrimpyError(f"{excerpt(symbols.filter(indexes.is_null())[0].as_py())} is not a symbol of {enum}")
@@ -266,6 +318,12 @@ class Builder:
 
 def _subset(nodes: Nodes, rows: Rows) -> Nodes:
     return nodes if len(rows) == len(nodes) else nodes.take(rows, axis=0)
+
+
+def _used(choices: Sequence[T], ids: Rows) -> tuple[list[T], Rows]:
+    """The choices that some row has, and which of those each has."""
+    codes, firsts = first_seen(Codes(ids, len(choices)))
+    return [choices[at] for at in ids[firsts].tolist()], codes.ids
 
 
 def _repeats(meaning: Type | str, known: Type) -> bool:

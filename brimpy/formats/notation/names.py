@@ -1,6 +1,6 @@
 """Working out what ZSON's decorators mean, which depends on the type names defined before each."""
 
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from typing import NamedTuple
 
 import numpy as np
@@ -24,6 +24,7 @@ class _Reading(NamedTuple):
     used: tuple[tuple[str, Type], ...] = ()
     defined: tuple[tuple[str, Type], ...] = ()
     names_value: str | None = None
+    failed: bool = False
 
 
 def resolve_names(tape: Tape, bindings: dict[str, Type]) -> list[Meaning]:
@@ -47,20 +48,20 @@ class _Resolver:
         numbers = numbers[np.argsort(nodes[numbers, START])]
         texts = self._tape.texts(nodes[numbers]).dictionary_encode()
         codes, sources = arrays.to_numpy(texts.indices), texts.dictionary.to_pylist()
-        nodes[numbers, STOP] = fixed = np.array([self._fixed_index(source) for source in sources], np.int32)[codes]
-        self._resolve_in_order(numbers[fixed < 0].tolist(), codes[fixed < 0].tolist(), sources)
+        readings = [self._read(source, lambda _: None) for source in sources]
+        nodes[numbers, STOP] = fixed = np.array(list(map(self._fixed_index, readings)), np.int32)[codes]
+        self._resolve_in_order(numbers[fixed < 0].tolist(), codes[fixed < 0].tolist(), sources, readings)
         self._settle_pending()
         return self._meanings
 
-    def _resolve_in_order(self, numbers: list[int], codes: list[int], sources: list[bytes]) -> None:
-        readings: dict[int, _Reading] = {}
+    def _resolve_in_order(
+        self, numbers: list[int], codes: list[int], sources: list[bytes], readings: list[_Reading]
+    ) -> None:
         nodes = self._tape.nodes.data
         for number, code in zip(numbers, codes, strict=True):
-            reading = readings.get(code)
-            if reading is None or (reading.used and not self._holds(reading)):
-                reading = readings[code] = self._read(sources[code])
-                if isinstance(self._meanings[reading.meaning], BrimpyError):
-                    del readings[code]
+            reading = readings[code]
+            if reading.failed or (reading.used and not self._holds(reading)):
+                reading = readings[code] = self._read(sources[code], self._look_up)
             nodes[number, STOP] = reading.meaning
             for name, named in reading.defined:
                 self._bindings[name] = named
@@ -68,24 +69,19 @@ class _Resolver:
             if reading.names_value is not None:
                 self._pending[reading.names_value] = number
 
-    def _fixed_index(self, source: bytes) -> int:
+    def _fixed_index(self, reading: _Reading) -> int:
         """A text that neither uses nor defines a name means the same wherever it stands. Others get -1."""
-        try:
-            parser = TypeParser(strings.decode(source), lambda _: None)
-            meaning = parser.whole_type()
-        except BrimpyError:
-            return -1
-        return -1 if parser.defined else self._index(meaning)
+        return -1 if reading.failed or reading.defined or reading.names_value is not None else reading.meaning
 
     def _holds(self, reading: _Reading) -> bool:
         return all(self._look_up(name) is named for name, named in reading.used)
 
-    def _read(self, source: bytes) -> _Reading:
+    def _read(self, source: bytes, look_up: Callable[[str], Type | None]) -> _Reading:
         try:
-            parser = TypeParser(strings.decode(source), self._look_up)
+            parser = TypeParser(strings.decode(source), look_up)
             meaning = parser.decorator()
         except BrimpyError as error:
-            return _Reading(self._index(error))
+            return _Reading(self._index(error), failed=True)
         name = meaning if isinstance(meaning, str) else None
         return _Reading(self._index(meaning), tuple(parser.used.items()), tuple(parser.defined.items()), name)
 

@@ -8,21 +8,27 @@ from brimpy.errors import BrimpyError
 from brimpy.formats.notation.tape import unquoted_name
 from brimpy.formats.spelling.primitives import excerpt
 from brimpy.model import types
-from brimpy.model.types import ArrayType, EnumType, ErrorType, Field, MapType, NamedType, RecordType, SetType, Type
+from brimpy.model.types import ArrayType, EnumType, ErrorType, MapType, NamedType, RecordType, SetType, Type
 
 T = TypeVar("T")
 
 _TOKEN = re.compile(r'\s+|//[^\n]*|/\*.*?\*/|(/\*.*|"(?:[^"\\]|\\.)*"?|[\w$.]+|\|\[|\|\{|\]\||\}\||.)', re.DOTALL)
 """A comment or string that never ends is one token, so that its end is not sought again from each later opening."""
 _NAME = re.compile(r'[\w$.]|".')
+_OPENERS = {"{", "[", "|[", "|{", "("}
 _END = ""
 
 
-def define(name: str, inner: Type) -> Type:
-    """The type that a name stands for. A number is only a reference, and names nothing."""
+def names_a_type(name: str) -> bool:
+    """A number is only a reference, and names nothing."""
     if name in types.PRIMITIVES:
         raise BrimpyError(f"{name} is a primitive type and cannot be redefined")
-    return inner if name.isascii() and name.isdigit() else NamedType(name, inner)
+    return not (name.isascii() and name.isdigit())
+
+
+def define(name: str, inner: Type) -> Type:
+    """The type that a name stands for."""
+    return NamedType(name, inner) if names_a_type(name) else inner
 
 
 class TypeParser:
@@ -33,45 +39,49 @@ class TypeParser:
         self.used: dict[str, Type] = {}
         self._text = text
         self._look_up = look_up
-        self._tokens = [_END, *reversed([token for token in _TOKEN.findall(text) if token])]
+        self._tokens = [_END, *filter(None, reversed(_TOKEN.findall(text)))]
 
     def whole_type(self) -> Type:
-        parsed = self._type(depth=0)
-        self._expect(_END)
-        return parsed
+        return self._before(self._type(depth=0), _END)
 
     def decorator(self) -> Type | str:
         """A type, or the name in `=name`."""
-        if not self._accept("="):
+        if self._tokens[-1] != "=":
             return self.whole_type()
-        name = self._name()
-        self._expect(_END)
-        return name
+        self._tokens.pop()
+        return self._before(self._name(), _END)
 
     def _type(self, depth: int) -> Type:
         types.check_depth(depth)
-
-        def inner() -> Type:
-            return self._type(depth + 1)
-
-        if self._accept("{"):
-            return RecordType.of(self._list(lambda: Field(self._before(self._name(), ":"), inner()), "}"))
-        if self._accept("["):
-            return ArrayType(self._before(inner(), "]"))
-        if self._accept("|["):
-            return SetType(self._before(inner(), "]|"))
-        if self._accept("|{"):
-            return MapType(self._before(inner(), ":"), self._before(inner(), "}|"))
-        if self._accept("("):
-            return self._union(self._list(inner, ")"))
+        if self._tokens[-1] in _OPENERS:
+            return self._bracketed(self._tokens.pop(), depth + 1)
         name = self._name()
-        if name == "error" and self._accept("("):
-            return ErrorType(self._before(inner(), ")"))
-        if name == "enum" and self._accept("("):
-            return EnumType(tuple(self._list(self._name, ")")))
-        if self._accept("="):
-            self.defined[name] = define(name, inner())
+        following = self._tokens[-1]
+        if following == "(" and name in ("error", "enum"):
+            return self._bracketed(name + self._tokens.pop(), depth + 1)
+        if following == "=":
+            self._tokens.pop()
+            self.defined[name] = define(name, self._type(depth + 1))
         return types.PRIMITIVES.get(name) or self.defined.get(name) or self._outside(name)
+
+    def _bracketed(self, opener: str, depth: int) -> Type:
+        match opener:
+            case "{":
+                return RecordType.of(self._list(self._field, depth, "}"))
+            case "[":
+                return ArrayType(self._before(self._type(depth), "]"))
+            case "|[":
+                return SetType(self._before(self._type(depth), "]|"))
+            case "|{":
+                return MapType(self._before(self._type(depth), ":"), self._before(self._type(depth), "}|"))
+            case "(":
+                return self._union(self._list(self._type, depth, ")"))
+            case "enum(":
+                return EnumType(tuple(self._list(lambda _: self._name(), depth, ")")))
+        return ErrorType(self._before(self._type(depth), ")"))
+
+    def _field(self, depth: int) -> tuple[str, Type]:
+        return self._before(self._name(), ":"), self._type(depth)
 
     def _union(self, members: list[Type]) -> Type:
         if not members:
@@ -86,31 +96,26 @@ class TypeParser:
         self.used[name] = found
         return found
 
-    def _list(self, item: Callable[[], T], closer: str) -> list[T]:
+    def _list(self, item: Callable[[int], T], depth: int, closer: str) -> list[T]:
         items = []
-        while not self._accept(closer):
-            items.append(item())
-            if not self._accept(","):
-                return self._before(items, closer)
-        return items
+        while self._tokens[-1] != closer:
+            items.append(item(depth))
+            if self._tokens[-1] != ",":
+                break
+            self._tokens.pop()
+        return self._before(items, closer)
 
     def _name(self) -> str:
-        if not _NAME.match(self._tokens[-1]):
+        token = self._tokens.pop()
+        if token.isidentifier():
+            return token
+        if not _NAME.match(token):
             raise self._unexpected("a name")
-        return unquoted_name(self._tokens.pop())
-
-    def _accept(self, token: str) -> bool:
-        found = self._tokens[-1] == token
-        if found:
-            self._tokens.pop()
-        return found
-
-    def _expect(self, token: str) -> None:
-        if not self._accept(token):
-            raise self._unexpected(f'"{token}"' if token else "nothing more")
+        return unquoted_name(token)
 
     def _before(self, parsed: T, token: str) -> T:
-        self._expect(token)
+        if self._tokens.pop() != token:
+            raise self._unexpected(f'"{token}"' if token else "nothing more")
         return parsed
 
     def _unexpected(self, expected: str) -> BrimpyError:

@@ -12,6 +12,7 @@ from brimpy.errors import BrimpyError
 from brimpy.formats.columns import assembly, strings
 from brimpy.formats.columns.assembly import Wanted
 from brimpy.formats.columns.running import WORD, run_kernel, words_of
+from brimpy.formats.columns.sparse import read_sparse
 from brimpy.formats.zng import splitter
 from brimpy.formats.zng.encoder import FLOAT_FORMS
 from brimpy.formats.zng.frames import damaged
@@ -19,12 +20,14 @@ from brimpy.formats.zng.splitter import IS_NULL, SPAN_WIDTH, START, STOP, TYPE
 from brimpy.model import addresses, arrays, types
 from brimpy.model.arrays import Mask, Rows
 from brimpy.model.codes import Codes, first_seen
-from brimpy.model.collections import MANY_TYPES, are_sparse, errors_of, lists_of, maps_of, named
+from brimpy.model.collections import errors_of, lists_of, maps_of, named
 from brimpy.model.combine import interleave
+from brimpy.model.declared import types_array
 from brimpy.model.encoding import decode_type, encode_type
 from brimpy.model.types import ArrayType, EnumType, ErrorType, MapType, NamedType, RecordType, SetType, Type, UnionType
 from brimpy.model.unions import union_array
-from brimpy.model.vectors import EMPTY, Column, Vector
+from brimpy.model.variety import are_many, are_sparse
+from brimpy.model.vectors import EMPTY, Column, Types, Vector
 
 Spans = Rows
 """A row of `SPAN_WIDTH` numbers for each value."""
@@ -87,18 +90,18 @@ class Decoder:
             if (kinds == kinds[0]).all()
             else [self._types[at] for at in np.flatnonzero(np.bincount(kinds)).tolist()]
         )
-        if sum(isinstance(each, ErrorType) for each in used) > MANY_TYPES and not spans[:, IS_NULL].any():
+        if are_many(sum(isinstance(each, ErrorType) for each in used)) and not spans[:, IS_NULL].any():
             return self._with_loose_errors(spans, wanted)
         names = Counter(each.name for each in used if _is_named_record(each))
         if sparse := [name for name, count in names.items() if are_sparse(count, len(spans))]:
             return self._with_loose_names(spans, sparse[0], wanted)
-        if many := [kind for kind in (ArrayType, SetType, MapType) if _count_members(used, kind) > MANY_TYPES]:
+        if many := [kind for kind in (ArrayType, SetType, MapType) if are_many(_count_members(used, kind))]:
             placed = [self._loose_containers(spans, kind) for kind in many]
             if len(others := arrays.other_rows(np.concatenate([rows for rows, _ in placed]), len(spans))):
                 placed.append((others, self._by_type(spans[others], wanted)))
             return interleave(placed, len(spans))
         if len(used) == 1 and not isinstance(used[0], RecordType):
-            return Column(used[0], self._array(used[0], spans))
+            return self.column(used[0], spans)
         return self._by_type(spans, wanted)
 
     def _with_loose_errors(self, spans: Spans, wanted: Wanted) -> Vector:
@@ -171,15 +174,48 @@ class Decoder:
         is_record = np.zeros(len(self._types), bool)
         used = np.flatnonzero(np.bincount(kinds))
         is_record[used] = [isinstance(self._types[index], RecordType) for index in used.tolist()]
-        kinds = np.where(is_record[kinds] & (spans[:, IS_NULL] == 0), 0, kinds + 1)
-        placed = []
-        for kind, rows in assembly.groups(kinds):
-            part = spans if len(rows) == len(spans) else spans.take(rows, axis=0)
-            zed_type = self._types[kind - 1]
-            placed.append(
-                (rows, Column(zed_type, self._array(zed_type, part)) if kind else self._families(part, wanted))
-            )
+        is_plain = is_record[kinds] & ~_are_null(spans)
+        records, others = np.flatnonzero(is_plain), np.flatnonzero(~is_plain)
+        if not len(others):
+            return self._families(spans, wanted)
+        placed = [(records, self._families(spans.take(records, axis=0), wanted))] if len(records) else []
+        return interleave([*placed, (others, self._others(spans.take(others, axis=0)))], len(spans))
+
+    def _others(self, spans: Spans) -> Vector:
+        kinds = spans[:, TYPE]
+        if are_sparse(len(np.flatnonzero(np.bincount(kinds))), len(spans)):
+            return read_sparse(self, types_array(map(self._types.__getitem__, kinds.tolist())), spans, _are_null(spans))
+        placed = [(rows, self.column(self._types[kind], spans[rows])) for kind, rows in assembly.groups(kinds)]
         return interleave(placed, len(spans))
+
+    def column(self, zed_type: Type, spans: Spans, /) -> Column:
+        return Column(zed_type, self._array(zed_type, spans))
+
+    def values(self, kinds: Types, spans: Spans, /) -> Vector:
+        typed = spans.copy()
+        typed[:, TYPE] = list(map(self._index, kinds))
+        return self.vector(typed, None) if len(spans) else EMPTY
+
+    def inside(self, kinds: Types, spans: Spans, /) -> tuple[Rows, Spans]:
+        """Records are never asked for, since they become families."""
+        if isinstance(kinds[0], ErrorType):
+            return np.ones(len(spans), np.int32), spans
+        counts, items = self._split(spans)
+        if isinstance(kinds[0], MapType):
+            _expect(counts % 2 == 0, "a map has a key without a value")
+        return counts, items
+
+    def members(self, unions: Types, spans: Spans, /) -> Vector:
+        opened = spans.copy()
+        tags = self._open_unions(opened, np.ones(len(spans), bool))
+        _expect((tags >= 0) & (tags < [len(each.members) for each in unions]), "a union's tag is out of range")
+        members = (union.members[tag] for union, tag in zip(unions, tags.tolist(), strict=True))
+        return self.values(types_array(members), opened)
+
+    def symbols(self, enums: Types, spans: Spans, /) -> Rows:
+        indexes = arrays.to_numpy(self._array(types.UINT64, spans))
+        _expect(indexes < [len(each.symbols) for each in enums], "an enum's symbol is out of range")
+        return indexes
 
     def _families(self, spans: Spans, wanted: Wanted) -> Vector:
         shapes, firsts = first_seen(Codes(np.ascontiguousarray(spans[:, TYPE]), len(self._types)))
@@ -204,7 +240,7 @@ class Decoder:
         )
 
     def _array(self, zed_type: Type, spans: Spans) -> pa.Array:
-        nulls = spans[:, IS_NULL].astype(bool)
+        nulls = _are_null(spans)
         if nulls.all():
             return pa.nulls(len(spans), zed_type.arrow)
         match under := zed_type.under:
@@ -273,6 +309,10 @@ class Decoder:
         matrix[long, 0] = addresses.IPV6_PREFIX[0]
         matrix[long, 1:] = self._words[starts[long, None] + np.array([0, WORD])].view(np.uint8)
         return arrays.from_byte_matrix(matrix, nulls)
+
+
+def _are_null(spans: Spans) -> Mask:
+    return spans[:, IS_NULL].astype(bool)
 
 
 def _is_named_record(zed_type: Type) -> TypeGuard[NamedType]:

@@ -10,11 +10,12 @@ from brimpy.formats.columns.spelling import Punctuation, Text
 from brimpy.model import addresses, arrays, types
 from brimpy.model.arrays import Rows
 from brimpy.model.containers import as_records, elements
+from brimpy.model.declared import are_null
 from brimpy.model.encoding import encode_body
-from brimpy.model.shapes import NO_TAG, union_tags
+from brimpy.model.shapes import NO_TAG, member_tags, union_tags
 from brimpy.model.types import ArrayType, EnumType, ErrorType, MapType, SetType, Type, UnionType
 from brimpy.model.unions import union_members
-from brimpy.model.vectors import Column, Errors, Lists, Maps, Part, Records, Repeated, Vector
+from brimpy.model.vectors import Column, Declared, Errors, Form, Lists, Maps, Records, Repeated, Vector
 
 FLOAT_FORMS: dict[Type, str] = {types.FLOAT16: "<f2", types.FLOAT32: "<f4", types.FLOAT64: "<f8"}
 _BARE = Punctuation("", "", "", "")
@@ -28,20 +29,20 @@ def encode(vector: Vector) -> pa.Array:
     return spelling.joined(tagged(vector), len(vector)).view(pa.binary())
 
 
-def bodies(piece: Part) -> pa.Array:
+def bodies(piece: Form) -> pa.Array:
     """Each value's bytes without its tag, as a binary array. A null has none."""
-    nulls = piece.null_mask() if isinstance(piece, Column) else np.zeros(len(piece), bool)
+    nulls = are_null(piece)
     return spelling.joined([""] if nulls.all() else spelling.only(_body(piece), ~nulls), len(piece)).view(pa.binary())
 
 
 def tagged(vector: Vector) -> Text:
-    return spelling.by_part(vector, _tagged_piece)
+    return spelling.by_form(vector, _tagged_piece)
 
 
-def _tagged_piece(piece: Part) -> Text:
+def _tagged_piece(piece: Form) -> Text:
     if isinstance(piece, Repeated):
         return spelling.repeated(tagged(piece.values), piece)
-    nulls = piece.null_mask() if isinstance(piece, Column) else np.zeros(len(piece), bool)
+    nulls = are_null(piece)
     if nulls.all():
         return ["\0"]
     body = bodies(piece).view(pa.string())
@@ -66,13 +67,17 @@ def _prefixes(matrix: strings.Bytes, lengths: Rows | None = None) -> pa.Array:
     return strings.gather(matrix.reshape(-1), bounds[:-1], bounds[:-1] + lengths).view(pa.string())
 
 
-def _body(piece: Part) -> Text:
+def _body(piece: Form) -> Text:
+    if isinstance(piece, Declared):
+        if piece.kind is UnionType:
+            return [*tagged(Column(types.INT32, pa.array(member_tags(piece)))), *tagged(piece.contents)]
+        return spelling.by_form(piece.contents, _body)
     if isinstance(piece, Lists):
         return spelling.lists(piece.lengths, _tagged_items(piece), _BARE)
     if isinstance(piece, Maps):
         return spelling.lists(piece.lengths, [*_tagged_items(piece.keys), *_tagged_items(piece.values)], _BARE)
     if isinstance(piece, Errors):
-        return spelling.by_part(piece.inner, _body)
+        return spelling.by_form(piece.inner, _body)
     if (family := as_records(piece)) is not None:
         return _fields(family)
     assert isinstance(piece, Column)

@@ -6,8 +6,8 @@ defined. Every function therefore takes each row's scope, and updates it in plac
 
 import re
 from collections.abc import Callable, Iterable
-from functools import lru_cache, partial
-from typing import NamedTuple, cast
+from functools import partial
+from typing import NamedTuple, TypeVar, cast
 
 import numpy as np
 import pyarrow as pa
@@ -15,10 +15,21 @@ import pyarrow as pa
 from brimpy.formats.columns import assembly, spelling, strings
 from brimpy.formats.columns.spelling import Punctuation, Text
 from brimpy.formats.spelling import primitives
+from brimpy.formats.zson.decorators import (
+    are_implied,
+    decorator_of,
+    has_names,
+    hides_union,
+    is_evident,
+    lacks_members,
+    may_have_names,
+    shows_no_type,
+)
 from brimpy.model import addresses, arrays, types
 from brimpy.model.arrays import Mask, Rows
 from brimpy.model.combine import Cells
 from brimpy.model.containers import as_records, elements, record_field
+from brimpy.model.declared import symbols_of, type_of_each, unnamed
 from brimpy.model.distinct import distinct
 from brimpy.model.encoding import decode_type
 from brimpy.model.shapes import item_types, row_types, untyped_nulls
@@ -34,11 +45,26 @@ from brimpy.model.types import (
     Type,
     UnionType,
 )
-from brimpy.model.unions import union_members, without_unions
+from brimpy.model.unions import as_members, union_members, without_unions
 from brimpy.model.values import data_of
-from brimpy.model.vectors import Column, Errors, Lists, Maps, Named, Nulls, Part, Records, Repeated, Vector
+from brimpy.model.vectors import (
+    Column,
+    Declared,
+    Errors,
+    Form,
+    Lists,
+    Maps,
+    Named,
+    Nulls,
+    Part,
+    Records,
+    Repeated,
+    Types,
+    Vector,
+)
 
-_NEED_DECORATOR = (types.INTEGERS | types.FLOATS) - {types.INT64, types.FLOAT64}
+F = TypeVar("F", bound=Vector)
+
 _BRACKETS: dict[type, tuple[str, str]] = {
     RecordType: ("{", "}"),
     ArrayType: ("[", "]"),
@@ -86,30 +112,40 @@ class ZsonWriter:
     def _values(self, vector: Vector, scopes: Rows, place: _Place) -> Text:
         if cells := spelling.small_families(vector):
             return self._record(cells, scopes, place)
-        return _by_part(vector.parts(), scopes, lambda piece, within: self._piece(piece, within, place))
+        return _by_part(vector.forms(), scopes, lambda piece, within: self._piece(piece, within, place))
 
-    def _piece(self, piece: Part, scopes: Rows, place: _Place) -> Text:
-        if isinstance(piece, Lists | Maps):
-            return self._loose_containers(piece, scopes, place)
+    def _piece(self, piece: Form, scopes: Rows, place: _Place) -> Text:
+        if isinstance(piece, Declared | Named):
+            return self._declared(piece, scopes, place)
         if isinstance(piece, Errors):
-            bodies = [(rows, each.family if isinstance(each, Named) else each) for rows, each in piece.inner.parts()]
-            held = _by_part(bodies, scopes, lambda body, within: self._piece(body, within, place))
-            return ["error(", *held, ")", self._error_decorators(piece)]
-        if isinstance(piece, Named):
-            return self._loose_named(piece, scopes, place)
-        if isinstance(piece, Records):
-            return self._record(piece, scopes, place)
-        if isinstance(piece, Repeated) and not _has_names(piece.type):
+            return [*self._undecorated(piece, scopes, place), self._error_decorators(piece)]
+        if not isinstance(piece, Column):
+            return self._undecorated(piece, scopes, place)
+        if isinstance(piece, Repeated) and not has_names(piece.type):
             return spelling.repeated(self._values(piece.values, np.zeros(len(piece.values), np.int32), place), piece)
-        if isinstance(piece, Nulls) and not place.known and not _has_names(piece.type):
+        if isinstance(piece, Nulls) and not place.known and not has_names(piece.type):
             return ["null" if piece.type is types.NULL else f"null{self._space}({piece.type})"]
         nulls = piece.null_mask()
         text = spelling.replaced(self._present(piece, nulls, scopes, place), nulls, "null")
         if place.known:
             return [*text, self._decorators(piece.type, scopes, nulls, nulls & place.in_union)]
         is_outermost = place == _Place() and not isinstance(piece.type, NamedType)
-        bare = nulls if is_outermost else nulls | _shows_no_type(piece)
+        bare = nulls if is_outermost else nulls | shows_no_type(piece)
         return [*text, self._decorators(piece.type, scopes, bare, np.ones(len(piece), bool))]
+
+    def _undecorated(self, values: Vector, scopes: Rows, place: _Place) -> Text:
+        """Values that are not null, without the decorators of their own types."""
+        if isinstance(values, Column):
+            return self._body(values, scopes, place)
+        if isinstance(values, Records | Named):
+            return self._record(values if isinstance(values, Records) else values.family, scopes, place)
+        if isinstance(values, Lists | Maps):
+            return self._loose_containers(values, scopes, place)
+        if isinstance(values, Errors):
+            return ["error(", *self._undecorated(values.inner, scopes, place), ")"]
+        if isinstance(values, Declared):
+            return self._declared_body(values, scopes, place)
+        return _by_part(values.forms(), scopes, partial(self._undecorated, place=place))
 
     def _loose_containers(self, part: Lists | Maps, scopes: Rows, place: _Place) -> Text:
         decorators = self._null_decorators(part if isinstance(part, Lists) else part.values)
@@ -131,32 +167,55 @@ class ZsonWriter:
         ids = np.repeat(ids, lists.lengths)
         for number in np.unique(ids[is_null]).tolist():
             if not isinstance(kind := found[number], UnionType):
-                if _has_names(kind):
+                if has_names(kind):
                     return None
                 texts[number] = f"{self._space}({kind})"
         return spelling.choice([*texts, ""], np.where(is_null, ids, len(found)))
 
-    def _loose_named(self, part: Named, scopes: Rows, place: _Place) -> Text:
-        """Each row defines the name anew, but for the few whose scope has their very type."""
-        found, ids = row_types(part)
-        kinds = [found[number] for number in ids.tolist()]
-        pairs = zip(scopes.tolist(), kinds, strict=True)
-        is_bound = np.array([self._scopes[scope].get(part.name) is kind for scope, kind in pairs])
+    def _declared(self, values: Declared | Named, scopes: Rows, place: _Place) -> Text:
+        """The few rows whose scope has their name are written by type, since they need no decorators inside."""
+        kinds = type_of_each(values)
+        if isinstance(values, Declared) and values.kind is None:
+            return ["null", self._each_decorator(kinds, scopes, values.null_mask())]
+        is_bound = np.fromiter(map(self._is_bound, kinds, scopes.tolist()), bool)
         if is_bound.any():
             bound, others = np.flatnonzero(is_bound), np.flatnonzero(~is_bound)
-            typed = [(bound[within], column) for within, column in part.select(bound).pieces()]
-            placed = [*typed, (others, part.select(others))] if len(others) else typed
-            return _by_part(placed, scopes, lambda piece, within: self._piece(piece, within, place))
-        text = self._record(part.family, scopes, place)
-        inside = zip(scopes.tolist(), kinds, strict=True)
-        scopes[:] = [self._number(self._scopes[scope] | {part.name: kind}) for scope, kind in inside]
-        return [*text, f"{self._space}(={types.quote_type_name(part.name)})"]
+            typed = [(bound[within], column) for within, column in values.select(bound).pieces()]
+            placed = [*typed, (others, values.select(others))] if len(others) else typed
+            return _by_part(placed, scopes, partial(self._piece, place=place))
+        text = self._undecorated(values, scopes, place)
+        may_be_bare = isinstance(values, Declared) and (place != _Place() or values.kind is NamedType)
+        bare = shows_no_type(cast(Declared, values)) if may_be_bare else np.zeros(len(values), bool)
+        return [*text, self._each_decorator(kinds, scopes, bare)]
+
+    def _is_bound(self, zed_type: Type, scope: int) -> bool:
+        """Whether a name of the type spares its contents their decorators. A primitive has no contents."""
+        if not scope or not isinstance(zed_type, NamedType) or isinstance(zed_type.under, Primitive):
+            return False
+        return self._scopes[scope].get(zed_type.name) is zed_type or self._is_bound(zed_type.inner, scope)
+
+    def _declared_body(self, values: Declared, scopes: Rows, place: _Place) -> Text:
+        held = values.contents
+        if values.kind is NamedType:
+            return self._undecorated(held, scopes, place)
+        if values.kind is UnionType:
+            return self._values(held, scopes, _Place(place.level, in_union=True))
+        if values.kind is EnumType:
+            return ["%", pa.array(map(types.quote_name, symbols_of(values)), pa.string())]
+        assert isinstance(held, Lists | Maps) and values.kind
+        items = held.entries if isinstance(held, Maps) else held.items
+        text = self._bracketed(values.kind, held.lengths, items, scopes, place)
+        unclear = np.flatnonzero(lacks_members(values) & (held.lengths > 0))
+        within = scopes[unclear]
+        decorators = self._each_decorator(values.types[unclear], within, np.ones(len(unclear), bool))
+        scopes[unclear] = within
+        return [*text, *spelling.woven([(unclear, [decorators])], len(values))]
 
     def _error_decorators(self, errors: Errors) -> str | spelling.Pick:
-        if _are_implied(errors.inner):
+        if are_implied(errors.inner):
             return ""
         found, ids = row_types(errors)
-        return spelling.choice(["" if _is_evident(each) else f"{self._space}({each})" for each in found], ids)
+        return spelling.choice(["" if is_evident(each) else f"{self._space}({each})" for each in found], ids)
 
     def _present(self, column: Column, nulls: Mask, scopes: Rows, place: _Place) -> Text:
         """The undecorated text. What stands in a null's row is ignored, and defines nothing."""
@@ -239,21 +298,24 @@ class ZsonWriter:
     def _marks(self, kind: type, level: int) -> Punctuation:
         return Punctuation.indented(*_BRACKETS[kind], self._tab, level)
 
+    def _bracketed(self, kind: type[Type], lengths: Rows, items: Vector, scopes: Rows, place: _Place) -> Text:
+        spell = partial(self._entries if kind is MapType else self._items, place=place._replace(level=place.level + 1))
+        marks = self._marks(kind, place.level)
+        marks = marks._replace(empty=marks.opener[:2] + marks.closer) if kind is MapType else marks
+        return spelling.lists(lengths, self._in_sequence(lengths, items, scopes, spell), marks)
+
     def _container(self, column: Column, scopes: Rows, place: _Place) -> Text:
         lengths, items = elements(column)
         is_map = isinstance(column.type, MapType)
-        spell = partial(self._entries if is_map else self._items, place=place._replace(level=place.level + 1))
-        marks = self._marks(type(column.type), place.level)
-        marks = marks._replace(empty=marks.opener[:2] + marks.closer) if is_map else marks
-        text = spelling.lists(lengths, self._in_sequence(lengths, items, scopes, spell), marks)
+        text = self._bracketed(type(column.type), lengths, items, scopes, place)
         sides = [record_field(items, "key"), record_field(items, "value")] if is_map else [items]
-        unclear = np.logical_or.reduce([_hides_union(side, lengths) for side in sides]) & (lengths > 0)
+        unclear = np.logical_or.reduce([hides_union(side, lengths) for side in sides]) & (lengths > 0)
         return [*text, self._decorators(column.type, scopes, unclear, unclear)]
 
     def _items(self, items: Vector, scopes: Rows, place: _Place) -> Text:
         """In a container a union's members stand for themselves."""
         if not isinstance(items, Column) or not isinstance(items.type.under, UnionType):
-            return self._values(items, scopes, place)
+            return self._values(as_members(items), scopes, place)
         inside = place._replace(known=False)
         members = _by_part(union_members(items), scopes, lambda part, within: self._piece(part, within, inside))
         return spelling.replaced(members, items.null_mask(), "null")
@@ -285,7 +347,7 @@ class ZsonWriter:
                 scopes[lengths > 0] = after[offsets[1:][lengths > 0] - 1]
                 break
             before, after[wrong] = proper, proper[wrong]
-            if len(wrong := wrong[_may_have_names(items)[wrong]]):
+            if len(wrong := wrong[may_have_names(items)[wrong]]):
                 right, within = arrays.other_rows(wrong, count), proper[wrong]
                 kept: Text = [spelling.joined(text, count).take(right)]
                 text = spelling.woven([(right, kept), (wrong, spell(items.select(wrong), within))], count)
@@ -294,19 +356,29 @@ class ZsonWriter:
 
     def _decorators(self, zed_type: Type, scopes: Rows, bare: Mask, wanted: Mask) -> str | spelling.Pick:
         """The decorator of each wanted row. A bare value, such as a null, shows nothing of its type."""
-        if not wanted.any() or zed_type is types.NULL or (_is_evident(zed_type) and not bare.any()):
+        if not wanted.any() or zed_type is types.NULL or (is_evident(zed_type) and not bare.any()):
             return ""
-        cases = ((2 * scopes if _has_names(zed_type) else 0) + bare.view(np.int8) + 1) * wanted
+        cases = ((2 * scopes if has_names(zed_type) else 0) + bare.view(np.int8) + 1) * wanted
         counts = np.bincount(cases)
         texts, exits = [""] * len(counts), np.zeros(len(counts), np.int32)
         for case in np.flatnonzero(counts[1:]).tolist():
             number, is_bare = divmod(case, 2)
-            scope = dict(self._scopes[number])
-            decorator = _decorator(zed_type, bool(is_bare), scope)
-            texts[case + 1], exits[case + 1] = decorator and f"{self._space}({decorator})", self._number(scope)
-        if _has_names(zed_type):
+            texts[case + 1], exits[case + 1] = self._decorator(zed_type, number, bool(is_bare))
+        if has_names(zed_type):
             np.copyto(scopes, exits[cases], where=wanted)
         return texts[-1] if counts[-1] == len(cases) else spelling.choice(texts, cases)
+
+    def _each_decorator(self, kinds: Types, scopes: Rows, bare: Mask) -> pa.Array:
+        """`_decorators` for rows that each have a type of their own."""
+        decorated = list(map(self._decorator, kinds, scopes.tolist(), bare.tolist()))
+        scopes[:] = [scope for _, scope in decorated]
+        return pa.array([text for text, _ in decorated], pa.string())
+
+    def _decorator(self, zed_type: Type, number: int, bare: bool) -> tuple[str, int]:
+        """Its text in the scope with this number, and the number of the scope that it leaves."""
+        scope = dict(self._scopes[number])
+        decorator = decorator_of(zed_type, bare, scope)
+        return decorator and f"{self._space}({decorator})", self._number(scope) if scope else 0
 
     def _type_value(self, encoded: bytes, place: _Place) -> str:
         return f"<{self._pretty_type(decode_type(encoded), place.level, {})}>"
@@ -331,7 +403,7 @@ class ZsonWriter:
         return marks.opener + marks.separator.join(parts) + marks.closer
 
 
-def _by_part(parts: Iterable[tuple[Rows, Part]], scopes: Rows, spell: Callable[[Part, Rows], Text]) -> Text:
+def _by_part(parts: Iterable[tuple[Rows, F]], scopes: Rows, spell: Callable[[F, Rows], Text]) -> Text:
     placed = []
     for rows, part in parts:
         if len(rows) == len(scopes):
@@ -342,76 +414,9 @@ def _by_part(parts: Iterable[tuple[Rows, Part]], scopes: Rows, spell: Callable[[
     return spelling.woven(placed, len(scopes))
 
 
-def _decorator(zed_type: Type, bare: bool, scope: dict[str, Type]) -> str:
-    if not bare and _is_evident(zed_type):
-        return ""
-    is_new = isinstance(zed_type, NamedType) and scope.get(zed_type.name) is not zed_type
-    if isinstance(zed_type, NamedType) and is_new and not bare and _is_evident(zed_type.inner):
-        scope[zed_type.name] = zed_type
-        return f"={types.quote_type_name(zed_type.name)}"
-    # As in zq, an error's decorator spells its names out afresh.
-    return types.format_type(zed_type, {} if isinstance(zed_type, ErrorType) else scope)
-
-
-def _is_evident(zed_type: Type) -> bool:
-    """Whether a value's text, with the decorators inside it, gives its type."""
-    return isinstance(zed_type, RecordType | ArrayType | SetType | MapType) or _is_implied(zed_type)
-
-
-def _is_implied(zed_type: Type) -> bool:
-    if isinstance(zed_type, Primitive):
-        return zed_type not in _NEED_DECORATOR
-    return not isinstance(zed_type, NamedType | UnionType | EnumType) and all(map(_is_implied, zed_type.children))
-
-
-def _are_implied(values: Vector) -> bool:
-    """Whether that is sure to hold for every row, whose types then need not be made."""
-    return all(
-        all(_are_implied(slot.values) for slot in part.slots)
-        if isinstance(part, Records)
-        else isinstance(part, Column) and _is_implied(part.type)
-        for _, part in values.parts()
-    )
-
-
-@lru_cache(maxsize=4096)
-def _has_names(zed_type: Type) -> bool:
-    """Whether its values may, as a type value does."""
-    return isinstance(zed_type, NamedType) or zed_type is types.TYPE or any(map(_has_names, zed_type.children))
-
-
-def _may_have_names(values: Vector) -> Mask:
-    """The text of the other values is the same in every scope."""
-    found = np.empty(len(values), bool)
-    for rows, part in values.parts():
-        found[rows] = not isinstance(part, Column) or _has_names(part.type)
-    return found
-
-
-def _shows_no_type(column: Column) -> Mask:
-    """Which rows are empty containers. Inside a name or an error, those of nulls count as showing their type."""
-    core = column.type
-    while isinstance(core, NamedType | ErrorType):
-        core = core.inner
-    is_default = core is not column.type and all(child is types.NULL for child in core.children)
-    if is_default or not isinstance(core, ArrayType | SetType | MapType):
-        return np.zeros(len(column), bool)
-    return np.equal(arrays.list_lengths(column.array), 0)
-
-
-def _hides_union(items: Column, lengths: Rows) -> Mask:
-    """Which containers have items that do not add up to their union type."""
-    union = items.type.under
-    if not isinstance(union, UnionType) or union is not items.type:
-        return np.full(len(lengths), isinstance(union, UnionType))
-    tags = arrays.to_numpy(items.array.flatten()[0], null=-1)
-    pairs = np.unique((np.repeat(np.arange(len(lengths)), lengths) * len(union.members) + tags)[tags >= 0])
-    return np.bincount(pairs // len(union.members), minlength=len(lengths)) < len(union.members)
-
-
 def _is_ipv6(keys: Vector) -> Mask:
     found = np.zeros(len(keys), bool)
-    for rows, part in without_unions(keys).parts():
-        if isinstance(part, Column) and part.type.under is types.IP:
+    for rows, part in unnamed(without_unions(keys)).forms():
+        if isinstance(part, Column) and part.type is types.IP:
             found[rows] = (arrays.byte_matrix(part.array)[:, 0] == addresses.IPV6_PREFIX[0]) & ~part.null_mask()
     return found

@@ -16,7 +16,7 @@ from brimpy.model.distinct import distinct
 from brimpy.model.layouts import Layouts
 from brimpy.model.types import STRING, RecordType, Type
 from brimpy.model.values import data_of
-from brimpy.model.vectors import Column, Layout, Loose, Part, Records, Vector
+from brimpy.model.vectors import Column, Declared, Form, Layout, Loose, Records, Vector
 
 KIND_FIELDS = ("_path", "event_type")
 ONE_FILE_ROWS = 4096
@@ -63,7 +63,7 @@ class _Family:
 
 def split_into_files(batches: Sequence[Vector], positions: Rows) -> list[list[Placed]]:
     """For each file, its pieces with their rows' positions. `positions` has one for each row of the batches."""
-    pieces: list[tuple[Rows, Part]] = []
+    pieces: list[tuple[Rows, Form]] = []
     start = 0
     for batch in batches:
         pieces += [(positions[start + rows], piece) for rows, piece in stored_parts(batch)]
@@ -86,8 +86,8 @@ def split_into_files(batches: Sequence[Vector], positions: Rows) -> list[list[Pl
     return files
 
 
-def _label_rows(piece: Part, numbers: dict[_Label, int]) -> Rows:
-    if isinstance(piece, Loose):
+def _label_rows(piece: Form, numbers: dict[_Label, int]) -> Rows:
+    if isinstance(piece, Loose | Declared):
         return arrays.repeat(numbers.setdefault((None, ()), len(numbers)), len(piece))
     if isinstance(piece, Column):
         record = piece.type.under

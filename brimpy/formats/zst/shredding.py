@@ -18,9 +18,10 @@ from brimpy.model.arrays import Rows
 from brimpy.model.collections import named
 from brimpy.model.combine import Cells, joined_layouts
 from brimpy.model.containers import as_records
+from brimpy.model.declared import settled
 from brimpy.model.layouts import Layouts
 from brimpy.model.types import INT32, UINT32, RecordType, Type
-from brimpy.model.vectors import Column, Layout, Loose, Named, Part, Path, Records, Vector
+from brimpy.model.vectors import Column, Declared, Form, Layout, Loose, Named, Path, Records, Vector
 
 MAX_FIELDS = 512
 MAX_COLUMNS = 1024
@@ -119,11 +120,14 @@ class _Shredder:
         return self.add(f"{'.'.join(path) or 'this'}~layout", INT32, [numbers])
 
 
-def stored_parts(vector: Vector) -> Iterator[tuple[Rows, Part]]:
-    """Named records that have been gathered from many batches may now be enough for columns of their own."""
-    for rows, part in vector.parts():
-        settled = named(part.family, part.name) if isinstance(part, Named) else part
-        yield from ((rows[within] if settled is not part else rows, each) for within, each in settled.parts())
+def stored_parts(vector: Vector) -> Iterator[tuple[Rows, Form]]:
+    """Values of sparse types that have been gathered from many batches may now be enough for columns of their own."""
+    for rows, form in vector.forms():
+        if isinstance(form, Named | Declared):
+            held = named(form.family, form.name) if isinstance(form, Named) else settled(form)
+            yield from ((rows[within], each) for within, each in held.forms())
+        else:
+            yield rows, form
 
 
 def _sort_pieces(placed: Sequence[Placed]) -> tuple[list[tuple[Rows, Records]], dict[Type, list[Placed]], list[Placed]]:
@@ -134,7 +138,7 @@ def _sort_pieces(placed: Sequence[Placed]) -> tuple[list[tuple[Rows, Records]], 
     for rows, vector in placed:
         for within, piece in [(None, vector)] if isinstance(vector, Column | Records) else stored_parts(vector):
             at = rows if within is None else rows[within]
-            if isinstance(piece, Loose):
+            if isinstance(piece, Loose | Declared):
                 loose.append((at, piece))
             elif isinstance(piece, Column) and not (isinstance(piece.type, RecordType) and not piece.null_mask().any()):
                 by_type.setdefault(piece.type, []).append((at, piece))

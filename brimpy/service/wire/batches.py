@@ -1,8 +1,10 @@
 """A batch as bytes: a JSON outline of its vectors, and then their Arrow buffers as they lie in memory.
 
-ZNG would turn columns into rows and back, and take a client a second to start Numba for.
+ZNG would turn columns into rows and back, and take a client a second to start Numba for. Only `Declared`
+values go that way, since it states each of their types once and checks that they have them.
 """
 
+import io
 import json
 import struct
 from collections.abc import Iterator
@@ -11,12 +13,14 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from brimpy.formats import registry
+from brimpy.formats.options import ReadOptions, WriteOptions
 from brimpy.model import arrays, types
 from brimpy.model.arrays import Rows
 from brimpy.model.collections import errors_of, lists_of, maps_of, named
-from brimpy.model.combine import BATCH_ROWS, interleave
+from brimpy.model.combine import BATCH_ROWS, concat, interleave
 from brimpy.model.encoding import decode_type, encode_type
-from brimpy.model.vectors import Column, Errors, Lists, Maps, Mixed, Named, Part, Records, Repeated, Vector
+from brimpy.model.vectors import Column, Declared, Errors, Form, Lists, Maps, Mixed, Named, Records, Repeated, Vector
 from brimpy.service.wire.frames import Garbled
 
 _OUTLINE_LENGTH = struct.Struct("<Q")
@@ -90,6 +94,10 @@ class _Encoder:
             return ["named", [self._number(vector.family)], vector.name]
         if isinstance(vector, Errors):
             return ["errors", [self._number(vector.inner)]]
+        if isinstance(vector, Declared):
+            stream = io.BytesIO()
+            registry.write([vector], stream, WriteOptions(format="zng"))
+            return ["zng", [], self._buffer(pa.py_buffer(stream.getvalue()))]
         assert isinstance(vector, Mixed)
         return ["mixed", list(map(self._number, vector.strands)), self._codes(vector.tags, len(vector.strands))]
 
@@ -150,10 +158,12 @@ class _Decoder:
                 return named(family, name)
             case "errors", [inner], []:
                 return errors_of(inner)
+            case "zng", [], [place]:
+                return concat(registry.read(io.BytesIO(self._buffer(*place)), ReadOptions(format="zng")))
             case "mixed", _, [codes]:
                 tags = self._codes(len(children), *codes)
                 _require(np.bincount(tags, minlength=len(children)).tolist() == list(map(len, children)))
-                parts = [child for child in children if isinstance(child, Part)]
+                parts = [child for child in children if isinstance(child, Form)]
                 if len(parts) < len(children):  # Lists may have come back as columns of several types.
                     return interleave(zip(arrays.group_rows(tags, len(children)), children, strict=True), len(tags))
                 return Mixed(parts, tags)

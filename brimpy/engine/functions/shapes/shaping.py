@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from brimpy.engine.dispatch import map_parts, unnamed
+from brimpy.engine.dispatch import map_parts
 from brimpy.engine.failures import failure, failure_on, is_error_piece
 from brimpy.engine.functions.arguments import per_primitive_setting
 from brimpy.engine.functions.registry import function
@@ -11,6 +11,7 @@ from brimpy.engine.functions.shapes.shape_types import Steps
 from brimpy.errors import BrimpyError
 from brimpy.model import types
 from brimpy.model.collections import named
+from brimpy.model.declared import unnamed
 from brimpy.model.types import Type
 from brimpy.model.values import Value, constant
 from brimpy.model.vectors import Part, Vector

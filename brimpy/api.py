@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
 
+from brimpy.engine.file_sources import LocalCatalog, files_source
 from brimpy.engine.json_arrays import streaming_arrays
 from brimpy.engine.query import needs_input, plan_query, run_query
-from brimpy.engine.sources import ONE_NULL, LocalCatalog, files_source
+from brimpy.engine.sources import ONE_NULL
 from brimpy.engine.spool import Spool
 from brimpy.errors import doubt
 from brimpy.formats.interchange.python import Error, to_python

@@ -2,23 +2,17 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
-from itertools import chain
+from dataclasses import dataclass, field
 
 from brimpy.engine.expressions.base import EVERYTHING, Context, Demand, Expression
 from brimpy.engine.expressions.logic import holds
 from brimpy.engine.ordering import Direction, order_from_end, sort_order
 from brimpy.engine.syntax import tree
 from brimpy.errors import BrimpyError
-from brimpy.formats import registry
-from brimpy.formats.options import ReadOptions
-from brimpy.formats.several import read_each, small_ones_joined
-from brimpy.model.arrays import Rows
+from brimpy.model.arrays import Mask, Rows
 from brimpy.model.types import NULL
 from brimpy.model.vectors import Path, Vector, nulls
 from brimpy.runtime.concurrency import Cancellation, map_batches
-from brimpy.transport.downloads import as_file
-from brimpy.transport.urls import is_url
 
 
 @dataclass(frozen=True)
@@ -47,16 +41,33 @@ class ScanRequest:
     """If false, rows may come in any order, so long as it is the same each time."""
     limit: int | None = None
     """No more rows than this will be read."""
+    last: int | None = None
+    """Only so many rows at the end will be read."""
     ranking: Ranking | None = None
     """Rows that cannot be among its winners may be left out."""
     values: Demand = EVERYTHING
     """Of the other `fields` only the types matter, so those that are `opaque` may come as nulls."""
     cancellation: Cancellation = field(default_factory=Cancellation)
 
+    @property
+    def demand(self) -> Demand:
+        """The fields that the filter and the rest of the query read."""
+        return self.fields if self.filter is None else self.fields | self.filter.demand
+
+    def matching(self, batches: Iterable[Vector]) -> Iterable[Vector]:
+        if self.filter is None:
+            return batches
+        # Reading ahead would hold back the answer to `head` until a slow pipe gave more.
+        return (map_batches if self.limit is None else map)(self.filtered, batches)
+
     def filtered(self, batch: Vector) -> Vector:
         if self.filter is None or not len(batch):
             return batch
-        return batch.filter(holds(self.filter, Context(self.cancellation).frame(batch)))
+        return batch.filter(self.passing(batch))
+
+    def passing(self, batch: Vector) -> Mask:
+        assert self.filter is not None
+        return holds(self.filter, Context(self.cancellation).frame(batch))
 
 
 @dataclass(frozen=True)
@@ -67,6 +78,8 @@ class SourceOrder:
 
 class Source(ABC):
     order: SourceOrder | None = None
+    has_threads = False
+    """Whether it keeps the processor's cores busy by itself."""
 
     @abstractmethod
     def scan(self, request: ScanRequest) -> Iterator[Vector]: ...
@@ -79,12 +92,7 @@ class StreamSource(Source):
         self._read = read
 
     def scan(self, request: ScanRequest) -> Iterator[Vector]:
-        if request.filter is None:
-            yield from self._read(request.fields)
-            return
-        # Reading ahead would hold back the answer to `head` until a slow pipe gave more.
-        apply = map_batches if request.limit is None else map
-        yield from apply(request.filtered, self._read(request.fields | request.filter.demand))
+        yield from request.matching(self._read(request.demand))
 
 
 ONE_NULL = StreamSource(lambda _: [nulls(NULL, 1)])
@@ -119,44 +127,3 @@ class Catalog:
 
     def url(self, url: str, format_name: str | None, method: str, headers: list[tuple[str, str]], body: str) -> Source:
         raise BrimpyError("this query may not fetch URLs")
-
-
-class LocalCatalog(Catalog):
-    """For queries that run for the user on their own machine, and so may read what the user can."""
-
-    def __init__(self, default: Source | None = None, options: ReadOptions | None = None) -> None:
-        super().__init__(default)
-        self._options = options or ReadOptions()
-
-    def pool(self, name: str | None, commit: str | None, meta: str | None, tap: bool) -> Source:
-        if name and is_url(name) and not (commit or meta):
-            return self.file(name, None)
-        return super().pool(name, commit, meta, tap)
-
-    def file(self, path: str, format_name: str | None) -> Source:
-        return files_source([path], self._with_format(format_name))
-
-    def url(self, url: str, format_name: str | None, method: str, headers: list[tuple[str, str]], body: str) -> Source:
-        def read(fields: Demand) -> Iterator[Vector]:
-            from brimpy.transport.web import download
-
-            with as_file(url, download(url, method, headers, body)) as file:
-                yield from registry.read(file, _wanting(fields, self._with_format(format_name)))
-
-        return StreamSource(read)
-
-    def _with_format(self, format_name: str | None) -> ReadOptions:
-        return replace(self._options, format=format_name or "auto")
-
-
-def files_source(paths: Iterable[str], options: ReadOptions) -> Source:
-    """The files and URLs one after another. `-` is standard input."""
-
-    def read(fields: Demand) -> Iterator[Vector]:
-        return small_ones_joined(chain.from_iterable(read_each(paths, _wanting(fields, options))), options)
-
-    return StreamSource(read)
-
-
-def _wanting(fields: Demand, options: ReadOptions) -> ReadOptions:
-    return replace(options, fields=None if () in fields else fields)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 from brimpy.errors import BrimpyError, doubt
 from brimpy.runtime.progress import Advance
@@ -26,6 +26,8 @@ class ReadOptions:
     format: str = "auto"
     fields: Collection[tuple[str, ...]] | None = None
     """The paths that the caller will look at. A reader may leave other fields out, unparsed and so unchecked."""
+    sift: Callable[[Any], Any] | None = None
+    """Turns a batch of ZNG's `Undecoded` values into a vector, and may leave some out, undecoded and so unchecked."""
     on_bad: Callable[[BadRecord], None] | None = None
     """Is told of each bad record, which is then skipped. Without it the first one is raised."""
     on_doubt: Callable[[str], None] = doubt

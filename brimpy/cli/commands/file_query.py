@@ -9,11 +9,11 @@ from dataclasses import dataclass, replace
 from brimpy.cli.messages import warn
 from brimpy.cli.streams import query_text, reading, write_output
 from brimpy.cli.terminal import escaped
-from brimpy.engine.expressions.base import Demand
+from brimpy.engine.file_sources import FileSource, LocalCatalog
 from brimpy.engine.json_arrays import streaming_arrays
 from brimpy.engine.operators.branches import reads_input
 from brimpy.engine.query import needs_input, plan_query, run_query
-from brimpy.engine.sources import ONE_NULL, LocalCatalog, StreamSource
+from brimpy.engine.sources import ONE_NULL, Source
 from brimpy.engine.syntax.errors import QueryError
 from brimpy.engine.syntax.parser import parse
 from brimpy.engine.syntax.printer import to_text
@@ -50,7 +50,7 @@ def _is_input(word: str) -> bool:
     return word == STANDARD_INPUT or is_url(word) or os.path.exists(word)  # noqa: PTH110
 
 
-def _no_input(text: str, options: Namespace) -> StreamSource:
+def _no_input(text: str, options: Namespace) -> Source:
     """A query that makes its own values is given one null to start from."""
     no_file = "" if options.I else f"there is no file named {excerpt(text)}, and "
     try:
@@ -74,17 +74,18 @@ class _Inputs:
     bytes_read: int = 0
     records_read: int = 0
 
-    def source(self, text: str) -> StreamSource:
+    def source(self, text: str) -> Source:
         if not reads_input(plan_query(text, LocalCatalog())):
             raise BrimpyError("the query names its own input, so give no files")
         for name in self.names:
             if self.options.e and not _is_input(name):
                 hint = "; flags come before the query" if name.startswith("-") else ""
                 raise BrimpyError(f"{name}: no such file{hint}")
-        return StreamSource(lambda fields: small_ones_joined(self._read_all(fields), self.read_options))
+        return FileSource(lambda options: small_ones_joined(self._read_all(options), options), self.read_options)
 
-    def _read_all(self, fields: Demand) -> Iterator[Vector]:
-        options = replace(self.read_options, fields=None if () in fields else fields, progress=self._count_bytes)
+    def _read_all(self, options: ReadOptions) -> Iterator[Vector]:
+        counts_records = self.options.s or not self.options.e
+        options = replace(options, progress=self._count_bytes, sift=None if counts_records else options.sift)
         for batches in read_each(self.names, options):
             before = self.records_read
             try:

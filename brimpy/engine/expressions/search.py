@@ -57,7 +57,7 @@ class TextSearch(Search):
         """The records in which the path to some leaf, put after `prefix`, matches."""
         if isinstance(piece, Column):
             record = piece.type.under
-            return isinstance(record, RecordType) and self._any_name(_leaf_names(record, prefix))
+            return isinstance(record, RecordType) and self._any_name(leaf_names(record, prefix))
         if isinstance(piece, Named):
             piece = piece.family
         if isinstance(piece, Loose):
@@ -111,13 +111,13 @@ def _with_fields(values: Declared) -> Vector:
     return overlay(nulls(types.NULL, len(values)), *null_records(values))
 
 
-def _leaf_names(record: RecordType, prefix: str) -> list[str]:
+def leaf_names(record: RecordType, prefix: str) -> list[str]:
     return [path for name, field_type in record.fields for path in _paths(field_type, prefix + name)]
 
 
 def _paths(field_type: Type, path: str) -> list[str]:
     record = field_type.under
-    return _leaf_names(record, path + ".") if isinstance(record, RecordType) and record.fields else [path]
+    return leaf_names(record, path + ".") if isinstance(record, RecordType) and record.fields else [path]
 
 
 @dataclass(frozen=True, eq=False)

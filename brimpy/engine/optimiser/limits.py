@@ -22,6 +22,8 @@ def _push(before: Operator, after: Operator) -> Sequence[Operator] | None:
     match before, after:
         case Scan() as scan, Head(count):
             return scan.requesting(limit=count), after
+        case Scan() as scan, Tail(count):
+            return scan.requesting(last=count), after
         case Sort() as sort, Head(count) | Tail(count) if count <= _MOST_HELD and not sort.stateful:
             return replace(sort, limit=count) if isinstance(after, Head) else replace(sort, last=count), after
     return None

@@ -9,7 +9,6 @@ from brimpy.engine.operators.rows import Explode, Filter, Yield
 from brimpy.engine.operators.scan import Scan
 from brimpy.engine.operators.threads import OnThreads
 from brimpy.engine.optimiser.rewriting import rewrite_pairs
-from brimpy.engine.sources import StreamSource
 
 _WITHOUT_EFFECTS = (Filter, Yield, Explode, FieldOperator, Drop)
 
@@ -24,6 +23,6 @@ def _gather(before: Operator, after: Operator) -> Sequence[Operator] | None:
         return *before.steps, after
     if not isinstance(after, _WITHOUT_EFFECTS) or after.stateful:
         return None
-    if isinstance(before, Scan) and isinstance(before.source, StreamSource):
+    if isinstance(before, Scan) and not before.source.has_threads:
         return before, OnThreads((after,))
     return (OnThreads((*before.steps, after)),) if isinstance(before, OnThreads) else None

@@ -3,7 +3,8 @@
 from collections import Counter
 from collections.abc import Callable
 from ipaddress import ip_network
-from typing import TypeGuard
+from itertools import chain
+from typing import TypeGuard, cast
 
 import numpy as np
 import pyarrow as pa
@@ -70,17 +71,30 @@ class Decoder:
             self._types.append(zed_type)
         return self._indexes[zed_type]
 
-    def _split(self, outer: Spans, typed: bool = False, expected: int | None = None) -> tuple[Rows, Spans]:
-        """Room for the worst case has to come fresh from the system, which takes as long as filling it."""
+    def _split(self, outer: Spans, typed: bool = False, most: Rows | None = None) -> tuple[Rows, Spans]:
+        """The values inside each, or the first `most` of them.
+
+        Room for the worst case has to come fresh from the system, which takes as long as filling it.
+        """
         size = int((outer[:, STOP] - outer[:, START]).sum())
-        room = min(size, MAX_SPANS + 1, size if expected is None else expected + 1)
-        counts, inner = np.empty(len(outer), np.int32), np.empty((room, SPAN_WIDTH), np.int32)
+        room = min(size, MAX_SPANS + 1, size if most is None else int(most.sum()))
+        counts = np.full(len(outer), MAX_SPANS + 1, np.int32) if most is None else most.astype(np.int32)
+        inner = np.empty((room, SPAN_WIDTH), np.int32)
         total = run_kernel(splitter.split, size)(self._data, outer.ravel(), typed, inner.ravel(), counts)
         if total == splitter.DAMAGED:
             raise damaged("a value runs past the end of what holds it")
         if total > MAX_SPANS:
             raise BrimpyError(f"a ZNG frame holds more than {MAX_SPANS:,} values")
         return counts, inner[:total]
+
+    def types_of(self, spans: Spans) -> tuple[list[Type], Rows]:
+        """As `row_types`."""
+        codes, firsts = first_seen(Codes(np.ascontiguousarray(spans[:, TYPE]), len(self._types)))
+        return [self._types[index] for index in spans[firsts, TYPE].tolist()], codes.ids
+
+    def bytes_from(self, spans: Spans) -> pa.Array:
+        """From the start of each to that of the next."""
+        return strings.from_offsets(np.append(spans[:, START], spans[-1:, STOP]), self._data)
 
     def vector(self, spans: Spans, wanted: Wanted) -> Vector:
         """Plain records become families, so that their shapes need not be decoded one by one."""
@@ -125,10 +139,9 @@ class Decoder:
 
     def _loose_containers(self, spans: Spans, kind: type[Type]) -> tuple[Rows, Vector]:
         """Containers of one kind and many types are decoded all at once, in the rows whose items show their types."""
-        kinds, firsts = first_seen(Codes(np.ascontiguousarray(spans[:, TYPE]), len(self._types)))
-        found = [self._types[index] for index in spans[firsts, TYPE].tolist()]
+        found, ids = self.types_of(spans)
         may_fit = [isinstance(each, kind) and all(map(_members, each.children)) for each in found]
-        rows = np.flatnonzero(np.array(may_fit)[kinds.ids] & (spans[:, IS_NULL] == 0))
+        rows = np.flatnonzero(np.array(may_fit)[ids] & (spans[:, IS_NULL] == 0))
         width = 2 if kind is MapType else 1
         counts, items = self._split(spans[rows])
         _expect(counts % width == 0, "a map has a key without a value")
@@ -136,7 +149,7 @@ class Decoder:
         fits = np.ones(len(rows), bool)
         for at, side in enumerate(sides):
             members = [_members(each.children[at]) if fit else () for each, fit in zip(found, may_fit, strict=True)]
-            fits &= self._give_types(side, lengths, members, kinds.ids[rows])
+            fits &= self._give_types(side, lengths, members, ids[rows])
         if not fits.any():
             return rows[fits], EMPTY
         first, *second = (self.vector(side[np.repeat(fits, lengths)], None) for side in sides)
@@ -218,22 +231,24 @@ class Decoder:
         return indexes
 
     def _families(self, spans: Spans, wanted: Wanted) -> Vector:
-        shapes, firsts = first_seen(Codes(np.ascontiguousarray(spans[:, TYPE]), len(self._types)))
-        records = [
-            record for index in spans[firsts, TYPE].tolist() if isinstance(record := self._types[index], RecordType)
-        ]
-        widths = np.array([len(record.fields) for record in records])
-        expected = widths[shapes.ids]
-        counts, fields = self._split(spans, expected=int(expected.sum()))
+        """Fields after the last wanted one are not even looked for."""
+        found, ids = self.types_of(spans)
+        records = cast(list[RecordType], found)
+        widths = [_width_wanted(record, wanted) for record in records]
+        expected = np.array(widths)[ids]
+        # Asking for one more shows a record that has too many.
+        counts, fields = self._split(spans, most=expected + 1 if wanted is None else expected)
         _expect(counts == expected, "a record has the wrong number of fields")
-        field_types = np.array([self._index(child) for record in records for child in record.children], np.int32)
+        kept = list(zip(records, widths, strict=True))
+        children = chain.from_iterable(record.children[:width] for record, width in kept)
+        field_types = np.array(list(map(self._index, children)), np.int32)
         if len(records) == 1:
             fields.reshape(len(spans), len(field_types), SPAN_WIDTH)[:, :, TYPE] = field_types
         else:
-            fields[:, TYPE] = field_types[arrays.ranges(arrays.offsets_of(widths)[shapes.ids], counts)]
+            fields[:, TYPE] = field_types[arrays.ranges(arrays.offsets_of(np.array(widths))[ids], counts)]
         return assembly.make_records(
-            [record.index for record in records],
-            shapes.ids,
+            [record.names[:width] for record, width in kept],
+            ids,
             arrays.offsets_of(counts)[:-1],
             lambda numbers, inside: self.vector(fields.take(numbers, axis=0), inside),
             wanted,
@@ -309,6 +324,12 @@ class Decoder:
         matrix[long, 0] = addresses.IPV6_PREFIX[0]
         matrix[long, 1:] = self._words[starts[long, None] + np.array([0, WORD])].view(np.uint8)
         return arrays.from_byte_matrix(matrix, nulls)
+
+
+def _width_wanted(record: RecordType, wanted: Wanted) -> int:
+    if wanted is None:
+        return len(record.names)
+    return max((place for place, name in enumerate(record.names, start=1) if name in wanted), default=0)
 
 
 def _are_null(spans: Spans) -> Mask:

@@ -4,12 +4,12 @@ from collections.abc import Iterator
 from functools import partial
 
 from brimpy.errors import BrimpyError
-from brimpy.formats.columns.assembly import Wanted, wanted_of
 from brimpy.formats.files.input import Input
 from brimpy.formats.options import ReadOptions
 from brimpy.formats.zng import frames
 from brimpy.formats.zng.decoder import Decoder
 from brimpy.formats.zng.frames import Frame
+from brimpy.formats.zng.undecoded import Undecoded
 from brimpy.model.combine import BATCH_ROWS
 from brimpy.model.types import Type
 from brimpy.model.vectors import Vector
@@ -21,7 +21,7 @@ _Group = list[tuple[Frame, list[Type | None]]]
 
 
 def read(source: Input, options: ReadOptions) -> Iterator[Vector]:
-    for decoded in source.map(partial(_decode, wanted_of(options.fields)), _groups(source)):
+    for decoded in source.map(partial(_decode, options), _groups(source)):
         if isinstance(decoded, BrimpyError):
             raise decoded
         yield from decoded
@@ -50,11 +50,13 @@ def _groups(source: Input) -> Iterator[_Group | BrimpyError]:
         yield group
 
 
-def _decode(wanted: Wanted, group: _Group | BrimpyError) -> list[Vector] | BrimpyError:
+def _decode(options: ReadOptions, group: _Group | BrimpyError) -> list[Vector] | BrimpyError:
     if isinstance(group, BrimpyError):
         return group
     if not group:
         return []
     decoder = Decoder([frame.content() for frame, _ in group], [defined for _, defined in group])
     starts = range(0, len(decoder.rows), BATCH_ROWS)
-    return [decoder.vector(decoder.rows[start : start + BATCH_ROWS], wanted) for start in starts]
+    found = (Undecoded(decoder, decoder.rows[start : start + BATCH_ROWS]) for start in starts)
+    batches = (options.sift(values) if options.sift else values.decoded(options.fields) for values in found)
+    return list(filter(len, batches))

@@ -24,13 +24,14 @@ _WORD_MASKS = np.array([(1 << 8 * size) - 1 for size in range(WORD + 1)], np.uin
 def split(data: Array, outer: Array, typed: bool, inner: Array, counts: Array) -> int:
     """Fill `inner` with the spans of the values inside each of `outer`, count them, and return their total.
 
-    Each value is preceded by its type's id if they are `typed`. Those that `inner` has no room for are left out.
+    Each value is preceded by its type's id if they are `typed`. `counts` comes with the most to take from each, and
+    those that `inner` has no room for are left out too.
     """
     total = 0
     for number in range(len(counts)):
         position, stop = outer[number * SPAN_WIDTH + START], outer[number * SPAN_WIDTH + STOP]
         first = total
-        while position < stop and total * SPAN_WIDTH < len(inner):
+        while position < stop and total - first < counts[number] and total * SPAN_WIDTH < len(inner):
             type_id = 0
             if typed:
                 type_id, position = _uvarint(data, position, stop)

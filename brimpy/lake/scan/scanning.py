@@ -46,6 +46,8 @@ Located = tuple[Vector, Identities]
 class PoolSource(Source):
     """`entries` come oldest first, which decides between equal keys."""
 
+    has_threads = True
+
     def __init__(
         self, store: ObjectStore, pool: Pool, entries: Sequence[DataObject], tally: Tally | None = None
     ) -> None:

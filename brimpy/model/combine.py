@@ -181,7 +181,12 @@ class Cells:
 
 def _cells_by_slot(family: Records) -> Iterator[tuple[Rows, Vector]]:
     """Each slot's values without filler, and their numbers among all of the family's."""
-    layouts, slots = family.layouts, family.slots
+    layouts = family.layouts
+    if len(layouts) == 1:
+        firsts = np.arange(len(family)) * len(layouts[0])
+        yield from ((firsts + place, family.fields[name]) for place, name in enumerate(layouts[0]))
+        return
+    slots = family.slots
     slot_of_cell = family.slot_of_entry()[layouts.entries(family.layout_ids)]
     row_of_cell = arrays.owners(layouts.lengths[family.layout_ids])
     for (names, values), cells in zip(slots, arrays.group_rows(slot_of_cell, len(slots)), strict=True):

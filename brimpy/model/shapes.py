@@ -122,6 +122,8 @@ def has_union(lists: Lists) -> Mask:
 
 
 def _record_types(records: Records) -> tuple[list[Type], Rows]:
+    if (only := _only_type(records)) is not None and len(records):
+        return [only], arrays.repeat(0, len(records))
     typed = [row_types(slot.values) for slot in records.slots]
     varying = (Codes(ids, len(found)) for found, ids in typed)
     shapes, firsts = first_seen(
@@ -137,6 +139,16 @@ def _record_types(records: Records) -> tuple[list[Type], Rows]:
     names = map(layouts.__getitem__, layout_ids.tolist())
     bounds = pairwise(arrays.offsets_of(layouts.lengths[layout_ids]).tolist())
     return list(map(_record_type, names, (field_types[start:stop] for start, stop in bounds))), shapes.ids
+
+
+def _only_type(values: Vector) -> Type | None:
+    """The type of all the rows, where that shows at a glance, as in most logs."""
+    if isinstance(values, Column):
+        return values.type
+    if not isinstance(values, Records) or len(values.layouts) != 1:
+        return None
+    field_types = tuple(_only_type(values.fields[name]) for name in values.layouts[0])
+    return None if None in field_types else _record_type(values.layouts[0], field_types)
 
 
 def by_type(vector: Vector) -> Iterator[tuple[Rows, Column]]:

@@ -13,8 +13,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from brimpy.engine.expressions.base import Demand, Expression, Field
+from brimpy.engine.expressions.base import Constant, Demand, Expression, Field
 from brimpy.engine.expressions.logic import And, Not, Or
+from brimpy.engine.expressions.membership import In
 from brimpy.engine.expressions.search import KeywordSearch, NetworkSearch, ValueSearch, contains_text, leaf_names
 from brimpy.engine.optimiser.shapes import opaque
 from brimpy.engine.sources import ScanRequest
@@ -22,7 +23,7 @@ from brimpy.model import arrays
 from brimpy.model.addresses import ip_to_packed
 from brimpy.model.arrays import Mask
 from brimpy.model.codes import Codes, first_seen
-from brimpy.model.types import IP, NET, RecordType, Type
+from brimpy.model.types import IP, NET, STRING, RecordType, Type
 from brimpy.model.vectors import Path, Vector, indexed
 
 if TYPE_CHECKING:  # Most commands read no ZNG.
@@ -73,6 +74,10 @@ def _may_hold(condition: Expression, values: Undecoded) -> Mask:
             return np.logical_or(_has_text(text, values), _may_name(text, values))
         case ValueSearch(Field(()), literal, text) if literal.type is IP and literal.data:
             return np.logical_or(_has_text(text, values), _has_bytes(ip_to_packed(literal.data), values))
+        case In(Constant(literal), Field(())) if literal.type is IP and literal.data:
+            return np.logical_or(_has_bytes(ip_to_packed(literal.data), values), _are_not_records(values))
+        case In(Constant(literal), Field(())) if literal.type is STRING and literal.data and "\\" not in literal.data:
+            return np.logical_or(_has_text(literal.data, values), _are_not_records(values))
     return np.ones(len(values), bool)
 
 
@@ -83,6 +88,12 @@ def _has_text(text: str, values: Undecoded) -> Mask:
 def _has_bytes(wanted: bytes, values: Undecoded) -> Mask:
     """RE2 finds them several times faster than Arrow's plain search does."""
     return arrays.to_numpy(pc.match_substring_regex(values.encodings(), "".join(f"\\x{byte:02x}" for byte in wanted)))
+
+
+def _are_not_records(values: Undecoded) -> Mask:
+    """For `in`, a list's text may spell a value, and its networks may cover one. Not so a record's."""
+    found, ids = values.types()
+    return np.array([not isinstance(each.under, RecordType) for each in found])[ids]
 
 
 def _paths_to_addresses(zed_type: Type) -> Iterator[Path]:

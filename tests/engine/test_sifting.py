@@ -21,7 +21,7 @@ VALUES = parse_values("""
 {uid:"C4",inside:[{id:{orig_h:fe80::1}},1],why:error("an example")}
 {uid:null(string),id:null({orig_h:ip}),kind:<{example:ip}>,raw:0x6578616d706c65}
 {temperature:"300\\u212a",maybe:10.9.9.9((ip,string))}
-"example" 10.0.0.1 null [10.0.0.7] error({example:1})
+"example" 10.0.0.1 null [10.0.0.7] [10.2.0.0/16] error({example:1})
 """)
 QUERIES = [
     "example",
@@ -36,6 +36,9 @@ QUERIES = [
     "example and 10.0.0.1",
     "example or 10.9.0.0/16 or 443",
     "not example",
+    "10.0.0.1 in this",
+    '"10.0.0.7" in this or "C3" in this',
+    "10.2.0.1 in this",
     "not 10.0.0.0/30 and uid!=null | cut uid",
     'uid=="C2" and école',
     'uid=="C3"',

@@ -26,7 +26,7 @@ from brimpy.model import arrays, types
 from brimpy.model.combine import Cells, interleave
 from brimpy.model.encoding import decode_type, encode_type, normalize_set
 from brimpy.model.shapes import NO_TAG, member_tags, row_types, union_tags
-from brimpy.model.types import ArrayType, ErrorType, MapType, RecordType, SetType, Type, UnionType
+from brimpy.model.types import ArrayType, ErrorType, MapType, Primitive, RecordType, SetType, Type, UnionType
 from brimpy.model.unions import union_array, union_members
 from brimpy.model.vectors import Column, Declared, Errors, Form, Lists, Maps, Named, Records, Repeated, Vector
 
@@ -37,17 +37,19 @@ class Value(NamedTuple):
 
     def field(self, *path: str) -> "Value | None":
         """A nested field, or None if there is no such field."""
-        value = self
+        record, data = self
         for name in path:
-            value = value.without_union()
-            record = value.type.under
-            if not isinstance(record, RecordType) or name not in record.index:
+            if not isinstance(record, RecordType):
+                record, data = Value(record, data).without_union()
+                record = record.under
+            if not isinstance(record, RecordType) or (at := record.index.get(name)) is None:
                 return None
-            at = record.index[name]
-            value = Value(record.field_types[at], None if value.data is None else value.data[at])
-        return value
+            record, data = record.field_types[at], None if data is None else data[at]
+        return Value(record, data)
 
     def without_union(self) -> "Value":
+        if isinstance(self.type, Primitive):
+            return self
         union = self.type.under
         if isinstance(union, UnionType) and self.data is not None:
             return Value(union.members[self.data[0]], self.data[1]).without_union()

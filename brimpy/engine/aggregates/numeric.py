@@ -53,12 +53,19 @@ class Fold(Reducer):
         parts = []
         for groups, column in _columns(entries):
             # Rounding depends on the order of additions, so floats wait for all that came before them.
-            waits = column.type is types.FLOAT64 and self.operation is np.add and not from_start
+            waits = self._rounds(column) and not from_start
             parts.append(Entries(groups, column) if waits else self.fold(groups, column, size))
         return join_entries(parts)
 
+    def _rounds(self, column: Column) -> bool:
+        return column.type is types.FLOAT64 and self.operation is np.add
+
     def fold(self, groups: Rows, column: Column, size: int) -> Entries:
         numbers = self._numbers(column)
+        if size == 1 and not self._rounds(column):  # One pass, ten times as fast as by group.
+            total = self.operation.reduce(numbers, keepdims=True)
+            is_null = np.array([column.array.null_count == len(column)])
+            return Entries(np.zeros(1, np.intp), Column(column.type, _from_numpy(total, is_null)))
         groups = groups.astype(np.intp, copy=False)  # NumPy would otherwise convert them for each use.
         results = np.full(size, self._identity(numbers.dtype), numbers.dtype)
         with np.errstate(all="ignore"):

@@ -19,6 +19,7 @@ Floats = npt.NDArray[np.float64]
 
 SAME_CALL = SECOND // 2
 """Events closer together than this are one call, as when a program opens several connections at once."""
+_KEY_BITS = 64
 
 
 @dataclass(frozen=True)
@@ -68,22 +69,31 @@ def rhythms_of(lists: pa.Array) -> Rhythms:
     steps = np.diff(_sorted_within(owners, times))
     is_gap = (steps >= SAME_CALL) & (owners[1:] == owners[:-1])
     gap_owners = owners[1:][is_gap]
-    intervals, steadiness = steadiness_of(gap_owners, steps[is_gap].astype(np.float64), len(lists))
+    intervals, steadiness = steadiness_of(gap_owners, steps[is_gap], len(lists))
     calls = np.bincount(gap_owners, minlength=len(lists)) + (np.bincount(owners, minlength=len(lists)) > 0)
     return Rhythms(calls, intervals, steadiness)
 
 
-def steadiness_of(owners: Rows, values: Floats, count: int) -> tuple[Floats, Floats]:
+def steadiness_of(owners: Rows, values: Rows, count: int) -> tuple[Floats, Floats]:
     """Each owner's median, and how near its values lie to it. One that is far off, as after a night, counts once.
 
     `owners` ascends, and says whose each value is.
     """
     counts = np.bincount(owners, minlength=count)
     in_order = np.append(_sorted_within(owners, values), 0)
-    medians = in_order[arrays.offsets_of(counts)[:-1] + counts // 2]
+    medians = in_order[arrays.offsets_of(counts)[:-1] + counts // 2].astype(np.float64)
     errors = np.minimum(np.abs(values - medians[owners]) / np.maximum(medians[owners], 1), 1)
     return medians, 1 - np.bincount(owners, errors, count) / np.maximum(counts, 1)
 
 
-def _sorted_within(owners: Rows, values: npt.NDArray[np.number]) -> npt.NDArray[np.number]:
-    return values[np.lexsort((values, owners))]
+def _sorted_within(owners: Rows, values: Rows) -> Rows:
+    """NumPy sorts numbers many times faster than it finds their order, so the owner goes in each one's spare bits."""
+    least = np.int64(values.min(initial=np.iinfo(np.int64).max))
+    keys = (values - least).view(np.uint64)
+    bits = int(keys.max(initial=0)).bit_length()
+    spare = _KEY_BITS - bits
+    keys |= owners.astype(np.uint64) << np.uint64(bits)
+    # Owners that differ in a bit for which there was no room are sorted apart.
+    for run in np.split(keys, np.flatnonzero(np.diff(owners >> min(spare, _KEY_BITS - 1))) + 1):
+        run.sort()
+    return (keys & np.uint64((1 << bits) - 1)).view(np.int64) + least

@@ -15,6 +15,7 @@ from brimpy.model.shapes import by_type
 from brimpy.model.values import Value, to_values
 from brimpy.model.vectors import Column, Records
 from brimpy.pcap.index.clues import fields_of
+from brimpy.runtime.concurrency import ordered_map
 from brimpy.runtime.text import byte_size, counted, period, visible
 from brimpy.workbench.pools import PoolFacts
 from brimpy.workbench.presentation.clock import SECOND
@@ -154,8 +155,8 @@ def find_beacons(case: Case) -> list[Beacon]:
     span = case.ask('_path=="conn" | first:=min(ts), last:=max(ts) | yield int64(last-first)')
     if not span or not isinstance(span[0].data, int):
         return []
-    batches = case.batches(CANDIDATES)
-    scored = [each for batch in batches for _, column in by_type(batch) if (each := _scored(column, span[0].data))]
+    candidates = (column for batch in case.batches(CANDIDATES) for _, column in by_type(batch))
+    scored = list(filter(None, ordered_map(lambda column: _scored(column, span[0].data), candidates)))
     if not scored:
         return []
     table = np.concatenate([table for _, table in scored])
@@ -185,7 +186,7 @@ def _measure(times: Column, sizes: Column, answered: Numbers, span: int) -> Numb
     rhythms = rhythms_of(times.array)
     calls, timing = rhythms.calls, rhythms.steadiness
     owners = arrays.owners(arrays.list_lengths(sizes.array))
-    size, likeness = steadiness_of(owners, _numbers(sizes).astype(np.float64), len(sizes))
+    size, likeness = steadiness_of(owners, _numbers(sizes), len(sizes))
     persistence = np.minimum(calls * rhythms.intervals / max(span, 1), 1)
     certainty = (calls - 1) / (calls - 1 + DOUBT) * (calls >= MIN_CALLS)
     score = timing * (2 + likeness + persistence) / 4 * (1 + answered) / 2 * certainty

@@ -24,7 +24,9 @@ class FileSource(Source):
 
     def scan(self, request: ScanRequest) -> Iterator[Vector]:
         fields = None if () in request.demand else request.demand
-        yield from request.matching(self._read(replace(self._options, fields=fields, sift=partial(sifted, request))))
+        wants_few = request.limit is not None
+        least = replace(self._options, fields=fields, sift=partial(sifted, request), wants_few=wants_few)
+        yield from request.matching(self._read(least))
 
 
 def files_source(paths: Iterable[str], options: ReadOptions) -> Source:

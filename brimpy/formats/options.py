@@ -28,6 +28,8 @@ class ReadOptions:
     """The paths that the caller will look at. A reader may leave other fields out, unparsed and so unchecked."""
     sift: Callable[[Any], Any] | None = None
     """Turns a batch of ZNG's `Undecoded` values into a vector, and may leave some out, undecoded and so unchecked."""
+    wants_few: bool = False
+    """The caller may stop after the first values, so text is read in blocks that grow slowly."""
     on_bad: Callable[[BadRecord], None] | None = None
     """Is told of each bad record, which is then skipped. Without it the first one is raised."""
     on_doubt: Callable[[str], None] = doubt

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from typing import Any, BinaryIO
 
 import numpy as np
@@ -46,6 +47,9 @@ _WRAPPERS = {"array": ArrayType, "set": SetType, "error": ErrorType}
 _LIST = Punctuation("[", ",", "]", "[]")
 _TYPE_VALUE = re.compile("\0([0-9a-f]*)\0")
 """A type's first mention defines it, so a type value stands as this until its line is written."""
+_NEVER_TEXT = (types.TYPE, types.NULL)
+_parsed = lru_cache(maxsize=1 << 14)(primitives.parse_primitive)
+"""Logs repeat their addresses, ports and small numbers."""
 
 
 def read(source: Input, options: ReadOptions) -> Iterator[Vector]:
@@ -102,13 +106,16 @@ class _Decoder:
         return found
 
     def _data(self, zed_type: Type, node: Any) -> Any:
-        match zed_type.under, node:
-            case _, None:
-                return None
+        if node is None:
+            return None
+        under = zed_type.under
+        if isinstance(node, str) and isinstance(under, Primitive) and under not in _NEVER_TEXT:
+            return node if under is types.STRING else _parsed(under, node)
+        match under, node:
+            case RecordType() as record, list() if len(node) == len(record.names):
+                return tuple(map(self._data, record.field_types, node))
             case ErrorType(inner=inner), _:
                 return self._data(inner, node)
-            case RecordType() as record, list():
-                return tuple(self._data(child, item) for child, item in zip(record.children, node, strict=True))
             case ArrayType(inner=inner), list():
                 return tuple(self._data(inner, item) for item in node)
             case SetType(inner=inner), list():
@@ -121,8 +128,6 @@ class _Decoder:
                 return _index(node, symbols)
             case types.TYPE, _:
                 return self._type(node)
-            case Primitive() as primitive, str() if primitive is not types.NULL:
-                return primitives.parse_primitive(primitive, node)
         raise ValueError(node)
 
 

@@ -27,7 +27,7 @@ from brimpy.model.types import (
 
 _RECORD, _ARRAY, _SET, _MAP, _UNION, _ENUM, _ERROR, _NAME_DEFINITION, _NAME_REFERENCE = range(30, 39)
 _WRAPPERS = {_ARRAY: ArrayType, _SET: SetType, _ERROR: ErrorType}
-_WRAPPER_CODES: dict[type, int] = {kind: code for code, kind in _WRAPPERS.items()}
+_CODES_OF_CONTAINERS: dict[type, int] = {MapType: _MAP, **{kind: code for code, kind in _WRAPPERS.items()}}
 _PRIMITIVES_BY_ID = {primitive.id: primitive for primitive in types.PRIMITIVES.values()}
 _PRIMITIVE_CODES: dict[Type, bytes] = {primitive: bytes([number]) for number, primitive in _PRIMITIVES_BY_ID.items()}
 _ONE_BYTE = [bytes([number]) for number in range(0x80)]
@@ -66,25 +66,23 @@ def _encode_type(zed_type: Type, defined: dict[str, Type]) -> bytes:
     if isinstance(zed_type, NamedType) and defined.get(zed_type.name) is zed_type:
         return bytes([_NAME_REFERENCE]) + counted_string(zed_type.name)
     children = [_PRIMITIVE_CODES.get(child) or _encode_type(child, defined) for child in zed_type.children]
+    if isinstance(zed_type, RecordType):
+        return _encode_list(_RECORD, list(map(bytes.__add__, map(counted_string, zed_type.names), children)))
+    if (code := _CODES_OF_CONTAINERS.get(type(zed_type))) is not None:
+        return _ONE_BYTE[code] + b"".join(children)
     match zed_type:
-        case Primitive():
-            return _PRIMITIVE_CODES[zed_type]
         case NamedType():
             defined[zed_type.name] = zed_type
             return bytes([_NAME_DEFINITION]) + counted_string(zed_type.name) + children[0]
-        case RecordType():
-            return _encode_list(_RECORD, list(map(bytes.__add__, map(counted_string, zed_type.names), children)))
         case UnionType():
             return _encode_list(_UNION, children)
         case EnumType():
             return _encode_list(_ENUM, [counted_string(symbol) for symbol in zed_type.symbols])
-        case MapType():
-            return bytes([_MAP]) + b"".join(children)
-    return bytes([_WRAPPER_CODES[type(zed_type)]]) + children[0]
+    return _PRIMITIVE_CODES[zed_type]
 
 
 def _encode_list(code: int, items: list[bytes]) -> bytes:
-    return bytes([code]) + uvarint(len(items)) + b"".join(items)
+    return _ONE_BYTE[code] + uvarint(len(items)) + b"".join(items)
 
 
 @lru_cache(maxsize=16384)

@@ -17,7 +17,7 @@ import pyarrow.compute as pc
 
 from brimpy.model import arrays
 from brimpy.model.arrays import Mask, Rows
-from brimpy.model.layouts import MANY_LAYOUTS, Layouts
+from brimpy.model.layouts import MANY_LAYOUTS, MAX_FAMILY_WIDTH, Layouts
 from brimpy.model.layouts import Layout as Layout
 from brimpy.model.types import NULL, Type
 from brimpy.runtime.caching import cached_property
@@ -264,7 +264,8 @@ class Records(Vector):
     def is_diverse(self) -> bool:
         """Whether the rows are better taken as lists of values, since a step for each shape or field costs too much."""
         mostly_filler = len(self.fields) > _FEW_FIELDS_PER_VALUE * max(map(len, self.layouts), default=0)
-        return len(self.layouts) > MANY_LAYOUTS or self.is_scattered or mostly_filler
+        is_wide = len(self.fields) > max(MAX_FAMILY_WIDTH, len(self))
+        return len(self.layouts) > MANY_LAYOUTS or self.is_scattered or mostly_filler or is_wide
 
     def slot_of_entry(self) -> Rows:
         """Which of `slots` holds each field of each layout."""

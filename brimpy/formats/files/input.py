@@ -120,7 +120,7 @@ class Input:
             if len(rest) == MAX_LINE_BYTES:
                 raise BrimpyError(f"a line is longer than the limit of {MAX_LINE_BYTES >> 20} MiB")
             yield block + rest
-            size = BLOCK_BYTES
+            size = min(size + size // 4, BLOCK_BYTES) if self.options.wants_few else BLOCK_BYTES
 
     def at_end(self) -> bool:
         """Whether all input has been read. Of live input this is not asked, as the answer could take long."""

@@ -1,7 +1,6 @@
 """The rewrite that hands each scan of a pool, with the operators that can follow it there, to the workers."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
 from itertools import groupby, takewhile
 
 from brimpy.cluster.job import KEY, VALUE, ScanJob, ScanOutcome
@@ -31,7 +30,7 @@ def split_plan(plan: Plan, location: str, workers: DaskWorkers) -> Plan:
         return plan
     first, rest = plan[0], plan[1:]
     if isinstance(first, Branching):
-        first = replace(first, branches=tuple(split_plan(branch, location, workers) for branch in first.branches))
+        first = first.changed(branches=tuple(split_plan(branch, location, workers) for branch in first.branches))
     elif isinstance(first, Scan) and isinstance(first.source, PoolSource) and _is_worth_sending(first):
         steps, ending = _for_workers(rest, first.request.ordered)
         job = ScanJob(location, first.source.pool, first.request, steps, ending)
@@ -69,8 +68,7 @@ def _candidates(downstream: Plan) -> Iterator[Operator]:
             return
 
 
-@dataclass(frozen=True, kw_only=True)
-class ClusterScan(Scan):
+class ClusterScan(Scan, frozen=True, kw_only=True):
     """Gives what the scan and the job's steps would, and the ending too if that is a `summarize`."""
 
     source: PoolSource

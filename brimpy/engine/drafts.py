@@ -1,7 +1,7 @@
 """A query's text together with its tree, so that the tree can be edited and the text keep its spelling."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import lru_cache
 
 from brimpy.engine.functions.registry import FUNCTIONS
@@ -48,11 +48,11 @@ class Draft:
         Not every operator has a stretch of text of its own: SQL's clauses do not. So a splice is parsed again, and
         if it does not mean what was asked, the whole query is printed.
         """
-        wanted = replace(self.pipeline, operators=tuple(map(_as_filter, operators)))
+        wanted = self.pipeline.changed(operators=tuple(map(_as_filter, operators)))
         spliced = self._spliced(operators)
         if _means(spliced, wanted):
             return spliced
-        return to_text(replace(wanted, operators=wanted.operators or (tree.Pass(),)))
+        return to_text(wanted.changed(operators=wanted.operators or (tree.Pass(),)))
 
     def _spliced(self, operators: Sequence[tree.Operator]) -> str:
         kept = 0
@@ -118,4 +118,4 @@ def _means(text: str, wanted: tree.Pipeline) -> bool:
         found = Draft.of(text).pipeline
     except QueryError:
         return False
-    return replace(found, operators=tuple(map(_as_filter, found.operators))) == wanted
+    return found.changed(operators=tuple(map(_as_filter, found.operators))) == wanted

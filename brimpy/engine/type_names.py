@@ -31,8 +31,7 @@ class TypeNames:
         return TypeByName(name, self)
 
 
-@dataclass(frozen=True)
-class LearnTypeNames(RowOperator):
+class LearnTypeNames(RowOperator, frozen=True):
     names: TypeNames
 
     def apply(self, frame: Frame) -> Produced:
@@ -41,8 +40,7 @@ class LearnTypeNames(RowOperator):
         return Produced.one_each(frame.this)
 
 
-@dataclass(frozen=True, eq=False)
-class TypeByName(Expression):
+class TypeByName(Expression, frozen=True):
     name: Expression
     names: TypeNames
     fixed = False

@@ -1,7 +1,5 @@
 """A call of an aggregate function. `summarize` applies it to groups; as an expression it gives the result so far."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from brimpy.engine.aggregates.registry import Aggregate, Entries, join_entries
@@ -15,8 +13,7 @@ from brimpy.model.vectors import EMPTY, Vector, indexed
 from brimpy.runtime.caching import cached_property
 
 
-@dataclass(frozen=True, eq=False)
-class Aggregation(Expression):
+class Aggregation(Expression, frozen=True):
     aggregate: Aggregate
     argument: Expression
     where: Expression | None

@@ -1,7 +1,6 @@
 """Arithmetic. A null gives null, and a result that no 64-bit integer holds gives an error."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
@@ -97,8 +96,7 @@ def _result_type(symbol: str, common: Type) -> Type:
     return types.DURATION if common is types.TIME and symbol == "-" else common
 
 
-@dataclass(frozen=True, eq=False)
-class Arithmetic(Expression):
+class Arithmetic(Expression, frozen=True):
     symbol: str
     left: Expression
     right: Expression
@@ -171,8 +169,7 @@ class Arithmetic(Expression):
         return fail_where(results, wrapped, _OVERFLOW)
 
 
-@dataclass(frozen=True, eq=False)
-class Negate(Expression):
+class Negate(Expression, frozen=True):
     operand: Expression
 
     def evaluate(self, frame: Frame) -> Vector:

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
+from msgspec import Struct, structs
 
 from brimpy.engine.access import field_at
 from brimpy.engine.failures import missing
@@ -85,15 +86,14 @@ class Frame:
         return Frame(values, self.context, variables)
 
 
-@dataclass(frozen=True, eq=False)
-class Expression(ABC):
+class Expression(Struct, frozen=True, eq=False, dict=True):
     @abstractmethod
     def evaluate(self, frame: Frame) -> Vector:
         """A value for each row of the frame, which has at least one."""
 
     @property
     def children(self) -> Iterator[Expression]:
-        return expressions_in(getattr(self, member.name) for member in fields(self))
+        return expressions_in(structs.astuple(self))
 
     @cached_property
     def demand(self) -> Demand:
@@ -128,8 +128,7 @@ def demand_of(expressions: Iterable[Expression]) -> Demand:
     return frozenset().union(*(expression.demand for expression in expressions))
 
 
-@dataclass(frozen=True, eq=False)
-class Constant(Expression):
+class Constant(Expression, frozen=True):
     value: Value
     fixed = True
 
@@ -141,8 +140,7 @@ class Constant(Expression):
         return constant(self.value, 1)
 
 
-@dataclass(frozen=True, eq=False)
-class Field(Expression):
+class Field(Expression, frozen=True):
     path: Path
     fixed = False
 
@@ -154,8 +152,7 @@ class Field(Expression):
         return frozenset({self.path})
 
 
-@dataclass(frozen=True, eq=False)
-class Variable(Expression):
+class Variable(Expression, frozen=True):
     """A function's parameter or a variable of `over`. Each declaration makes one, and its uses share it."""
 
     name: str

@@ -7,7 +7,6 @@ for a null. Only the literal in `x==null` and `x!=null` asks whether a value is 
 import math
 import operator
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -58,8 +57,7 @@ def is_testable(symbol: str, literal: Value) -> bool:
     return isinstance(literal.type.under, types.Primitive)
 
 
-@dataclass(frozen=True, eq=False)
-class Test(Expression):
+class Test(Expression, frozen=True):
     """A comparison with a literal that `is_testable`."""
 
     symbol: str
@@ -128,8 +126,7 @@ def _compare_numbers(symbol: str, left: Any, right: Any) -> Mask:
     return np.asarray(OPERATORS[symbol][0](left, right))
 
 
-@dataclass(frozen=True, eq=False)
-class Comparison(Expression):
+class Comparison(Expression, frozen=True):
     symbol: str
     left: Expression
     right: Expression

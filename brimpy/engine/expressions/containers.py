@@ -1,7 +1,6 @@
 """Expressions that build containers or reach into them."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -17,8 +16,7 @@ Items = tuple[Rows, Vector]
 """How many values each row has, and all of them in order."""
 
 
-@dataclass(frozen=True, eq=False)
-class Dot(Expression):
+class Dot(Expression, frozen=True):
     container: Expression
     name: str
 
@@ -26,8 +24,7 @@ class Dot(Expression):
         return access.field_of(self.container.evaluate(frame), self.name)
 
 
-@dataclass(frozen=True, eq=False)
-class Index(Expression):
+class Index(Expression, frozen=True):
     container: Expression
     index: Expression
 
@@ -35,8 +32,7 @@ class Index(Expression):
         return access.index(self.container.evaluate(frame), self.index.evaluate(frame))
 
 
-@dataclass(frozen=True, eq=False)
-class Slice(Expression):
+class Slice(Expression, frozen=True):
     container: Expression
     start: Expression
     stop: Expression
@@ -45,8 +41,7 @@ class Slice(Expression):
         return access.slice_between(*(child.evaluate(frame) for child in self.children))
 
 
-@dataclass(frozen=True, eq=False)
-class MakeRecord(Expression):
+class MakeRecord(Expression, frozen=True):
     elements: tuple[tuple[str | None, Expression], ...]
     """Each field's name and value. An element without a name is spread."""
 
@@ -58,8 +53,7 @@ class MakeRecord(Expression):
         return record
 
 
-@dataclass(frozen=True, eq=False)
-class MakeCollection(Expression):
+class MakeCollection(Expression, frozen=True):
     """An array or a set."""
 
     collect: Callable[[Rows, Vector], Vector]
@@ -72,8 +66,7 @@ class MakeCollection(Expression):
         return self.collect(*in_turn(parts, len(frame)))
 
 
-@dataclass(frozen=True, eq=False)
-class MakeMap(Expression):
+class MakeMap(Expression, frozen=True):
     keys: tuple[Expression, ...]
     values: tuple[Expression, ...]
 

@@ -3,8 +3,6 @@
 A null is unknown: `not` leaves it so, and `and` and `or` give it unless another operand decides.
 """
 
-from dataclasses import dataclass
-
 import numpy as np
 import pyarrow.compute as pc
 
@@ -50,8 +48,7 @@ def _is_boolean_piece(piece: Part) -> bool:
     return isinstance(piece, Column) and piece.type.under is BOOL
 
 
-@dataclass(frozen=True, eq=False)
-class Not(Expression):
+class Not(Expression, frozen=True):
     operand: Expression
 
     def evaluate(self, frame: Frame) -> Vector:
@@ -79,8 +76,7 @@ def _may_be_null(truth: Vector) -> bool:
     return not isinstance(stored, Column) or stored.array.null_count > 0
 
 
-@dataclass(frozen=True, eq=False)
-class And(Expression):
+class And(Expression, frozen=True):
     operands: tuple[Expression, ...]
 
     def evaluate(self, frame: Frame) -> Vector:
@@ -106,8 +102,7 @@ class And(Expression):
         return _verdicts(never_false, unknown & never_false, failures)
 
 
-@dataclass(frozen=True, eq=False)
-class Or(Expression):
+class Or(Expression, frozen=True):
     """An error does not end an `or`, so that one search can span logs with different fields.
 
     If no operand is true the first error stands, though a missing field counts only in the last operand.
@@ -138,8 +133,7 @@ class Or(Expression):
         return _verdicts(ever_true, unknown & ~ever_true, standing)
 
 
-@dataclass(frozen=True, eq=False)
-class Conditional(Expression):
+class Conditional(Expression, frozen=True):
     """A null condition is not true, and so chooses `otherwise`."""
 
     condition: Expression

@@ -1,7 +1,6 @@
 """`in`: whether a container holds a value, or a network an address."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import cache, partial
 
 import numpy as np
@@ -30,8 +29,7 @@ from brimpy.model.vectors import Column, Lists, Part, Vector
 from brimpy.runtime.caching import cached_property
 
 
-@dataclass(frozen=True, eq=False)
-class In(Expression):
+class In(Expression, frozen=True):
     """Whether the container is the element, holds it at any depth, or is or lists a network that covers it."""
 
     element: Expression
@@ -61,8 +59,7 @@ class In(Expression):
         return found
 
 
-@dataclass(frozen=True, eq=False)
-class InConstant(Expression):
+class InConstant(Expression, frozen=True):
     """`In` for a container that the query spells out. It may be a list of many thousands of indicators."""
 
     element: Expression

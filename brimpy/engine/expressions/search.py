@@ -1,7 +1,6 @@
 """Searches: a keyword, pattern, address or network anywhere in a value."""
 
 from abc import abstractmethod
-from dataclasses import dataclass
 from typing import TypeGuard
 
 import numpy as np
@@ -26,8 +25,7 @@ from brimpy.model.vectors import Column, Declared, Loose, Named, Part, Path, Rec
 from brimpy.runtime.caching import cached_property
 
 
-@dataclass(frozen=True, eq=False)
-class Search(Expression):
+class Search(Expression, frozen=True):
     """True where `matches` accepts the operand or any value inside it. An index of distinct values may ask the same."""
 
     operand: Expression
@@ -41,8 +39,7 @@ class Search(Expression):
         """The values that match in themselves, whatever is inside them."""
 
 
-@dataclass(frozen=True, eq=False)
-class TextSearch(Search):
+class TextSearch(Search, frozen=True):
     """Looks in strings and in the dotted names of fields."""
 
     @abstractmethod
@@ -120,24 +117,21 @@ def _paths(field_type: Type, path: str) -> list[str]:
     return leaf_names(record, path + ".") if isinstance(record, RecordType) and record.fields else [path]
 
 
-@dataclass(frozen=True, eq=False)
-class KeywordSearch(TextSearch):
+class KeywordSearch(TextSearch, frozen=True):
     text: str
 
     def found_in(self, strings: pa.Array) -> Mask:
         return contains_text(strings, self.text)
 
 
-@dataclass(frozen=True, eq=False)
-class PatternSearch(TextSearch):
+class PatternSearch(TextSearch, frozen=True):
     regexp: str
 
     def found_in(self, strings: pa.Array) -> Mask:
         return matches_regexp(strings, self.regexp)
 
 
-@dataclass(frozen=True, eq=False)
-class ValueSearch(Search):
+class ValueSearch(Search, frozen=True):
     """A value equal to the literal, or a string that contains it as it was typed."""
 
     literal: Value
@@ -149,8 +143,7 @@ class ValueSearch(Search):
         return passes("==", self.literal, piece)
 
 
-@dataclass(frozen=True, eq=False)
-class NetworkSearch(Search):
+class NetworkSearch(Search, frozen=True):
     """An address in the network, or the network itself."""
 
     network: bytes
@@ -164,8 +157,7 @@ class NetworkSearch(Search):
         return passes(">=", first, piece) & passes("<=", last, piece)
 
 
-@dataclass(frozen=True, eq=False)
-class Match(Expression):
+class Match(Expression, frozen=True):
     """`operand ~ /regexp/`"""
 
     operand: Expression

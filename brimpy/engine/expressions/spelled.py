@@ -4,7 +4,6 @@ JSON and CSV hold addresses and times as text, and SQL puts them in quotes. So i
 is read as the other side's type.
 """
 
-from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
@@ -45,8 +44,7 @@ def columns_in_one_type(left: Column, right: Column) -> tuple[Column, Column]:
     return left, right
 
 
-@dataclass(frozen=True, eq=False)
-class JoinKey(Expression):
+class JoinKey(Expression, frozen=True):
     """Text that spells an address as that address, so that a CSV file of hosts matches typed logs."""
 
     key: Expression

@@ -17,8 +17,7 @@ from brimpy.runtime.caching import cached_property
 MAX_CALL_DEPTH = 1000
 
 
-@dataclass(frozen=True, eq=False)
-class Call(Expression):
+class Call(Expression, frozen=True):
     function: Function
     arguments: tuple[Expression, ...]
 
@@ -44,8 +43,7 @@ class UserFunction:
     stateful: bool = False
 
 
-@dataclass(frozen=True, eq=False)
-class UserCall(Expression):
+class UserCall(Expression, frozen=True):
     function: UserFunction
     arguments: tuple[Expression, ...]
     fixed = False
@@ -68,8 +66,7 @@ class UserCall(Expression):
         return self.function.stateful or any(argument.stateful for argument in self.arguments)
 
 
-@dataclass(frozen=True, eq=False)
-class MapCall(Expression):
+class MapCall(Expression, frozen=True):
     """`map(container, f)`. `each` is `f(this)`, evaluated on the elements."""
 
     container: Expression

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, fields
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import pyarrow as pa
+from msgspec import Struct, structs
 
 from brimpy.engine.expressions.base import (
     EVERYTHING,
@@ -46,19 +46,21 @@ class Produced(NamedTuple):
         return self if mask.all() else Produced(self.values.filter(mask), self.sources[mask])
 
 
-@dataclass(frozen=True)
-class Operator(ABC):
+class Operator(Struct, frozen=True, dict=True):
     @abstractmethod
     def run(self, inputs: list[Stream], context: Context) -> list[Stream]:
         """Connect to the streams that come in. No work is done until an output is read."""
 
     @property
     def expressions(self) -> list[Expression]:
-        return list(expressions_in(getattr(self, member.name) for member in fields(self)))
+        return list(expressions_in(structs.astuple(self)))
 
     @property
     def stateful(self) -> bool:
         return any(expression.stateful for expression in self.expressions)
+
+    def changed(self, **fields: object) -> Self:
+        return structs.replace(self, **fields)
 
     def needs(self, wanted: Demand) -> Demand:
         """The input's fields that it takes to give the wanted fields of the output."""
@@ -92,7 +94,7 @@ def _checked(batches: Iterable[Vector], context: Context) -> Stream:
         raise BrimpyError("the query makes more than 2 GiB of text in one field of one batch of values") from None
 
 
-class StreamOperator(Operator):
+class StreamOperator(Operator, frozen=True):
     """One stream in, one out."""
 
     def run(self, inputs: list[Stream], context: Context) -> list[Stream]:
@@ -102,7 +104,7 @@ class StreamOperator(Operator):
     def process(self, batches: Stream, context: Context) -> Stream: ...
 
 
-class SegmentedOperator(StreamOperator):
+class SegmentedOperator(StreamOperator, frozen=True):
     """An operator that can run on many short inputs at once, as a lateral subquery needs."""
 
     @abstractmethod
@@ -110,7 +112,7 @@ class SegmentedOperator(StreamOperator):
         """Treat each run of rows with the same segment number as a whole input. The numbers ascend, and stay so."""
 
 
-class RowOperator(SegmentedOperator):
+class RowOperator(SegmentedOperator, frozen=True):
     """An operator whose output for a row depends on that row alone."""
 
     @abstractmethod

@@ -1,6 +1,5 @@
 """`fork` and `switch`: one input, several pipelines."""
 
-from dataclasses import dataclass
 from itertools import chain
 
 import numpy as np
@@ -24,12 +23,11 @@ def reads_input(plan: Plan) -> bool:
     return not plan or not isinstance(plan[0], Scan)
 
 
-@dataclass(frozen=True)
-class Branching(Operator):
+class Branching(Operator, frozen=True):
     branches: tuple[Plan, ...]
 
 
-class Fork(Branching):
+class Fork(Branching, frozen=True):
     def run(self, inputs: list[Stream], context: Context) -> list[Stream]:
         copies = tee(chain(*inputs), sum(map(reads_input, self.branches)))
         feeds = ([copies.pop()] if reads_input(branch) else [] for branch in self.branches)
@@ -38,8 +36,7 @@ class Fork(Branching):
         ]
 
 
-@dataclass(frozen=True)
-class Combine(Operator):
+class Combine(Operator, frozen=True):
     """Branches one after another."""
 
     order: tuple[int, ...]
@@ -54,8 +51,7 @@ class Combine(Operator):
         return wanted
 
 
-@dataclass(frozen=True, eq=False)
-class IsCase(Expression):
+class IsCase(Expression, frozen=True):
     """Whether a value is one of some cases; or, for the default, that it is there and none of them."""
 
     value: Expression
@@ -75,8 +71,7 @@ class IsCase(Expression):
         return self.value.demand
 
 
-@dataclass(frozen=True)
-class Switch(Branching):
+class Switch(Branching, frozen=True):
     """Each row goes to the first branch whose condition holds. A condition's error goes to its own branch."""
 
     conditions: tuple[Expression, ...]

@@ -2,7 +2,6 @@
 
 from abc import abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass
 from itertools import combinations
 
 import numpy as np
@@ -36,8 +35,7 @@ def check_record_paths(paths: Sequence[Path]) -> None:
                 raise BrimpyError(f"fields in record {'.'.join(path[:depth])} must be adjacent")
 
 
-@dataclass(frozen=True)
-class FieldOperator(RowOperator):
+class FieldOperator(RowOperator, frozen=True):
     """Edits the fields that its targets name. Rows are taken in groups whose computed names are the same."""
 
     targets: tuple[Target, ...]
@@ -92,8 +90,7 @@ def _assign(base: Vector, frame: Frame, paths: Sequence[Path], expressions: Sequ
     return base
 
 
-@dataclass(frozen=True)
-class Cut(FieldOperator):
+class Cut(FieldOperator, frozen=True):
     values: tuple[Expression, ...]
 
     def check(self, paths: Sequence[Path]) -> None:
@@ -108,8 +105,7 @@ class Cut(FieldOperator):
         return self._reads()
 
 
-@dataclass(frozen=True)
-class Put(FieldOperator):
+class Put(FieldOperator, frozen=True):
     values: tuple[Expression, ...]
 
     def check(self, paths: Sequence[Path]) -> None:
@@ -133,8 +129,7 @@ class Put(FieldOperator):
         return wanted | self._reads()
 
 
-@dataclass(frozen=True)
-class Rename(FieldOperator):
+class Rename(FieldOperator, frozen=True):
     """The targets are pairs: a new path, then the old one."""
 
     def check(self, paths: Sequence[Path]) -> None:
@@ -166,8 +161,7 @@ class Rename(FieldOperator):
         return wanted.union(paths) | self._reads()
 
 
-@dataclass(frozen=True)
-class Drop(RowOperator):
+class Drop(RowOperator, frozen=True):
     paths: tuple[Path, ...]
 
     def apply(self, frame: Frame) -> Produced:

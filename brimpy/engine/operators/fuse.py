@@ -1,7 +1,5 @@
 """The `fuse` operator, which sees all of its input before it chooses its one type."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from brimpy.engine.expressions.base import Context
@@ -13,8 +11,7 @@ from brimpy.model.shapes import row_types
 from brimpy.model.types import Type
 
 
-@dataclass(frozen=True)
-class Fuse(StreamOperator):
+class Fuse(StreamOperator, frozen=True):
     def process(self, batches: Stream, context: Context) -> Stream:
         spool = Spool()
         seen: dict[Type, None] = {}

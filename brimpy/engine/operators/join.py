@@ -1,7 +1,6 @@
 """`join`: both sides are sorted, on disk if need be, and then walked together a batch at a time."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -24,8 +23,7 @@ _Keyed = Iterator[tuple[Vector, Vector]]
 """Sorted batches, each after its keys."""
 
 
-@dataclass(frozen=True)
-class Join(Operator):
+class Join(Operator, frozen=True):
     """Rows without their key take no part, and a key that is null or an error matches nothing.
 
     The output is in key order.

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -31,8 +31,7 @@ class _TooMany(Exception):
     pass
 
 
-@dataclass(frozen=True)
-class Over(RowOperator):
+class Over(RowOperator, frozen=True):
     values: tuple[Expression, ...]
     variables: tuple[tuple[Variable, Expression], ...]
     body: Plan
@@ -166,8 +165,7 @@ def _run_one_by_one(body: Plan, outer: Frame, items: Produced) -> Iterator[Produ
             yield Produced(batch, arrays.repeat(row, len(batch)))
 
 
-@dataclass(frozen=True, eq=False)
-class Lateral(Expression):
+class Lateral(Expression, frozen=True):
     """A subquery as a value: null if it gives nothing, the value if it gives one, else an array."""
 
     over: Over

@@ -1,7 +1,6 @@
 """`head`, `tail` and `uniq`."""
 
 from collections import deque
-from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
@@ -15,8 +14,7 @@ from brimpy.model.types import UINT64
 from brimpy.model.vectors import EMPTY, Column, Records, Vector
 
 
-@dataclass(frozen=True)
-class Head(SegmentedOperator):
+class Head(SegmentedOperator, frozen=True):
     count: int
 
     def process(self, batches: Stream, context: Context) -> Stream:
@@ -35,8 +33,7 @@ class Head(SegmentedOperator):
         return wanted
 
 
-@dataclass(frozen=True)
-class Tail(SegmentedOperator):
+class Tail(SegmentedOperator, frozen=True):
     count: int
 
     def process(self, batches: Stream, context: Context) -> Stream:
@@ -59,8 +56,7 @@ class Tail(SegmentedOperator):
         return wanted
 
 
-@dataclass(frozen=True)
-class Uniq(SegmentedOperator):
+class Uniq(SegmentedOperator, frozen=True):
     counts: bool
 
     def process(self, batches: Stream, context: Context) -> Stream:

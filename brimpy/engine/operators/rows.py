@@ -1,7 +1,6 @@
 """`where`, `yield`, `explode` and `debug`."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -42,8 +41,7 @@ def produce_in_turn(parts: list[Items], length: int) -> Produced:
     return Produced(values, arrays.owners(lengths))
 
 
-@dataclass(frozen=True)
-class Filter(RowOperator):
+class Filter(RowOperator, frozen=True):
     condition: Expression
     reports_errors: bool
     """A row whose condition fails becomes that error. As in zq, a search that opens a query just skips the row."""
@@ -63,8 +61,7 @@ class Filter(RowOperator):
         return wanted | self._reads()
 
 
-@dataclass(frozen=True)
-class Yield(RowOperator):
+class Yield(RowOperator, frozen=True):
     values: tuple[Expression, ...]
 
     def apply(self, frame: Frame) -> Produced:
@@ -75,8 +72,7 @@ class Yield(RowOperator):
         return self._reads()
 
 
-@dataclass(frozen=True)
-class Debug(RowOperator):
+class Debug(RowOperator, frozen=True):
     """Shows a value on the side for each one that passes through."""
 
     value: Expression
@@ -87,8 +83,7 @@ class Debug(RowOperator):
         return Produced.one_each(frame.this)
 
 
-@dataclass(frozen=True)
-class Explode(RowOperator):
+class Explode(RowOperator, frozen=True):
     """A record for each value of one type that is found inside the arguments."""
 
     values: tuple[Expression, ...]

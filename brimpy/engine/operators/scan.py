@@ -1,8 +1,10 @@
 """The ends of a plan that touch storage: reading a source, and `load`."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from typing import Any
+
+from msgspec import field
 
 from brimpy.engine.expressions.base import Context
 from brimpy.engine.operators.base import Operator, Stream, StreamOperator
@@ -10,13 +12,12 @@ from brimpy.engine.sources import ScanRequest, Source
 from brimpy.model.vectors import Vector
 
 
-@dataclass(frozen=True)
-class Scan(Operator):
+class Scan(Operator, frozen=True):
     source: Source
     request: ScanRequest = field(default_factory=ScanRequest)
 
     def requesting(self, **changes: Any) -> "Scan":
-        return replace(self, request=replace(self.request, **changes))
+        return self.changed(request=replace(self.request, **changes))
 
     def run(self, inputs: list[Stream], context: Context) -> list[Stream]:
         return [self._scan(context)]
@@ -25,8 +26,7 @@ class Scan(Operator):
         yield from self.source.scan(replace(self.request, cancellation=context.cancellation))
 
 
-@dataclass(frozen=True)
-class Load(StreamOperator):
+class Load(StreamOperator, frozen=True):
     commit: Callable[[Stream], Vector]
 
     def process(self, batches: Stream, context: Context) -> Stream:

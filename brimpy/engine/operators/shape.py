@@ -1,6 +1,5 @@
 """The `shape` operator. It works on all the fields of a family at once, since each record may have its own type."""
 
-from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
@@ -22,8 +21,7 @@ from brimpy.model.vectors import Column, Loose, Named, Part, Vector
 _INTEGER_RANGES: dict[Type, tuple[float, float]] = {types.INT64: (-(2.0**63), 2.0**63), types.UINT64: (0.0, 2.0**64)}
 
 
-@dataclass(frozen=True)
-class Shape(StreamOperator):
+class Shape(StreamOperator, frozen=True):
     """Gives untyped nulls the type that their field has elsewhere, and makes integers of whole floats."""
 
     def process(self, batches: Stream, context: Context) -> Stream:

@@ -1,7 +1,6 @@
 """`sort` and `merge`."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from itertools import chain
 
 import numpy as np
@@ -27,8 +26,7 @@ def ordering_by(keys: Sequence[Expression], directions: Sequence[Direction], con
     return Ordering(keys_of, directions)
 
 
-@dataclass(frozen=True)
-class Sort(SegmentedOperator):
+class Sort(SegmentedOperator, frozen=True):
     keys: tuple[Expression, ...]
     """With none, one is guessed from the first value."""
     directions: tuple[Direction, ...]
@@ -84,8 +82,7 @@ def _guessed_keys(frame: Frame, segments: Rows) -> Vector:
     return interleave([(rows, frame.select(rows).field(guess_key(first))) for first, rows in groups], len(frame))
 
 
-@dataclass(frozen=True)
-class Merge(Operator):
+class Merge(Operator, frozen=True):
     key: Expression
 
     def run(self, inputs: list[Stream], context: Context) -> list[Stream]:

@@ -1,7 +1,6 @@
 """`summarize`: aggregates by group."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from itertools import islice
 
 import numpy as np
@@ -23,8 +22,7 @@ from brimpy.model.vectors import EMPTY, Column, Path, Vector
 from brimpy.runtime.concurrency import ordered_map
 
 
-@dataclass(frozen=True)
-class Summarize(SegmentedOperator):
+class Summarize(SegmentedOperator, frozen=True):
     """Groups come out in the order in which they were first seen."""
 
     keys: tuple[Expression, ...]
@@ -90,8 +88,7 @@ class Summarize(SegmentedOperator):
         return self.stateful or any(aggregation.aggregate.order_matters for aggregation in self.aggregations)
 
 
-@dataclass(frozen=True)
-class IfEmpty(StreamOperator):
+class IfEmpty(StreamOperator, frozen=True):
     """Passes its input on, or gives `fallback` if there is none."""
 
     fallback: Vector

@@ -1,15 +1,12 @@
 """Running operators on several batches at once."""
 
-from dataclasses import dataclass
-
 from brimpy.engine.expressions.base import Context
 from brimpy.engine.operators.base import Plan, Stream, StreamOperator, run_plan
 from brimpy.model.vectors import Vector
 from brimpy.runtime.concurrency import map_batches
 
 
-@dataclass(frozen=True)
-class OnThreads(StreamOperator):
+class OnThreads(StreamOperator, frozen=True):
     """The `steps` keep nothing from one batch to the next."""
 
     steps: Plan

@@ -1,7 +1,6 @@
 """Hand the searches that open a pipeline to its source, which can skip what cannot match."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 from brimpy.engine.dispatch import booleans
 from brimpy.engine.expressions.base import Expression, Frame
@@ -32,8 +31,7 @@ def _push(before: Operator, after: Operator) -> Sequence[Operator] | None:
     return None
 
 
-@dataclass(frozen=True, eq=False)
-class _Unrejected(Expression):
+class _Unrejected(Expression, frozen=True):
     """True where a filter would give something for the row: the row itself, or an error."""
 
     condition: Expression

@@ -1,7 +1,6 @@
 """Tell a sort or a source that only its first or last rows are read."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 from brimpy.engine.operators.base import Operator, Plan
 from brimpy.engine.operators.limits import Head, Tail
@@ -25,7 +24,7 @@ def _push(before: Operator, after: Operator) -> Sequence[Operator] | None:
         case Scan() as scan, Tail(count):
             return scan.requesting(last=count), after
         case Sort() as sort, Head(count) | Tail(count) if count <= _MOST_HELD and not sort.stateful:
-            return replace(sort, limit=count) if isinstance(after, Head) else replace(sort, last=count), after
+            return sort.changed(limit=count) if isinstance(after, Head) else sort.changed(last=count), after
     return None
 
 

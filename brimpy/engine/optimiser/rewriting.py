@@ -1,7 +1,6 @@
 """The two ways in which passes go over a plan."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from typing import TypeVar
 
 from brimpy.engine.operators.base import Operator, Plan
@@ -16,7 +15,7 @@ def rewrite_pairs(plan: Plan, rewrite: Callable[[Operator, Operator], Sequence[O
     done: list[Operator] = []
     for operator in plan:
         if isinstance(operator, Branching):
-            operator = replace(operator, branches=tuple(rewrite_pairs(branch, rewrite) for branch in operator.branches))
+            operator = operator.changed(branches=tuple(rewrite_pairs(branch, rewrite) for branch in operator.branches))
         if done and (rewritten := rewrite(done[-1], operator)) is not None:
             done[-1:] = rewritten
         else:
@@ -37,7 +36,7 @@ def pass_needs_back(
         if isinstance(operator, Branching):
             branches = [pass_needs_back(branch, wanted, of_operator, of_branches, tell) for branch in operator.branches]
             wanted = of_branches(operator, [need for branch, need in branches if reads_input(branch)])
-            operator = replace(operator, branches=tuple(branch for branch, _ in branches))
+            operator = operator.changed(branches=tuple(branch for branch, _ in branches))
         else:
             operator = tell(operator, wanted)
             if not isinstance(operator, Scan):

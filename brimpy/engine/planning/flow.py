@@ -62,13 +62,13 @@ def _connect(plan: Plan, flows: list[_Flow], names: TypeNames) -> tuple[Plan, li
                     operator = LearnTypeNames(names)
                 outputs = [_Flow(source.order, from_pool=True, untouched=True)]
             case Filter() if flow.untouched:
-                operator, outputs = replace(operator, reports_errors=False), [flow]
+                operator, outputs = operator.changed(reports_errors=False), [flow]
             case Branching():
                 branches = [
                     _connect(branch, [replace(flow, untouched=False, waits=False)], names)
                     for branch in operator.branches
                 ]
-                operator = replace(operator, branches=tuple(branch for branch, _ in branches))
+                operator = operator.changed(branches=tuple(branch for branch, _ in branches))
                 outputs = [output for _, ends in branches for output in ends]
             case Join():
                 operator, outputs = _directed(operator, flows), [_Flow()]
@@ -101,5 +101,5 @@ def _directed(join: Join, flows: list[_Flow]) -> Join:
     sides = list(zip(flows, (join.left_key, join.right_key), strict=True))
     for flow, key in reversed(sides) if join.style == "right" else sides:
         if flow.order and isinstance(key, Field) and key.path == flow.order.path:
-            return replace(join, descending=flow.order.descending)
+            return join.changed(descending=flow.order.descending)
     return join

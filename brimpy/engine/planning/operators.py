@@ -134,7 +134,7 @@ def _expand_library(call: tree.Call, scope: Scope) -> Plan:
 @lru_cache
 def _parsed(text: str) -> tree.Pipeline:
     """Without positions, which would be taken for positions in the user's text."""
-    return transform(parse(text), lambda node: replace(node, span=None))
+    return transform(parse(text), lambda node: node.changed(span=None))
 
 
 @plan_operator.register

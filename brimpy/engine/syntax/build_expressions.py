@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 from typing import Any, NamedTuple
 
 from brimpy.engine.syntax import tree, words
@@ -66,7 +65,7 @@ class ExpressionBuilder:
         return values[-1]
 
     def placed(self, value: Any) -> Any:
-        return replace(value, span=self.span) if isinstance(value, tree.Node) and value.span is None else value
+        return value.changed(span=self.span) if isinstance(value, tree.Node) and value.span is None else value
 
     def terminal(self, match: Match) -> str | Expression | LiteralRun:
         text, span = self.text[match.start : match.end], Span(match.start, match.end)

@@ -1,7 +1,5 @@
 """Turns the grammar's operator, source and declaration rules into tree nodes: one method for each rule."""
 
-from dataclasses import replace
-
 from brimpy.engine.syntax import tree
 from brimpy.engine.syntax.build_expressions import THIS
 from brimpy.engine.syntax.build_sql import SqlBuilder
@@ -41,7 +39,7 @@ class OperatorBuilder(SqlBuilder):
         return Pipeline(body.operators, declarations)
 
     def nested_scope(self, scope: Pipeline) -> Pipeline:
-        return replace(scope, span=self.span)
+        return scope.changed(span=self.span)
 
     def pipeline(self, *steps: Operator | tuple[Operator, ...]) -> Pipeline:
         return Pipeline(tuple(each for step in steps for each in (step if isinstance(step, tuple) else (step,))))

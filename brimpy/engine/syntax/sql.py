@@ -1,7 +1,6 @@
 """Lowers a SELECT statement to Zed operators."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
 
 from brimpy.engine.syntax import tree
 from brimpy.engine.syntax.build_expressions import THIS, cast_to
@@ -18,34 +17,29 @@ _ROW = Name("row")
 _WORDS = {"NULL": NULL, "TRUE": Literal("bool", "true"), "FALSE": Literal("bool", "false")}
 
 
-@dataclass(frozen=True)
-class Column(Node):
+class Column(Node, frozen=True):
     value: Expression
     alias: str | None
 
 
-@dataclass(frozen=True)
-class Star(Node):
+class Star(Node, frozen=True):
     """Every column of the table with this alias, or of all tables."""
 
     table: str | None
 
 
-@dataclass(frozen=True)
-class TableClause(Node):
+class TableClause(Node, frozen=True):
     source: tree.Source
     alias: str
 
 
-@dataclass(frozen=True)
-class JoinClause(Node):
+class JoinClause(Node, frozen=True):
     style: str
     table: TableClause
     condition: Expression
 
 
-@dataclass(frozen=True)
-class Select(Node):
+class Select(Node, frozen=True):
     columns: tuple[Column, ...]
     stars: tuple[Star, ...]
     distinct: bool
@@ -75,7 +69,7 @@ def lower(select: Select) -> Iterator[Operator]:
         select = _without_qualifier(select, select.table.alias)
     if select.where:
         yield tree.Where(as_filter(select.where))
-    if select.group_by or select.having or any(map(is_aggregate, walk(replace(select, where=None)))):
+    if select.group_by or select.having or any(map(is_aggregate, walk(select.changed(where=None)))):
         summarize, select = _grouped(select)
         yield summarize
     if select.having:
@@ -104,8 +98,8 @@ def _limited(limit: int | None, offset: int) -> Iterator[Operator]:
 def in_lower_case(node: N) -> N | Literal:
     """SQL's capitals, as in `COUNT(a)` and `NULL`, in Zed's spelling."""
     if isinstance(node, Name) and node.name.upper() in _WORDS:
-        return replace(_WORDS[node.name.upper()], span=node.span)
-    return replace(node, name=node.name.lower()) if isinstance(node, Call) and node.name.isupper() else node
+        return _WORDS[node.name.upper()].changed(span=node.span)
+    return node.changed(name=node.name.lower()) if isinstance(node, Call) and node.name.isupper() else node
 
 
 def _column_targets(select: Select) -> list[Path]:
@@ -137,11 +131,10 @@ def _resolve_column_references(select: Select) -> Select:
             return numbered[value.text]
         return map_children(Column(value, None), by_alias).value
 
-    return replace(
-        select,
+    return select.changed(
         group_by=tuple(map(resolve, select.group_by)),
         having=select.having and resolve(select.having),
-        order_by=tuple(replace(key, value=resolve(key.value)) for key in select.order_by),
+        order_by=tuple(key.changed(value=resolve(key.value)) for key in select.order_by),
     )
 
 
@@ -233,7 +226,7 @@ def _grouped(select: Select) -> tuple[Operator, Select]:
             raise QueryError(f"{node.name} must be in GROUP BY or inside an aggregate", node.span)
         return map_children(node, from_group)
 
-    rest = map_children(replace(select, table=None, joins=(), where=None, group_by=()), from_group)
+    rest = map_children(select.changed(table=None, joins=(), where=None, group_by=()), from_group)
     aggregates = tuple(
         Assignment(name, sql_aggregate(call)) for call, name in results.items() if isinstance(call, Call)
     )

@@ -1,7 +1,5 @@
 """SQL's nulls, in Zed's terms. A comparison with a null is itself null, and a field that a record lacks is null too."""
 
-from dataclasses import replace
-
 from brimpy.engine.syntax import tree
 from brimpy.engine.syntax.build_expressions import logical
 from brimpy.engine.syntax.traversal import N, map_children
@@ -54,7 +52,7 @@ def sql_aggregate(call: Call) -> Call:
     conditions = [as_filter(call.where)] if call.where else []
     if call.name == "count":
         conditions += [Binary("!=", argument, NULL) for argument in arguments]
-    return replace(call, arguments=arguments, where=logical("and", tuple(conditions)) if conditions else None)
+    return call.changed(arguments=arguments, where=logical("and", tuple(conditions)) if conditions else None)
 
 
 def _nullable_operands(node: Binary) -> list[Expression]:

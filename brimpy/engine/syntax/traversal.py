@@ -1,8 +1,9 @@
 """Visiting and rewriting any tree, and converting between expressions and field paths."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
 from typing import Any, TypeVar, cast
+
+from msgspec.structs import asdict, astuple
 
 from brimpy.engine.syntax.errors import MAXIMUM_DEPTH, too_deep
 from brimpy.engine.syntax.tree import Dot, Expression, Index, Literal, Name, Node
@@ -14,7 +15,7 @@ N = TypeVar("N", bound=Node)
 
 def children(node: Node) -> Iterator[Node]:
     right_of_way.give()  # A tree may have a hundred thousand nodes.
-    for value in vars(node).values():
+    for value in astuple(node):
         for item in value if isinstance(value, tuple) else (value,):
             if isinstance(item, Node):
                 yield item
@@ -46,8 +47,8 @@ def map_children(node: N, rewrite: Callable[[Any], Node]) -> N:
             return tuple(map(visit, value))
         return rewrite(value) if isinstance(value, Node) else value
 
-    changes: dict[str, Any] = {name: visit(value) for name, value in vars(node).items()}
-    return replace(node, **changes)
+    changes: dict[str, Any] = {name: visit(value) for name, value in asdict(node).items()}
+    return node.changed(**changes)
 
 
 def transform(node: N, rewrite: Callable[[Any], Node]) -> N:

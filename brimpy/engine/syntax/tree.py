@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from typing import ClassVar, Self
+
+from msgspec import Struct, structs
 
 
 @dataclass(frozen=True)
@@ -13,159 +16,154 @@ class Span:
     end: int
 
 
-@dataclass(frozen=True)
-class Node:
-    span: Span | None = field(default=None, compare=False, repr=False, kw_only=True)
+class Node(Struct, frozen=True, kw_only=True):
+    span: Span | None = None
+    spelling: ClassVar[tuple[str, ...]] = ("span",)
+    """The fields that only say how it was typed. Nodes that differ in these are equal."""
+
+    def changed(self, **fields: object) -> Self:
+        return structs.replace(self, **fields)
+
+    def _meaning(self) -> tuple[object, ...]:
+        return type(self), *(getattr(self, name) for name in self.__struct_fields__ if name not in self.spelling)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Node) and self._meaning() == other._meaning()
+
+    def __ne__(self, other: object) -> bool:
+        return not self == other
+
+    def __hash__(self) -> int:
+        return hash(self._meaning())
 
 
 # Types
 
 
-class TypeExpression(Node):
+class TypeExpression(Node, frozen=True):
     pass
 
 
-@dataclass(frozen=True)
-class PrimitiveType(TypeExpression):
+class PrimitiveType(TypeExpression, frozen=True):
     name: str
 
 
-@dataclass(frozen=True)
-class NamedType(TypeExpression):
+class NamedType(TypeExpression, frozen=True):
     """`name=definition`, or a reference to a name that the query or the data defines."""
 
     name: str
     definition: TypeExpression | None = None
 
 
-@dataclass(frozen=True)
-class FieldType(Node):
+class FieldType(Node, frozen=True):
     name: str
     type: TypeExpression
 
 
-@dataclass(frozen=True)
-class RecordType(TypeExpression):
+class RecordType(TypeExpression, frozen=True):
     fields: tuple[FieldType, ...]
 
 
-@dataclass(frozen=True)
-class ArrayType(TypeExpression):
+class ArrayType(TypeExpression, frozen=True):
     element: TypeExpression
 
 
-@dataclass(frozen=True)
-class SetType(TypeExpression):
+class SetType(TypeExpression, frozen=True):
     element: TypeExpression
 
 
-@dataclass(frozen=True)
-class MapType(TypeExpression):
+class MapType(TypeExpression, frozen=True):
     key: TypeExpression
     value: TypeExpression
 
 
-@dataclass(frozen=True)
-class UnionType(TypeExpression):
+class UnionType(TypeExpression, frozen=True):
     members: tuple[TypeExpression, ...]
 
 
-@dataclass(frozen=True)
-class ErrorType(TypeExpression):
+class ErrorType(TypeExpression, frozen=True):
     inner: TypeExpression
 
 
 # Expressions
 
 
-class Expression(Node):
+class Expression(Node, frozen=True):
     pass
 
 
-@dataclass(frozen=True)
-class Literal(Expression):
+class Literal(Expression, frozen=True):
     """A primitive value. A string's text is its content; any other text is as typed, and may be out of range."""
 
     type: str  # string, int64, float64, bool, null, bytes, ip, net, time or duration
     text: str
 
 
-@dataclass(frozen=True)
-class TypeLiteral(Expression):
+class TypeLiteral(Expression, frozen=True):
     type: TypeExpression
 
 
-@dataclass(frozen=True)
-class Keyword(Expression):
+class Keyword(Expression, frozen=True):
     """A search term: true where `this` holds the value anywhere."""
 
     value: Literal | TypeLiteral
 
 
-@dataclass(frozen=True)
-class Pattern(Expression):
+class Pattern(Expression, frozen=True):
     """A regular expression or glob. It searches `this`, unless it follows `~`, opens `grep` or names pools."""
 
     regexp: str
-    glob: str | None = field(default=None, compare=False)
+    glob: str | None = None
+    spelling = ("span", "glob")
 
 
-@dataclass(frozen=True)
-class Name(Expression):
+class Name(Expression, frozen=True):
     """`this`, a constant, a type, a parameter, a variable, or else a field of `this`."""
 
     name: str
 
 
-@dataclass(frozen=True)
-class Dot(Expression):
+class Dot(Expression, frozen=True):
     value: Expression
     name: str
 
 
-@dataclass(frozen=True)
-class Index(Expression):
+class Index(Expression, frozen=True):
     value: Expression
     index: Expression
 
 
-@dataclass(frozen=True)
-class Slice(Expression):
+class Slice(Expression, frozen=True):
     value: Expression
     start: Expression | None
     stop: Expression | None
 
 
-@dataclass(frozen=True)
-class Unary(Expression):
+class Unary(Expression, frozen=True):
     operator: str  # ! -
     operand: Expression
 
 
-@dataclass(frozen=True)
-class Binary(Expression):
+class Binary(Expression, frozen=True):
     operator: str  # + - * / % == != < <= > >= in ~
     left: Expression
     right: Expression
 
 
-@dataclass(frozen=True)
-class Logical(Expression):
+class Logical(Expression, frozen=True):
     """Two or more operands, evaluated from the left. Flat, so that a long list of indicators is not a deep tree."""
 
     operator: str  # and or
     operands: tuple[Expression, ...]
 
 
-@dataclass(frozen=True)
-class Conditional(Expression):
+class Conditional(Expression, frozen=True):
     condition: Expression
     then: Expression
     otherwise: Expression
 
 
-@dataclass(frozen=True)
-class Call(Expression):
+class Call(Expression, frozen=True):
     """A function, aggregate, cast or user operator. `<t>(x)` is `cast(x, <t>)`, and `f"a{x}"` a sum of casts."""
 
     name: str
@@ -173,47 +171,39 @@ class Call(Expression):
     where: Expression | None = None
 
 
-@dataclass(frozen=True)
-class Spread(Node):
+class Spread(Node, frozen=True):
     value: Expression
 
 
-@dataclass(frozen=True)
-class Binding(Node):
+class Binding(Node, frozen=True):
     """A name for a value: a record's field, or a variable of `over`."""
 
     name: str
     value: Expression
 
 
-@dataclass(frozen=True)
-class RecordExpression(Expression):
+class RecordExpression(Expression, frozen=True):
     elements: tuple[Binding | Spread, ...]
 
 
-@dataclass(frozen=True)
-class ArrayExpression(Expression):
+class ArrayExpression(Expression, frozen=True):
     elements: tuple[Expression | Spread, ...]
 
 
-@dataclass(frozen=True)
-class SetExpression(Expression):
+class SetExpression(Expression, frozen=True):
     elements: tuple[Expression | Spread, ...]
 
 
-@dataclass(frozen=True)
-class Entry(Node):
+class Entry(Node, frozen=True):
     key: Expression
     value: Expression
 
 
-@dataclass(frozen=True)
-class MapExpression(Expression):
+class MapExpression(Expression, frozen=True):
     entries: tuple[Entry, ...]
 
 
-@dataclass(frozen=True)
-class Lateral(Expression):
+class Lateral(Expression, frozen=True):
     """`(over ... | ...)`: the values that a subquery gives for one input value. `over.body` is never None."""
 
     over: Over
@@ -222,29 +212,24 @@ class Lateral(Expression):
 # Declarations
 
 
-@dataclass(frozen=True)
-class Declaration(Node):
+class Declaration(Node, frozen=True):
     name: str
 
 
-@dataclass(frozen=True)
-class ConstDeclaration(Declaration):
+class ConstDeclaration(Declaration, frozen=True):
     value: Expression
 
 
-@dataclass(frozen=True)
-class TypeDeclaration(Declaration):
+class TypeDeclaration(Declaration, frozen=True):
     type: TypeExpression
 
 
-@dataclass(frozen=True)
-class FuncDeclaration(Declaration):
+class FuncDeclaration(Declaration, frozen=True):
     parameters: tuple[str, ...]
     body: Expression
 
 
-@dataclass(frozen=True)
-class OpDeclaration(Declaration):
+class OpDeclaration(Declaration, frozen=True):
     parameters: tuple[str, ...]
     body: Pipeline
 
@@ -252,73 +237,62 @@ class OpDeclaration(Declaration):
 # Operators
 
 
-class Operator(Node):
+class Operator(Node, frozen=True):
     pass
 
 
-@dataclass(frozen=True)
-class Pipeline(Operator):
+class Pipeline(Operator, frozen=True):
     """A whole query, a branch, a body, or a parenthesised scope."""
 
     operators: tuple[Operator, ...]
     declarations: tuple[Declaration, ...] = ()
 
 
-@dataclass(frozen=True)
-class Assignment(Node):
+class Assignment(Node, frozen=True):
     """`target:=value`. With no target the name comes from the value."""
 
     target: Expression | None
     value: Expression
 
 
-@dataclass(frozen=True)
-class SortKey(Node):
+class SortKey(Node, frozen=True):
     value: Expression
     descending: bool = False
 
 
-@dataclass(frozen=True)
-class Implied(Operator):
+class Implied(Operator, frozen=True):
     """A bare expression whose names decide its meaning: a user operator, a filter if Boolean, else a yield."""
 
     expression: Expression
 
 
-@dataclass(frozen=True)
-class Where(Operator):
+class Where(Operator, frozen=True):
     """`where`, `search`, or a bare search."""
 
     condition: Expression
 
 
-@dataclass(frozen=True)
-class Yield(Operator):
+class Yield(Operator, frozen=True):
     values: tuple[Expression, ...]
 
 
-@dataclass(frozen=True)
-class Cut(Operator):
+class Cut(Operator, frozen=True):
     assignments: tuple[Assignment, ...]
 
 
-@dataclass(frozen=True)
-class Put(Operator):
+class Put(Operator, frozen=True):
     assignments: tuple[Assignment, ...]
 
 
-@dataclass(frozen=True)
-class Rename(Operator):
+class Rename(Operator, frozen=True):
     assignments: tuple[Assignment, ...]
 
 
-@dataclass(frozen=True)
-class Drop(Operator):
+class Drop(Operator, frozen=True):
     fields: tuple[Expression, ...]
 
 
-@dataclass(frozen=True)
-class Summarize(Operator):
+class Summarize(Operator, frozen=True):
     """Each aggregate's value is a Call. One aggregate with no target and no keys gives a bare value.
 
     `even_if_empty` is `with -empty`: without keys, an input with no values still gives a result, as in SQL.
@@ -330,110 +304,93 @@ class Summarize(Operator):
     even_if_empty: bool = False
 
 
-@dataclass(frozen=True)
-class Sort(Operator):
+class Sort(Operator, frozen=True):
     keys: tuple[SortKey, ...] = ()
     reverse: bool = False
     nulls_first: bool = False
 
 
-@dataclass(frozen=True)
-class Top(Operator):
+class Top(Operator, frozen=True):
     limit: Expression | None = None
     fields: tuple[Expression, ...] = ()
     flush: bool = False
 
 
-@dataclass(frozen=True)
-class Head(Operator):
+class Head(Operator, frozen=True):
     count: Expression = Literal("int64", "1")
 
 
-@dataclass(frozen=True)
-class Tail(Operator):
+class Tail(Operator, frozen=True):
     count: Expression = Literal("int64", "1")
 
 
-@dataclass(frozen=True)
-class Uniq(Operator):
+class Uniq(Operator, frozen=True):
     count: bool = False
 
 
-@dataclass(frozen=True)
-class Pass(Operator):
+class Pass(Operator, frozen=True):
     pass
 
 
-@dataclass(frozen=True)
-class Fuse(Operator):
+class Fuse(Operator, frozen=True):
     pass
 
 
-@dataclass(frozen=True)
-class Shape(Operator):
+class Shape(Operator, frozen=True):
     pass
 
 
-@dataclass(frozen=True)
-class Sample(Operator):
+class Sample(Operator, frozen=True):
     value: Expression = Name("this")
 
 
-@dataclass(frozen=True)
-class Debug(Operator):
+class Debug(Operator, frozen=True):
     value: Expression = Name("this")
 
 
-@dataclass(frozen=True)
-class Assert(Operator):
+class Assert(Operator, frozen=True):
     """`text` is the condition as typed, which a failure quotes."""
 
     condition: Expression
-    text: str = field(compare=False)
+    text: str
+    spelling = ("span", "text")
 
 
-@dataclass(frozen=True)
-class Explode(Operator):
+class Explode(Operator, frozen=True):
     values: tuple[Expression, ...]
     type: TypeExpression
     target: Expression = Name("value")
 
 
-@dataclass(frozen=True)
-class Over(Operator):
+class Over(Operator, frozen=True):
     values: tuple[Expression, ...]
     variables: tuple[Binding, ...] = ()
     body: Pipeline | None = None
 
 
-@dataclass(frozen=True)
-class Fork(Operator):
+class Fork(Operator, frozen=True):
     """`fork (...)`, and `from (...)`, whose branches each open with a source or Pass."""
 
     branches: tuple[Pipeline, ...]
 
 
-@dataclass(frozen=True)
-class Case(Node):
+class Case(Node, frozen=True):
     """A branch of `switch`. The default has no value."""
 
     value: Expression | None
     body: Pipeline
 
 
-@dataclass(frozen=True)
-class Switch(Operator):
+class Switch(Operator, frozen=True):
     value: Expression | None
     cases: tuple[Case, ...]
 
 
-@dataclass(frozen=True)
-class Merge(Operator):
+class Merge(Operator, frozen=True):
     key: Expression
 
 
-@dataclass(frozen=True)
-class Join(Operator):
+class Join(Operator, frozen=True):
     """Joins the two branches before it. `join (right) on` is a Fork of Pass and `right`, then a Join."""
 
     style: str  # inner left right anti
@@ -442,13 +399,11 @@ class Join(Operator):
     assignments: tuple[Assignment, ...] = ()
 
 
-@dataclass(frozen=True)
-class Output(Operator):
+class Output(Operator, frozen=True):
     name: str
 
 
-@dataclass(frozen=True)
-class Load(Operator):
+class Load(Operator, frozen=True):
     pool: str
     branch: str | None = None
     author: str | None = None
@@ -456,12 +411,11 @@ class Load(Operator):
     meta: str | None = None
 
 
-class Source(Operator):
+class Source(Operator, frozen=True):
     """Where a source is given by a Name, that is a bare word: a string constant if one is declared, else itself."""
 
 
-@dataclass(frozen=True)
-class Pool(Source):
+class Pool(Source, frozen=True):
     """`from name@commit:meta tap`. The lake's own metadata, as in `from :pools`, has no name."""
 
     name: str | Name | Pattern | None
@@ -470,22 +424,19 @@ class Pool(Source):
     tap: bool = False
 
 
-@dataclass(frozen=True)
-class Table(Source):
+class Table(Source, frozen=True):
     """SQL's `FROM name`: the pool of that name if there is one, else the input's values of that named type."""
 
     name: str
 
 
-@dataclass(frozen=True)
-class File(Source):
+class File(Source, frozen=True):
     path: str | Name
     format: str | None = None
     order: tuple[SortKey, ...] = ()
 
 
-@dataclass(frozen=True)
-class Get(Source):
+class Get(Source, frozen=True):
     url: str | Name
     format: str | None = None
     order: tuple[SortKey, ...] = ()

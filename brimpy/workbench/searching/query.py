@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from itertools import takewhile
 
@@ -167,7 +167,7 @@ def _pipeline_of(pin: Pin) -> tree.Pipeline:
                 text = f"where {pin.field}>={pin.start} and {pin.field}<{pin.end}"
             case FragmentPin():
                 text = pin.text
-        return transform(Draft.of(text).pipeline, lambda node: replace(node, span=None))
+        return transform(Draft.of(text).pipeline, lambda node: node.changed(span=None))
     except QueryError as error:
         raise BrimpyError(f"In the pin “{text}”: {error.message}") from error
 

@@ -1,7 +1,6 @@
 """Suricata's events as Zeek's logs, converted once for the many queries behind the findings and the pages."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import partial
 from itertools import chain
 
@@ -30,7 +29,7 @@ def batches_of(query: Query, facts: PoolFacts, cancellation: Cancellation) -> It
     if not conversions:
         return query.batches(cancellation)
     spools = [_converted(query.with_text(text), facts, cancellation) for text in conversions]
-    rest = replace(pipeline, operators=pipeline.operators[1:])
+    rest = pipeline.changed(operators=pipeline.operators[1:])
     return run_query(rest, Catalog(StreamSource(lambda _: chain(*spools))), cancellation)
 
 

@@ -54,25 +54,25 @@ class Grammar:
             terminal.name: terminal.pattern.to_regexp() + (WORD_END if terminal.pattern.value.isalpha() else "")
             for terminal in quoted
         } | TERMINALS
-        self._candidates: dict[int, list[str]] = {}
-        self._compiled: dict[str, re.Pattern[str] | Rule] = {}
+        self.candidates = functools.cache(self._candidates)
+        self.terminal = functools.cache(self._terminal)
         self.advance = functools.lru_cache(_STEPS_REMEMBERED)(self._advance)
 
     def start(self, rule: str) -> Stack:
         return (self._table.start_states[rule],)
 
-    def candidates(self, stack: Stack) -> list[str]:
-        """The terminals that may come next, best first."""
-        state = stack[-1]
-        if state not in self._candidates:
-            self._candidates[state] = [name for name in self._terminals if name in self._table.states[state]]
-        return self._candidates[state]
+    def _candidates(self, state: int, letter: str | None = None) -> list[str]:
+        """The terminals that may come next, best first. Quoted ones that start with another letter are left out."""
+        return [
+            name
+            for name in self._terminals
+            if name in self._table.states[state]
+            and (letter is None or name not in self.quoted or self.quoted[name][0].lower() == letter)
+        ]
 
-    def terminal(self, name: str) -> re.Pattern[str] | Rule:
-        if name not in self._compiled:
-            terminal = self._terminals[name]
-            self._compiled[name] = re.compile(terminal) if isinstance(terminal, str) else terminal
-        return self._compiled[name]
+    def _terminal(self, name: str) -> re.Pattern[str] | Rule:
+        terminal = self._terminals[name]
+        return re.compile(terminal) if isinstance(terminal, str) else terminal
 
     def _advance(self, stack: Stack, terminal: str) -> Stack | None:
         """The stack after a terminal, or None if it is out of place. lark's own step would build a tree as it went."""

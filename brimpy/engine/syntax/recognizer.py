@@ -5,7 +5,8 @@ Each rule is matched at most once at each position, so time grows in step with t
 
 import re
 from collections.abc import Generator, Iterator
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from brimpy.engine.syntax.errors import MAXIMUM_DEPTH, too_deep
 from brimpy.engine.syntax.grammar import END, Stack, grammar
@@ -19,8 +20,7 @@ _MAXIMUM_OPEN = 6 * MAXIMUM_DEPTH
 _BLANK = re.compile(BLANK)
 
 
-@dataclass(frozen=True, slots=True)
-class Match:
+class Match(Struct, frozen=True, gc=False):
     """A terminal's place in the text. One that stands for a rule has that rule's terminals as its parts."""
 
     terminal: str
@@ -29,10 +29,11 @@ class Match:
     parts: tuple["Match", ...] = ()
 
 
-@dataclass(slots=True)
-class _Step:
+class _Step(Struct):
     stack: Stack
     match: Match
+    position: int
+    """Where the next terminal would start."""
     untried: Iterator[str]
 
 
@@ -76,55 +77,57 @@ class Recognizer:
         return {
             name
             for stack in self._stacks_at_farthest
-            for name in self._grammar.candidates(stack)
+            for name in self._grammar.candidates(stack[-1])
             if self._grammar.advance(stack, name)
         }
 
     def _search(self, rule: str, start: int) -> _Search:
-        path = [self._step(self._grammar.start(rule), Match(rule, start, start))]
+        terminal_named, advance = self._grammar.terminal, self._grammar.advance
+        path = [self._step(self._grammar.start(rule), Match(rule, start, start), start)]
         visited: set[tuple[Stack, int]] = set()
         while path:
             step = path[-1]
-            position = self._skip_blank(step.match.end)
-            self._note_progress(step.stack, position)
+            position = step.position
             for name in step.untried:
-                terminal = self._grammar.terminal(name)
+                terminal = terminal_named(name)
                 if isinstance(terminal, Rule):
                     self._peeking += terminal.use != "take"
                     end, parts = _use(terminal, position, (yield terminal.name, position))
                     self._peeking -= terminal.use != "take"
+                elif found := terminal.match(self.text, position):
+                    end, parts = found.end(), ()
                 else:
-                    found = terminal.match(self.text, position)
-                    end, parts = found.end() if found else None, ()
-                if end is None or not (stack := self._grammar.advance(step.stack, name)) or (stack, end) in visited:
+                    continue
+                if end is None or not (stack := advance(step.stack, name)) or (stack, end) in visited:
                     continue
                 visited.add((stack, end))
                 place = (position, end) if end > position else (step.match.end, step.match.end)
-                path.append(self._step(stack, Match(name, *place, parts)))
+                path.append(self._step(stack, Match(name, *place, parts), self._skip_blank(end)))
                 break
             else:
-                if self._grammar.advance(step.stack, END):
-                    return Match(rule.upper(), start, step.match.end, tuple(taken.match for taken in path[1:]))
+                if advance(step.stack, END):
+                    return Match(rule.upper(), start, step.match.end, tuple([taken.match for taken in path[1:]]))
                 path.pop()
         return None
 
-    def _step(self, stack: Stack, match: Match) -> _Step:
+    def _step(self, stack: Stack, match: Match, position: int) -> _Step:
         if len(stack) > _MAXIMUM_OPEN:
             raise too_deep(Span(match.start, match.end))
-        return _Step(stack, match, iter(self._grammar.candidates(stack)))
+        if position >= self.farthest and not self._peeking:
+            self._note_progress(stack, position)
+        letter = self.text[position : position + 1]
+        candidates = self._grammar.candidates(stack[-1], letter.lower() if letter.isascii() else None)
+        return _Step(stack, match, position, iter(candidates))
 
     def _skip_blank(self, position: int) -> int:
         blank = _BLANK.match(self.text, position)
         return blank.end() if blank else position
 
     def _note_progress(self, stack: Stack, position: int) -> None:
-        if self._peeking:
-            return
         if position > self.farthest:
             self.farthest = position
             self._stacks_at_farthest.clear()
-        if position == self.farthest:
-            self._stacks_at_farthest.add(stack)
+        self._stacks_at_farthest.add(stack)
 
 
 def _use(rule: Rule, position: int, match: Match | None) -> tuple[int | None, tuple[Match, ...]]:

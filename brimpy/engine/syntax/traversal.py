@@ -35,8 +35,9 @@ def check_depth(node: Node) -> None:
     level = [node]
     for _ in range(MAXIMUM_DEPTH):
         level = [child for parent in level for child in children(parent)]
-    if level:
-        raise too_deep(level[0].span)
+        if not level:
+            return
+    raise too_deep(level[0].span)
 
 
 def map_children(node: N, rewrite: Callable[[Any], Node]) -> N:

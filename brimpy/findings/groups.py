@@ -4,7 +4,7 @@ A query either selects records, which are then grouped by their source, or ends 
 case a second query gathers the details, for just the groups that passed.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -77,7 +77,7 @@ class Grouping:
     def groups(self) -> list[Group]:
         if not self.aggregates:
             return [self._group(row, MISSING) for row in self._details([])]
-        rows = self._site.ask(f"{self._draft.text}\n| head {MOST_GROUPS}")
+        rows = self._ask(*self._draft.operators, tree.Head(_integer(MOST_GROUPS)))
         passed = {tuple(row.field(*path) or MISSING for path in self._key_paths): row for row in rows}
         if not passed:
             return []
@@ -125,20 +125,33 @@ class Grouping:
 
     def _details(self, filters: Sequence[tree.Where], uids: str = "collect") -> list[Value]:
         sampled = {f"sample{at}": name for at, name in enumerate(self._fields) if name not in (*self._ends, "count")}
-        aggregates = [
-            f"count:=count(), first:=min(ts), last:=max(ts), uids:={uids}(uid)",
-            *(f"{end}:=union({to_text(expression)})" for end, expression in self._ends.items()),
-            *(f"{label}:=union({to_text(field_expression(path_of(name)))})" for label, name in sampled.items()),
-        ]
-        keys = ", ".join(f"key{at}:={to_text(expression)}" for at, expression in enumerate(self._keys))
-        trimmed = [
-            *([f"uids:=uids[0:{2 * MOST_UIDS}]"] if uids == "collect" else []),
-            *(f"{label}_size:=len({label}), {label}:=[...{label}][0:{2 * MOST_LISTED}]" for label in sampled),
-        ]
-        most = MOST_GROUPS * (_ROOM_FOR_OTHERS if self.aggregates else 1)
-        text = f"summarize {', '.join(aggregates)}{f' by {keys}' if keys else ''} | sort -r count | head {most}"
-        steps = [self._selection_text, *map(to_text, filters), text, *(f"put {each}" for each in trimmed)]
-        return self._site.ask("\n| ".join(steps))
+        gathered = {**self._ends, **{label: field_expression(path_of(name)) for label, name in sampled.items()}}
+        aggregates = {
+            "count": _call("count"),
+            "first": _call("min", tree.Name("ts")),
+            "last": _call("max", tree.Name("ts")),
+            "uids": _call(uids, tree.Name("uid")),
+            **{label: _call("union", expression) for label, expression in gathered.items()},
+        }
+        keys = {f"key{at}": expression for at, expression in enumerate(self._keys)}
+        trimmed: dict[str, tree.Expression] = {}
+        if uids == "collect":
+            trimmed["uids"] = _first(2 * MOST_UIDS, tree.Name("uids"))
+        for label in sampled:
+            trimmed[f"{label}_size"] = _call("len", tree.Name(label))
+            trimmed[label] = _first(2 * MOST_LISTED, tree.ArrayExpression((tree.Spread(tree.Name(label)),)))
+        return self._ask(
+            *self._selection,
+            *filters,
+            tree.Summarize(_assignments(aggregates), _assignments(keys)),
+            tree.Sort((tree.SortKey(tree.Name("count")),), reverse=True),
+            tree.Head(_integer(MOST_GROUPS * (_ROOM_FOR_OTHERS if self.aggregates else 1))),
+            tree.Put(_assignments(trimmed)) if trimmed else tree.Pass(),
+        )
+
+    def _ask(self, *operators: tree.Operator) -> list[Value]:
+        """With the detection's declarations. On a small pool, parsing its text would take longer than running it."""
+        return self._site.ask(self._draft.pipeline.changed(operators=operators))
 
     def _key_of(self, row: Value) -> tuple[Value, ...]:
         return tuple(value_at(row, f"key{at}") for at in range(len(self._keys)))
@@ -163,6 +176,22 @@ class Grouping:
             uids=tuple(dict.fromkeys(_data_of(value_at(row, "uids"), types.STRING))),
             samples=samples,
         )
+
+
+def _call(function: str, *arguments: tree.Expression) -> tree.Call:
+    return tree.Call(function, arguments)
+
+
+def _integer(number: int) -> tree.Literal:
+    return tree.Literal("int64", str(number))
+
+
+def _first(count: int, items: tree.Expression) -> tree.Slice:
+    return tree.Slice(items, _integer(0), _integer(count))
+
+
+def _assignments(values: Mapping[str, tree.Expression]) -> tuple[tree.Assignment, ...]:
+    return tuple(tree.Assignment(tree.Name(name), value) for name, value in values.items())
 
 
 def _literal(value: Value) -> tree.Literal | None:

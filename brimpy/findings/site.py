@@ -10,6 +10,7 @@ from ipaddress import IPv4Network, IPv6Network
 import msgspec
 
 from brimpy.engine.library.eve import logs_from, reading_eve
+from brimpy.engine.syntax import tree
 from brimpy.model import types
 from brimpy.model.addresses import ip_to_python
 from brimpy.model.rows import string_at
@@ -17,6 +18,7 @@ from brimpy.model.values import Value, to_values
 from brimpy.model.vectors import Vector
 
 Ask = Callable[[str], Iterable[Vector]]
+AskTextOrTree = Callable[[str | tree.Pipeline], Iterable[Vector]]
 
 _NEVER_OUTSIDE = "0.0.0.0/8 100.64.0.0/10 127.0.0.0/8 169.254.0.0/16 224.0.0.0/3 ::/127 fe80::/10 ff00::/8"
 _WORD = re.compile(r"\b\w+\b")
@@ -46,7 +48,7 @@ class Site:
     Lists come from the whole pool: a look-up from before the pinned hour still explains a connection.
     """
 
-    def __init__(self, ask: Ask, ask_whole: Ask, home: Sequence[IPv4Network | IPv6Network]) -> None:
+    def __init__(self, ask: AskTextOrTree, ask_whole: Ask, home: Sequence[IPv4Network | IPv6Network]) -> None:
         self._ask = ask
         self._ask_whole = ask_whole
         self._home = home
@@ -60,8 +62,8 @@ class Site:
         self._logs_from_eve = logs_from({string_at(row, "event_type") for row in events}) if events else []
         self.logs.update(self._logs_from_eve)
 
-    def ask(self, text: str) -> list[Value]:
-        return list(_values(self._ask(text)))
+    def ask(self, pipeline: tree.Pipeline) -> list[Value]:
+        return list(_values(self._ask(pipeline)))
 
     def subject_of(self, sources: Sequence[bytes], destinations: Sequence[bytes]) -> bytes:
         """The host that a finding is listed under: the one that acted, unless that is outside and its peer is not."""

@@ -61,7 +61,7 @@ class LazyLake:
 
 @dataclass(frozen=True)
 class Query:
-    """A search on a lake. Use `lake`, `filtered`, `batches` and `values` only on a background thread.
+    """A search on a lake. Use `lake`, `filtered`, `batches`, `run` and `values` only on a background thread.
 
     `staging` names an import in progress, whose records so far are read too. `may_write` is set only when the user has
     just pressed Run. A query that is refreshed, restored or derived must not load its records again.
@@ -110,7 +110,9 @@ class Query:
 
     def program(self) -> tree.Pipeline:
         """The whole query: the text's `from` if it has one, the pins, then the rest. Positions refer to the text."""
-        typed = Draft.of(self.search.text).pipeline
+        return self._under_pins(Draft.of(self.search.text).pipeline)
+
+    def _under_pins(self, typed: tree.Pipeline) -> tree.Pipeline:
         opening = 1 if typed.operators and has_source(typed.operators[0]) else 0
         pins = self.search.pins[len(self.search.before_scan.pins) :]
         pinned = [_pipeline_of(pin) for pin in pins if not pin.disabled]
@@ -121,7 +123,11 @@ class Query:
         return tree.Pipeline(operators or (tree.Pass(),), tuple(declarations))
 
     def batches(self, cancellation: Cancellation) -> Iterator[Vector]:
-        program = self.program()
+        return self.run(Draft.of(self.search.text).pipeline, cancellation)
+
+    def run(self, pipeline: tree.Pipeline, cancellation: Cancellation) -> Iterator[Vector]:
+        """The batches of a query that takes the text's place, under the same pins."""
+        program = self._under_pins(pipeline)
         if writes(program) and not self.may_write:
             raise BrimpyError("This query loads records into a pool, so it runs only when you press Run.")
         if pin := self.search.scan:

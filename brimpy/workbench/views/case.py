@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import partial, wraps
 from typing import ParamSpec, TypeVar
 
+from brimpy.engine.syntax import tree
 from brimpy.model.rows import address_at, path_of, string_at
 from brimpy.model.values import Value, to_values
 from brimpy.model.vectors import Vector
@@ -49,9 +50,9 @@ class Case:
         """A query on Zeek's logs also runs on a pool of Suricata's events."""
         return self.run(self.facts.of_logs(text))
 
-    def run(self, text: str) -> Iterator[Vector]:
+    def run(self, asked: str | tree.Pipeline) -> Iterator[Vector]:
         """A query just as it is written."""
-        return batches_of(self.query.with_text(text), self.facts, self.cancellation)
+        return batches_of(asked, self.query, self.facts, self.cancellation)
 
     @property
     def home(self) -> Networks:

@@ -20,14 +20,14 @@ from brimpy.workbench.searching.query import Query
 _MEMORY_PER_LOG = 32 << 20
 
 
-def batches_of(query: Query, facts: PoolFacts, cancellation: Cancellation) -> Iterator[Vector]:
-    """As `query.batches`. One that begins with `as_zeek(...)` reads the logs as an earlier query left them."""
-    if not facts.is_eve:
-        return query.batches(cancellation)
-    pipeline = Draft.of(query.search.text).pipeline
-    conversions = _conversions_for(pipeline)
+def batches_of(
+    asked: str | tree.Pipeline, query: Query, facts: PoolFacts, cancellation: Cancellation
+) -> Iterator[Vector]:
+    """Under the pins of `query`. What begins with `as_zeek(...)` reads the logs as an earlier query left them."""
+    pipeline = Draft.of(asked).pipeline if isinstance(asked, str) else asked
+    conversions = _conversions_for(pipeline) if facts.is_eve else []
     if not conversions:
-        return query.batches(cancellation)
+        return query.with_text("").run(pipeline, cancellation)
     spools = [_converted(query.with_text(text), facts, cancellation) for text in conversions]
     rest = pipeline.changed(operators=pipeline.operators[1:])
     return run_query(rest, Catalog(StreamSource(lambda _: chain(*spools))), cancellation)

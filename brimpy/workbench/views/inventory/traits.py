@@ -229,7 +229,7 @@ def all_traits(
     distinct = list(dict.fromkeys(texts.values()))
 
     def ask(text: str) -> list[Value]:
-        return [row for batch in batches_of(query.with_text(text), facts, cancellation) for row in to_values(batch)]
+        return [row for batch in batches_of(text, query, facts, cancellation) for row in to_values(batch)]
 
     answers = ordered_map(ask, distinct)
     rows = dict(zip(distinct, answers, strict=True))

@@ -1,6 +1,6 @@
 """Suricata's events in the form of Zeek's logs, so that one query serves both. resources/eve.yaml has the rules."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from functools import cache
 from importlib.resources import files
 
@@ -9,6 +9,7 @@ import msgspec
 from brimpy.engine.drafts import Draft, condition_of, has_source
 from brimpy.engine.syntax import tree
 from brimpy.engine.syntax.errors import QueryError
+from brimpy.engine.syntax.parser import parse
 from brimpy.engine.syntax.traversal import walk
 from brimpy.errors import BrimpyError
 
@@ -74,8 +75,23 @@ def as_zeek(*logs: str) -> str:
         raise BrimpyError(f'as_zeek() cannot give "{unknown[0]}", only {", ".join(logs_from())}')
     rules = [rule for rule in _rules().rules if rule.log in logs or not logs]
     kept = f"_path in [{_listed(logs)}]" if logs else not_converted()
-    branches = "".join(f"\n=> {query}" for query in (kept, *(rule.query for rule in rules)))
-    return f"{_rules().functions}\nfork ({branches}\n)"
+    return f"{_rules().functions}\n{_fork([kept, *(rule.query for rule in rules)])}"
+
+
+def conversion_to(log: str) -> tree.Pipeline:
+    """`as_zeek(log)` for events alone. It passes no records on whole, and so reads only the fields that it uses."""
+    fork = parse(_fork([rule.query for rule in _rules().rules if rule.log == log]))
+    return fork.changed(declarations=_functions())
+
+
+@cache
+def _functions() -> tuple[tree.Declaration, ...]:
+    return parse(f"{_rules().functions}\npass").declarations
+
+
+def _fork(queries: Iterable[str]) -> str:
+    branches = "".join(f"\n=> {query}" for query in queries)
+    return f"fork ({branches}\n)"
 
 
 def not_converted() -> str:

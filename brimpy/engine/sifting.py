@@ -13,7 +13,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from brimpy.engine.expressions.base import Constant, Demand, Expression, Field
+from brimpy.engine.expressions.base import Constant, Context, Demand, Expression, Field, demand_of
 from brimpy.engine.expressions.logic import And, Not, Or
 from brimpy.engine.expressions.membership import In
 from brimpy.engine.expressions.search import KeywordSearch, NetworkSearch, ValueSearch, contains_text, leaf_names
@@ -23,6 +23,7 @@ from brimpy.model import arrays
 from brimpy.model.addresses import ip_to_packed
 from brimpy.model.arrays import Mask
 from brimpy.model.codes import Codes, first_seen
+from brimpy.model.distinct import distinct
 from brimpy.model.types import IP, NET, STRING, RecordType, Type
 from brimpy.model.vectors import Path, Vector, indexed
 
@@ -43,6 +44,13 @@ def sifted(request: ScanRequest, values: Undecoded) -> Vector:
         elif () in fields:
             values = values.select(np.flatnonzero(request.passing(values.decoded(tested))))
         return values.decoded(fields | tested)
+    if request.ranking and len(values) > request.ranking.limit and () not in demand_of(request.ranking.keys):
+        frame = Context().frame(values.decoded(demand_of(request.ranking.keys)))
+        winners = request.ranking.winners([key.evaluate(frame) for key in request.ranking.keys])
+        return values.select(np.sort(winners)).decoded(fields)
+    if request.sampling and () not in demand_of(request.sampling.keys):
+        frame = Context().frame(values.decoded(demand_of(request.sampling.keys)))
+        return values.select(distinct(request.sampling.kinds(frame, *values.types()), len(values))[1]).decoded(fields)
     if request.last is not None:
         return values.select(np.arange(len(values))[-request.last :]).decoded(fields)
     if not request.values:

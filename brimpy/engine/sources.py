@@ -4,14 +4,20 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
-from brimpy.engine.expressions.base import EVERYTHING, Context, Demand, Expression
+import numpy as np
+
+from brimpy.engine.expressions.base import EVERYTHING, Context, Demand, Expression, Frame
 from brimpy.engine.expressions.logic import holds
+from brimpy.engine.failures import is_null
 from brimpy.engine.ordering import Direction, order_from_end, sort_order
+from brimpy.engine.records import is_record
 from brimpy.engine.syntax import tree
 from brimpy.errors import BrimpyError
 from brimpy.model.arrays import Mask, Rows
-from brimpy.model.types import NULL
-from brimpy.model.vectors import Path, Vector, nulls
+from brimpy.model.combine import overlay
+from brimpy.model.types import NULL, TYPE, Type
+from brimpy.model.values import column_of
+from brimpy.model.vectors import Path, Vector, indexed, nulls
 from brimpy.runtime.concurrency import Cancellation, map_batches
 
 
@@ -30,6 +36,19 @@ class Ranking:
 
 
 @dataclass(frozen=True)
+class Sampling:
+    """Of the records that have the same type and keys, only the first is wanted."""
+
+    keys: tuple[Expression, ...]
+
+    def kinds(self, frame: Frame, found: Sequence[Type], ids: Rows) -> list[Vector]:
+        """What tells rows apart, given their `row_types`. Of a record, the frame need have only what the keys read."""
+        others = np.flatnonzero(~is_record(frame.this) | is_null(frame.this))
+        own_values = overlay(nulls(NULL, len(frame)), others, frame.this.select(others))
+        return [indexed(column_of(TYPE, found), ids), own_values, *(key.evaluate(frame) for key in self.keys)]
+
+
+@dataclass(frozen=True)
 class ScanRequest:
     """What the rest of the query needs from a source. Only `filter` binds it; the rest is leave to do less."""
 
@@ -45,6 +64,8 @@ class ScanRequest:
     """Only so many rows at the end will be read."""
     ranking: Ranking | None = None
     """Rows that cannot be among its winners may be left out."""
+    sampling: Sampling | None = None
+    """Rows that are of the same kind as an earlier one may be left out."""
     values: Demand = EVERYTHING
     """Of the other `fields` only the types matter, so those that are `opaque` may come as nulls."""
     cancellation: Cancellation = field(default_factory=Cancellation)
@@ -80,6 +101,8 @@ class Source(ABC):
     order: SourceOrder | None = None
     has_threads = False
     """Whether it keeps the processor's cores busy by itself."""
+    is_repeatable = False
+    """Whether any number of scans, even at once, give the same rows, and cost little if they ask for little."""
 
     @abstractmethod
     def scan(self, request: ScanRequest) -> Iterator[Vector]: ...

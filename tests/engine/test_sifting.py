@@ -48,6 +48,10 @@ QUERIES = [
     "count() by typeof(this)",
     "count() by has(id.orig_h), kind(kind), route:=has(routes.a)",
     "cut uid, host",
+    "sort -r uid | head 2",
+    "sort id.resp_p | tail 3",
+    "sample",
+    "any(this), fuse(this) by secure:=id.resp_p==443",
 ]
 
 

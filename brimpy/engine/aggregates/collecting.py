@@ -126,7 +126,7 @@ def _running(is_set: bool, size: int, entries: Entries) -> Vector:
     return overlay(nulls(types.NULL, size), filled, collected)
 
 
-@aggregate("any", Firsts(), order_matters=True)
+@aggregate("any", Firsts(), order_matters=True, by_samples=True)
 def any_value(size: int, firsts: Entries) -> Vector:
     """any(any) -> any
 
@@ -195,7 +195,7 @@ def distinct_count(size: int, values: Entries) -> Vector:
     return Column(types.UINT64, pa.array(np.bincount(values.groups, minlength=size).astype(np.uint64)))
 
 
-@aggregate("fuse", DistinctTypes(), order_matters=True, grows=True)
+@aggregate("fuse", DistinctTypes(), order_matters=True, grows=True, by_samples=True)
 def fused_type(size: int, found: Entries) -> Vector:
     """fuse(any) -> type
 

@@ -74,6 +74,8 @@ class Aggregate:
     help: str
     grows: bool
     """Its result holds the values, so each row of a running one may be as large as the input."""
+    by_samples: bool
+    """Of a group's records that have the same type, only the first counts."""
     running: Callable[..., Vector] | None
     """`finish` for running results, from entries that are not accumulated, where that is less work."""
 
@@ -86,12 +88,15 @@ def aggregate(
     *reducers: Reducer,
     order_matters: bool = False,
     grows: bool = False,
+    by_samples: bool = False,
     running: Callable[..., Vector] | None = None,
 ) -> Callable[[Callable[..., Vector]], Callable[..., Vector]]:
     """Registers the decorated function as an aggregate's `finish`, and its docstring as the help."""
 
     def register(finish: Callable[..., Vector]) -> Callable[..., Vector]:
-        AGGREGATES[name] = Aggregate(name, reducers, finish, order_matters, finish.__doc__ or "", grows, running)
+        AGGREGATES[name] = Aggregate(
+            name, reducers, finish, order_matters, finish.__doc__ or "", grows, by_samples, running
+        )
         return finish
 
     return register

@@ -105,6 +105,11 @@ class Expression(Struct, frozen=True, eq=False, dict=True):
         return any(child.stateful for child in self.children)
 
     @cached_property
+    def repeatable(self) -> bool:
+        """It is sure to give a row the same value a moment later, which `now()` is not."""
+        return all(child.repeatable for child in self.children)
+
+    @cached_property
     def grows(self) -> bool:
         """Each row's value may hold all that came before, as that of a running `collect` does."""
         return any(child.grows for child in self.children)

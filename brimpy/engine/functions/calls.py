@@ -29,6 +29,10 @@ class Call(Expression, frozen=True):
         return self.function.pure and all(argument.fixed for argument in self.arguments)
 
     @cached_property
+    def repeatable(self) -> bool:
+        return self.function.pure and all(argument.repeatable for argument in self.arguments)
+
+    @cached_property
     def stateful(self) -> bool:
         return self.function.random or any(argument.stateful for argument in self.arguments)
 
@@ -46,7 +50,7 @@ class UserFunction:
 class UserCall(Expression, frozen=True):
     function: UserFunction
     arguments: tuple[Expression, ...]
-    fixed = False
+    fixed = repeatable = False
 
     def evaluate(self, frame: Frame) -> Vector:
         assert self.function.body is not None

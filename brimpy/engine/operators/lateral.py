@@ -169,7 +169,7 @@ class Lateral(Expression, frozen=True):
     """A subquery as a value: null if it gives nothing, the value if it gives one, else an array."""
 
     over: Over
-    fixed = False
+    fixed = repeatable = False
 
     @cached_property
     def demand(self) -> Demand:

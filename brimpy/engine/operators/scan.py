@@ -16,14 +16,18 @@ class Scan(Operator, frozen=True):
     source: Source
     request: ScanRequest = field(default_factory=ScanRequest)
 
+    @property
+    def is_repeatable(self) -> bool:
+        return self.source.is_repeatable and (self.request.filter is None or self.request.filter.repeatable)
+
     def requesting(self, **changes: Any) -> "Scan":
         return self.changed(request=replace(self.request, **changes))
 
     def run(self, inputs: list[Stream], context: Context) -> list[Stream]:
-        return [self._scan(context)]
+        return [self.batches(context)]
 
-    def _scan(self, context: Context) -> Stream:
-        yield from self.source.scan(replace(self.request, cancellation=context.cancellation))
+    def batches(self, context: Context) -> Stream:
+        yield from filter(len, self.source.scan(replace(self.request, cancellation=context.cancellation)))
 
 
 class Load(StreamOperator, frozen=True):

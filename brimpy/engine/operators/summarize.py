@@ -1,7 +1,7 @@
 """`summarize`: aggregates by group."""
 
 from collections.abc import Iterable, Iterator
-from itertools import islice
+from itertools import chain, islice
 
 import numpy as np
 import pyarrow as pa
@@ -13,6 +13,7 @@ from brimpy.engine.aggregates.registry import Entries
 from brimpy.engine.expressions.base import Context, Demand, Expression, Frame
 from brimpy.engine.failures import is_quiet, may_fail
 from brimpy.engine.operators.base import Produced, SegmentedOperator, Stream, StreamOperator
+from brimpy.engine.operators.scan import Scan
 from brimpy.model import arrays
 from brimpy.model.arrays import Rows
 from brimpy.model.combine import split
@@ -86,6 +87,25 @@ class Summarize(SegmentedOperator, frozen=True):
 
     def needs_order(self, wanted: bool) -> bool:
         return self.stateful or any(aggregation.aggregate.order_matters for aggregation in self.aggregations)
+
+
+class SummarizeWithSamples(StreamOperator, frozen=True):
+    """A `summarize` in two halves, so that only a few of its input's records need be read whole."""
+
+    samples: Scan
+    of_samples: Summarize
+    of_input: Summarize
+
+    def process(self, batches: Stream, context: Context) -> Stream:
+        # The samples have the first row of every group, and so settle the groups' order.
+        first = self.of_samples.partials(self.samples.batches(context), context)
+        return self.of_input.results(chain(first, self.of_input.partials(batches, context)), context)
+
+    def needs(self, wanted: Demand) -> Demand:
+        return self.of_input.needs(wanted)
+
+    def needs_order(self, wanted: bool) -> bool:
+        return self.of_input.needs_order(wanted)
 
 
 class IfEmpty(StreamOperator, frozen=True):

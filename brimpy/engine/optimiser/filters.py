@@ -23,12 +23,17 @@ def _push(before: Operator, after: Operator) -> Sequence[Operator] | None:
         return None
     if isinstance(after, Filter) and not after.reports_errors and not after.stateful:
         return (_filtered(before, after.condition),)
-    if isinstance(after, Fork):
-        # A row that every branch would turn away at its first test need not be read.
-        openers = [branch[0] for branch in after.branches if branch and isinstance(branch[0], Filter)]
-        if len(openers) == len(after.branches) and not any(opener.stateful for opener in openers):
-            return _filtered(before, Or(tuple(_Unrejected(_terms(opener.condition)[0]) for opener in openers))), after
+    if isinstance(after, Fork) and not before.is_repeatable:  # Otherwise each branch gets a scan of its own.
+        return narrowed_for(before, after.branches), after
     return None
+
+
+def narrowed_for(scan: Scan, branches: Sequence[Plan]) -> Scan:
+    """A row that every branch would turn away at its first test need not be read."""
+    openers = [branch[0] for branch in branches if branch and isinstance(branch[0], Filter)]
+    if len(openers) < len(branches) or any(opener.stateful for opener in openers):
+        return scan
+    return _filtered(scan, Or(tuple(_Unrejected(_terms(opener.condition)[0]) for opener in openers)))
 
 
 class _Unrejected(Expression, frozen=True):

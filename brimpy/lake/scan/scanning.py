@@ -13,7 +13,6 @@ import numpy as np
 import pyarrow as pa
 
 from brimpy.engine.access import field_at
-from brimpy.engine.expressions.base import Field
 from brimpy.engine.sorting import Ordering, merge_batches, sort_batches
 from brimpy.engine.sources import ScanRequest, Source, SourceOrder
 from brimpy.formats.zst.manifest import project
@@ -21,9 +20,9 @@ from brimpy.formats.zst.reading import numbers_in
 from brimpy.lake.history.keys import direction_of, partitions
 from brimpy.lake.history.lineage import HALF, LOWER_HALF, Identities
 from brimpy.lake.history.metadata import DataObject, Pool
+from brimpy.lake.scan.contenders import contenders
 from brimpy.lake.scan.groups import Budget, GroupFinder, GroupScan, OverBudget, Tally
 from brimpy.lake.scan.objects import ObjectFile, ObjectStore
-from brimpy.lake.scan.ranking import MOST_WINNERS, contenders
 from brimpy.model import arrays
 from brimpy.model.arrays import Rows
 from brimpy.model.combine import BATCH_ROWS, concat, interleave
@@ -46,7 +45,7 @@ Located = tuple[Vector, Identities]
 class PoolSource(Source):
     """`entries` come oldest first, which decides between equal keys."""
 
-    has_threads = True
+    has_threads = is_repeatable = True
 
     def __init__(
         self, store: ObjectStore, pool: Pool, entries: Sequence[DataObject], tally: Tally | None = None
@@ -71,14 +70,9 @@ class PoolSource(Source):
             yield from self._in_order(finder, [numbers[entry.id] for entry in overlapping])
 
     def _finder(self, request: ScanRequest) -> GroupFinder:
-        if (ranking := request.ranking) is None or ranking.limit > MOST_WINNERS:
-            return GroupFinder(request, self.tally)
-        # The sort is stable, so the pool's key settles its ties.
-        key = self.pool.key
-        ranking = replace(
-            ranking, keys=(*ranking.keys, Field(key.path)), directions=(*ranking.directions, direction_of(key))
-        )
-        return GroupFinder(request, None, contenders(request, ranking, self._store, self._files(), self.tally))
+        objects = self._store.files_of(self.pool.id, self.entries)
+        chosen = contenders(request, self.pool.key, self._store, objects, self.tally)
+        return GroupFinder(request, self.tally if chosen is None else None, chosen)
 
     def _files(self) -> Iterator[ObjectFile]:
         return chain.from_iterable(self._store.files_of(self.pool.id, self.entries))

@@ -1,7 +1,8 @@
-"""Putting strings and bytes in order. Most are told apart by their first few bytes, which sort as one number."""
+"""Ordering and telling apart strings and bytes. For most, a few of their bytes are enough, taken as one number."""
 
 import os
 import re
+from collections.abc import Iterator
 
 import numpy as np
 import pyarrow as pa
@@ -9,11 +10,15 @@ import pyarrow.compute as pc
 
 from brimpy.model import arrays
 from brimpy.model.arrays import Rows
-from brimpy.model.codes import sorted_with_rows
+from brimpy.model.codes import Codes, hash_codes, representatives, sorted_with_rows
+from brimpy.runtime.concurrency import ordered_map
 
 _FEW_ROWS = 512
 _HEAD_BYTES = 8
 _MOST_BYTES_READ = 32
+_CACHED_ROWS = 1 << 16
+_MULTIPLIERS = np.array([0x9E3779B97F4A7C15, 0xC2B2AE3D27D4EB4F, 0x165667B19E3779F9, 0xD6E8FEB86659FD93], np.uint64)
+"""Any odd numbers with well mixed bits, one for each word that is read."""
 _VARYING_BITS = re.compile("1(?:0?1)*")
 """One bit that never varies, such as the top one of ASCII, is not worth a pass to leave out."""
 _HEAD_MASKS = np.array([(1 << 64) - (1 << 8 * (_HEAD_BYTES - kept)) for kept in range(_HEAD_BYTES + 1)], np.uint64)
@@ -49,14 +54,8 @@ def _heads(array: pa.Array) -> Rows:
     """
     least, greatest = (bound.as_py() for bound in pc.min_max(array).values())
     shared = len(os.path.commonprefix([least, greatest]))  # noqa: RUF071
-    bounds, data = arrays.binary_parts(array)
-    padded = np.append(data, np.zeros(_HEAD_BYTES, np.uint8))
-    words = np.ndarray((len(data) + 1,), ">u8", padded, strides=(1,))
-    heads, room, lengths = np.zeros(len(array), np.uint64), 64 - len(array).bit_length(), np.diff(bounds)
-    for at in range(shared, min(int(lengths.max()), shared + _MOST_BYTES_READ), _HEAD_BYTES):
-        word = words[np.minimum(bounds[:-1] + at, len(data))].astype(np.uint64)
-        if lengths.min() < at + _HEAD_BYTES:
-            word &= _HEAD_MASKS[np.clip(lengths - at, 0, _HEAD_BYTES)]
+    heads, room = np.zeros(len(array), np.uint64), 64 - len(array).bit_length()
+    for word in _words(array, shared):
         for run in _VARYING_BITS.finditer(f"{np.bitwise_or.reduce(word ^ word[0]):064b}"):
             width = min(len(run[0]), room)
             heads <<= width
@@ -64,6 +63,41 @@ def _heads(array: pa.Array) -> Rows:
             if not (room := room - width):
                 return heads
     return heads
+
+
+def _words(array: pa.Array, start: int) -> Iterator[Rows]:
+    """Some of each value's bytes from `start` on, eight at a time, with zeros past its end."""
+    bounds, data = arrays.binary_parts(array)
+    padded = np.append(data, np.zeros(_HEAD_BYTES, np.uint8))
+    words = np.ndarray((len(data) + 1,), ">u8", padded, strides=(1,))
+    lengths = np.diff(bounds)
+    for at in range(start, min(int(lengths.max()), start + _MOST_BYTES_READ), _HEAD_BYTES):
+        word = words[np.minimum(bounds[:-1] + at, len(data))].astype(np.uint64)
+        if lengths.min() < at + _HEAD_BYTES:
+            word &= _HEAD_MASKS[np.clip(lengths - at, 0, _HEAD_BYTES)]
+        yield word
+
+
+def codes_of(array: pa.Array) -> Codes:
+    """For values of which most differ. A null counts as empty."""
+    array = array.fill_null(b"") if array.null_count else array
+    parts = (array[start : start + _CACHED_ROWS] for start in range(0, len(array), _CACHED_ROWS))
+    ids = representatives(np.concatenate(list(ordered_map(_fingerprints, parts))))
+    alike = np.flatnonzero(ids != arrays.every_row(len(ids)))
+    unlike = alike[arrays.to_numpy(pc.not_equal(array.take(alike), array.take(ids[alike])))]
+    among_them = hash_codes(array.take(unlike))
+    ids[unlike] = among_them.ids + len(array)
+    return Codes(ids, len(array) + among_them.size)
+
+
+def _fingerprints(array: pa.Array) -> Rows:
+    """Equal for equal values, in whichever array they are."""
+    prints = arrays.to_numpy(pc.binary_length(array)).astype(np.uint64)
+    for multiplier, word in zip(_MULTIPLIERS, _words(array, 0), strict=False):
+        word ^= word >> np.uint64(32)
+        word *= multiplier
+        prints += word
+    return prints
 
 
 def _compared(array: pa.Array) -> Rows:

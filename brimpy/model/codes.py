@@ -84,23 +84,28 @@ def dense_codes(numbers: Rows) -> Codes:
     """Codes below the number of rows. Where few numbers differ, Arrow's hash table is the fastest way."""
     if _distinct_estimate(numbers) < _CACHED_KEYS:
         return hash_codes(arrays.from_numbers(numbers))
+    return Codes(representatives(numbers), len(numbers))
+
+
+def representatives(numbers: Rows) -> Rows:
+    """For each row, one that stands for all with its number. It suits numbers of which many differ."""
     scrambled = numbers.astype(np.uint64)
     scrambled *= _MULTIPLIER  # It is odd, so numbers that differ still do.
     part_bits = len(numbers).bit_length() - _CACHED_ROW_BITS
     if part_bits <= 1:
-        return Codes(_representatives(scrambled), len(numbers))
+        return _through_table(scrambled)
     ids = np.empty(len(numbers), np.int32)
 
     def number_part(rows: Rows) -> None:
-        ids[rows] = rows.take(_representatives(scrambled.take(rows) << np.uint64(part_bits)))
+        ids[rows] = rows.take(_through_table(scrambled.take(rows) << np.uint64(part_bits)))
 
     parts = (scrambled >> np.uint64(64 - part_bits)).view(np.int64)
     list(ordered_map(number_part, filter(len, arrays.group_rows(parts, 1 << part_bits))))
-    return Codes(ids, len(ids))
+    return ids
 
 
-def _representatives(numbers: Rows) -> Rows:
-    """For each row, one that stands for all with its number. The numbers' top bits should be evenly spread.
+def _through_table(numbers: Rows) -> Rows:
+    """The `representatives` of numbers whose top bits are evenly spread.
 
     Every row writes itself into a table at those bits, and reads back the row that stayed there. The few that find
     another number in their place go through Arrow's hash table.

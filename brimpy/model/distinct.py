@@ -5,10 +5,9 @@ from collections.abc import Iterable
 import numpy as np
 import pyarrow as pa
 
-from brimpy.model import arrays
+from brimpy.model import arrays, bytewise
 from brimpy.model.addresses import IPV4_PREFIX
 from brimpy.model.arrays import Rows
-from brimpy.model.bytewise import ranks_of
 from brimpy.model.codes import (
     Codes,
     along_runs,
@@ -50,7 +49,7 @@ _IPV4_ADDRESSES = 1 << 32
 _SMALL_RANGE = 1 << 17
 _TEXTS = (pa.string(), pa.binary())
 _CACHED_ROWS = 1 << 15
-"""A hash table of more distinct values than this outgrows the processor's cache, and sorting them is faster."""
+"""A hash table of more distinct values than this outgrows the processor's cache, and other ways are faster."""
 
 
 def distinct(vectors: Iterable[Vector], length: int) -> tuple[Codes, Rows]:
@@ -207,7 +206,7 @@ def _array_codes(array: pa.Array) -> Codes:
     if array.type == IP.arrow and len(array) > _FEW_ROWS:
         return _with_nulls([_address_codes(array)], array)
     if array.type in _TEXTS and len(array) > _CACHED_ROWS and mostly_distinct(array):
-        return _with_nulls([Codes(ranks_of(array), len(array))], array)
+        return _with_nulls([bytewise.codes_of(array)], array)
     return hash_codes(array)
 
 

@@ -106,3 +106,9 @@ def test_running_aggregates_carry_their_values_from_batch_to_batch():
     got = run(query, " ".join(map(str, numbers)), batch_rows=600)
     distinct = [len(set(numbers[: at + 1])) for at in range(len(numbers))]
     assert got == [f"[{seen},{seen},{at + 1},{numbers[at]}]" for at, seen in enumerate(distinct)]
+
+
+def test_uniq_counts_runs_across_batches_of_records_that_differ_only_in_a_late_field(rows):
+    runs = [(key, 0, row) for row, (key, _, _) in enumerate(rows[:9]) for _ in range(row**4 % 1501 + 1)]
+    query = 'yield {a:1, b:"x", c:number, late:row} | uniq -c | yield count'
+    assert answer(query, runs) == [row**4 % 1501 + 1 for row in range(9)]

@@ -107,6 +107,11 @@ def test_operators_give_what_they_do_type_by_type(query, field):
     assert text_of(answer(query, batch)) == text_of(answer(query, *typed))
 
 
+def test_shape_treats_types_with_many_rows_as_it_does_those_with_few():
+    few = '{a:1.,b:null,c:2.5} {a:2.,b:"x",c:3.} {a:-1.,d:[1]} {a:1e19,e:{f:1.}} '
+    assert text_of(answer("shape", parse_values(few * 150))) == text_of(answer("shape", parse_values(few))) * 150
+
+
 @pytest.mark.parametrize("format", ["zson", "zng", "zst", "json", "csv", "text", "table", "zjson"])
 def test_errors_and_named_records_are_written_and_read_as_they_are_type_by_type(format):
     names = "t:[t]" if format == "csv" else "t, same:t"

@@ -5,13 +5,16 @@ from collections import deque
 import numpy as np
 import pyarrow as pa
 
+from brimpy.engine.access import field_of
 from brimpy.engine.expressions.base import Context, Demand, Frame
 from brimpy.engine.operators.base import Produced, SegmentedOperator, Stream
-from brimpy.model.arrays import Rows
+from brimpy.model.arrays import Mask, Rows
 from brimpy.model.combine import concat
 from brimpy.model.distinct import value_codes
 from brimpy.model.types import UINT64
 from brimpy.model.vectors import EMPTY, Column, Records, Vector
+
+_TELLING_FIELDS = 3
 
 
 class Head(SegmentedOperator, frozen=True):
@@ -64,17 +67,18 @@ class Uniq(SegmentedOperator, frozen=True):
         last: Vector = EMPTY
         lengths: Rows = np.zeros(1, np.int64)
         for batch in batches:
-            values = concat([last, batch])
-            held_length = lengths[-1] - len(last)
-            starts, lengths = _runs(value_codes(values).ids)
-            lengths[0] += held_length
-            yield self._output(values.take(starts[:-1]), lengths[:-1])
-            last = values.take(starts[-1:])
+            starts, own_lengths = _runs(_repeats(batch))
+            if len(last) and _repeats(concat([last, batch.slice(0, 1)]))[1]:
+                own_lengths[0] += lengths[-1]
+            elif len(last):
+                yield self._output(last, lengths[-1:])
+            last, lengths = batch.take(starts[-1:]), own_lengths
+            yield self._output(batch.select(starts[:-1]), lengths[:-1])
         if len(last):
             yield self._output(last, lengths[-1:])
 
     def within(self, frame: Frame, segments: Rows) -> Produced:
-        starts, lengths = _runs(segments, value_codes(frame.this).ids)
+        starts, lengths = _runs(_repeats(frame.this) & _equals_previous(segments))
         return Produced(self._output(frame.this.take(starts), lengths), starts)
 
     def _output(self, values: Vector, lengths: Rows) -> Vector:
@@ -83,7 +87,25 @@ class Uniq(SegmentedOperator, frozen=True):
         return Records.uniform({"value": values, "count": Column(UINT64, pa.array(lengths, pa.uint64()))}, len(values))
 
 
-def _runs(*codes: Rows) -> tuple[Rows, Rows]:
-    """Where each run of rows with equal codes starts, and its length."""
-    starts = np.flatnonzero(np.logical_or.reduce([np.diff(ids, prepend=-1) != 0 for ids in codes]))
-    return starts, np.diff(starts, append=len(codes[0]))
+def _repeats(values: Vector) -> Mask:
+    """Which rows equal the one before. The first few fields tell most records apart, at a small part of the cost."""
+    repeats = np.arange(len(values)) > 0
+    families = (part for _, part in values.parts() if isinstance(part, Records))
+    for name in next((family.layouts[family.layout_ids[0]] for family in families), ())[:_TELLING_FIELDS]:
+        repeats &= _equals_previous(value_codes(field_of(values, name)).ids)
+        if not repeats.any():
+            return repeats
+    compared = np.flatnonzero(repeats | np.roll(repeats, -1))
+    if len(compared):
+        repeats[compared] &= _equals_previous(value_codes(values.select(compared)).ids)
+    return repeats
+
+
+def _equals_previous(numbers: Rows) -> Mask:
+    return np.append(False, numbers[1:] == numbers[:-1])
+
+
+def _runs(repeats: Mask) -> tuple[Rows, Rows]:
+    """Where each run of equal rows starts, and its length."""
+    starts = np.flatnonzero(~repeats)
+    return starts, np.diff(starts, append=len(repeats))

@@ -1,5 +1,6 @@
-"""The `shape` operator. It works on all the fields of a family at once, since each record may have its own type."""
+"""The `shape` operator. Where each record may have its own type, it works on all the fields of a family at once."""
 
+from collections.abc import Iterator
 from functools import partial
 
 import numpy as np
@@ -14,10 +15,11 @@ from brimpy.model import arrays, types
 from brimpy.model.arrays import Mask, Rows
 from brimpy.model.combine import Cells, interleave
 from brimpy.model.containers import as_records
-from brimpy.model.shapes import row_types
+from brimpy.model.shapes import by_type, row_types
 from brimpy.model.types import RecordType, Type
-from brimpy.model.vectors import Column, Loose, Named, Part, Vector
+from brimpy.model.vectors import Column, Loose, Named, Part, Records, Vector
 
+_ROWS_WORTH_A_COLUMN = 100
 _INTEGER_RANGES: dict[Type, tuple[float, float]] = {types.INT64: (-(2.0**63), 2.0**63), types.UINT64: (0.0, 2.0**64)}
 
 
@@ -29,10 +31,21 @@ class Shape(StreamOperator, frozen=True):
         shapes = _Shapes()
         for batch in batches:
             spool.append(batch)
-            for _, part in batch.parts():
+            for _, part in _few_types_apart(batch):
                 shapes.learn(part)
         shapes.settle()
-        yield from (map_parts(shapes.applied_to, batch) for batch in spool)
+        for batch in spool:
+            shaped = [(rows, map_parts(shapes.applied_to, part)) for rows, part in _few_types_apart(batch)]
+            yield interleave(shaped, len(batch))
+
+
+def _few_types_apart(batch: Vector) -> Iterator[tuple[Rows, Part]]:
+    """Its parts, with a column for each type of a family whose types have many rows each."""
+    for rows, part in batch.parts():
+        if isinstance(part, Records) and len(part) >= _ROWS_WORTH_A_COLUMN * len(row_types(part)[0]):
+            yield from ((rows[within], column) for within, column in by_type(part))
+        else:
+            yield rows, part
 
 
 class _Shapes:
@@ -49,7 +62,14 @@ class _Shapes:
         """The fields that have had a value which the integer type cannot hold."""
 
     def learn(self, piece: Part) -> None:
-        if (family := as_records(piece)) is not None:
+        if (family := as_records(piece)) is None:
+            return
+        if isinstance(piece, Column):
+            for field, column in enumerate(family.fields.values(), start=self._shape_of(piece.type)):
+                for integer, misfits in self._misfits.items():
+                    if field not in misfits and not mask_of(partial(_fits, integer), column).all():
+                        misfits.add(field)
+        else:
             cells = Cells.of([family])
             fields, values = self._fields_of(family if isinstance(piece, Named) else piece, cells), cells.values()
             for integer in _INTEGER_RANGES:

@@ -44,6 +44,7 @@ class Direction:
 
 
 ASCENDING = Direction()
+_FEW_RUNS = 64
 _SAMPLE_STEP = 16
 
 
@@ -56,6 +57,8 @@ def sort_order(keys: Sequence[Vector], directions: Sequence[Direction], limit: i
         order = contenders[_stable_order(ranks[contenders])]
     else:
         order = _stable_order(ranks)
+    if len(keys) == 1:
+        return order[:limit]
     # Each further key is looked at only for the rows that are still tied: `places` in the order, in numbered `runs`.
     places: Rows = np.arange(len(order))
     runs = np.zeros(len(order), np.int64)
@@ -94,7 +97,9 @@ def order_from_end(keys: Sequence[Vector], directions: Sequence[Direction], limi
 
 
 def _stable_order(ranks: Ranks) -> Rows:
-    if not len(ranks) or not fits_beside_rows(int(ranks.max()) - int(least := ranks.min()), len(ranks)):
+    """NumPy's stable sort merges the runs that are in order already, and is the fastest where those are few."""
+    has_few_runs = np.count_nonzero(ranks[1:] < ranks[:-1]) < _FEW_RUNS
+    if has_few_runs or not fits_beside_rows(int(ranks.max()) - int(least := ranks.min()), len(ranks)):
         return np.argsort(ranks, kind="stable")
     return sorted_with_rows(ranks - least)[0]
 

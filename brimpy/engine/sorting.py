@@ -11,7 +11,7 @@ from brimpy.engine import spool
 from brimpy.engine.ordering import Direction, order_from_end, sort_order
 from brimpy.model import arrays
 from brimpy.model.arrays import Rows
-from brimpy.model.combine import BATCH_ROWS, coalesce, concat, interleave, split
+from brimpy.model.combine import BATCH_ROWS, coalesce, concat, split
 from brimpy.model.vectors import EMPTY, Vector
 from brimpy.runtime.concurrency import Cancellation, ordered_map
 
@@ -141,12 +141,15 @@ def merge_batches(streams: Sequence[Iterable[Vector]], ordering: Ordering) -> It
 def _merge_step(heads: Sequence[_Head], ordering: Ordering) -> Vector:
     """Everything up to the first row that is the last in hand of a stream that goes on."""
     keys = list(map(concat, zip(*(head.keys for head in heads), strict=True)))
-    streams = arrays.owners(np.array(list(map(len, heads))))[sort_order(keys, ordering.directions)]
-    turns = list(zip(arrays.group_rows(streams, len(heads)), heads, strict=True))
-    stop = min((int(turn[-1]) + 1 for turn, head in turns if not head.ended), default=len(streams))
-    placed = []
-    for turn, head in turns:
-        for rows in head.pop(int(np.searchsorted(turn, stop))):
-            placed.append((turn[: len(rows)], rows))
-            turn = turn[len(rows) :]
-    return interleave(placed, stop)
+    order = sort_order(keys, ordering.directions)
+    lengths = np.array(list(map(len, heads)))
+    ends = np.cumsum(lengths)
+    is_last = np.zeros(len(order), bool)
+    is_last[ends[[not head.ended for head in heads]] - 1] = True
+    if is_last.any():
+        order = order[: np.argmax(is_last.take(order)) + 1]
+    streams = np.repeat(np.arange(len(heads), dtype=np.int32), lengths).take(order)
+    counts = np.bincount(streams, minlength=len(heads))
+    leaving = concat(batch for head, count in zip(heads, counts.tolist(), strict=True) for batch in head.pop(count))
+    staying_before = arrays.offsets_of(lengths - counts)
+    return leaving.take(order - staying_before.take(streams))

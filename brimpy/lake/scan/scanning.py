@@ -213,9 +213,10 @@ class _Merge:
 
     def _fetch(self, places: Identities) -> Located:
         numbers = places >> HALF
-        used = np.flatnonzero(np.bincount(numbers))
-        turns = arrays.group_rows(np.searchsorted(used, numbers), len(used))
-        wanted = [(rows, self._cursors[number]) for rows, number in zip(turns, used.tolist(), strict=True)]
+        is_used = np.bincount(numbers) > 0
+        used = np.flatnonzero(is_used).tolist()
+        turns = arrays.group_rows((np.cumsum(is_used) - 1).take(numbers), len(used))
+        wanted = [(rows, self._cursors[number]) for rows, number in zip(turns, used, strict=True)]
         identities = places & LOWER_HALF
         for rows, cursor in wanted:
             identities[rows] |= cursor.object_number << HALF

@@ -93,7 +93,7 @@ def error(values: Vector) -> Vector:
     return errors_of(values)
 
 
-@function("is_error", 1, 1, boolean=True)
+@function("is_error", 1, 1, boolean=True, types_only=True)
 def is_an_error(values: Vector) -> Vector:
     """is_error(value: any) -> bool
 

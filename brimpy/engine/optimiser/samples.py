@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from brimpy.engine.aggregates.calls import Aggregation
 from brimpy.engine.expressions.base import EVERYTHING, Constant, Expression, Field
+from brimpy.engine.functions.calls import Call
 from brimpy.engine.operators.base import Operator, Plan
 from brimpy.engine.operators.fuse import Fuse
 from brimpy.engine.operators.scan import Scan
@@ -37,7 +38,7 @@ def _summarized(scan: Scan, summarize: Summarize) -> Sequence[Operator] | None:
     sampled = list(map(_needs_only_samples, summarize.aggregations))
     if not any(sampled) or () in values_read(summarize.keys):
         return None
-    samples = _samples_of(scan, summarize.keys)
+    samples = _samples_of(scan, tuple(key for key in summarize.keys if not _is_type_of_this(key)))
     if all(sampled):
         return samples, summarize
     if not scan.is_repeatable or not all(key.repeatable for key in summarize.keys):
@@ -48,8 +49,15 @@ def _summarized(scan: Scan, summarize: Summarize) -> Sequence[Operator] | None:
 
 
 def _needs_only_samples(aggregation: Aggregation) -> bool:
-    is_of_this = isinstance(aggregation.argument, Field) and not aggregation.argument.path
-    return aggregation.aggregate.by_samples and is_of_this and aggregation.where is None
+    return aggregation.aggregate.by_samples and _is_this(aggregation.argument) and aggregation.where is None
+
+
+def _is_type_of_this(key: Expression) -> bool:
+    return isinstance(key, Call) and key.function.name == "typeof" and _is_this(key.arguments[0])
+
+
+def _is_this(expression: Expression) -> bool:
+    return isinstance(expression, Field) and not expression.path
 
 
 def _samples_of(scan: Scan, keys: tuple[Expression, ...]) -> Scan:

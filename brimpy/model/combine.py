@@ -197,7 +197,8 @@ def _cells_by_slot(family: Records) -> Iterator[tuple[Rows, Vector]]:
 class _Group:
     """Pieces that become one: columns of a type, records with mostly the same fields, or loose values of one kind."""
 
-    names: set[str] = field(default_factory=set)
+    widths: dict[str, int] = field(default_factory=dict)
+    """For each of the families' fields, how many vectors it takes."""
     rows: list[Rows] = field(default_factory=list)
     columns: list[Column] = field(default_factory=list)
     families: list[Records] = field(default_factory=list)
@@ -208,9 +209,10 @@ class _Group:
     named: Named | None = None
     """One with the name that `families` go by, if any."""
 
-    def admits(self, names: frozenset[str]) -> bool:
-        together = len(self.names | names)
-        return together <= MAX_FAMILY_WIDTH and 2 * len(self.names & names) > together
+    def admits(self, widths: dict[str, int]) -> bool:
+        together = self.widths | widths
+        shared = sum(width for name, width in widths.items() if name in self.widths)
+        return len(together) <= MAX_FAMILY_WIDTH and 2 * shared > sum(together.values())
 
     def merged(self) -> Form:
         if self.declared:
@@ -276,7 +278,7 @@ def _group_alike(pieces: Iterable[tuple[Rows, Form]]) -> list[_Group]:
         else:
             names = frozenset(piece.fields)
             if names not in groups:
-                groups[names] = _family_for(names, families)
+                groups[names] = _family_for(piece, families)
             group = groups[names]
             group.families.append(piece)
         group.rows.append(rows)
@@ -297,12 +299,22 @@ def _shared_anew(wide: _Group) -> list[_Group]:
     return [_Group(rows=[rows[within]], families=[cast(Records, piece)]) for within, piece in records.pieces()]
 
 
-def _family_for(names: frozenset[str], families: list[_Group]) -> _Group:
-    family = next((family for family in families[-_FAMILIES_TRIED:] if family.admits(names)), None)
+def _family_for(records: Records, families: list[_Group]) -> _Group:
+    """Nested fields count too, as they all need filler: Suricata's events share most names, but few of their leaves."""
+    widths = {name: _width_of(values) for name, values in records.fields.items()}
+    family = next((family for family in families[-_FAMILIES_TRIED:] if family.admits(widths)), None)
     if family is None:
         families.append(family := _Group())
-    family.names |= names
+    family.widths |= widths
     return family
+
+
+def _width_of(values: Vector) -> int:
+    if isinstance(values, Mixed):
+        return sum(map(_width_of, values.strands))
+    if isinstance(values, Records):
+        return 1 + sum(_width_of(slot.values) for slot in values.slots)
+    return 1
 
 
 def _concat_columns(columns: Sequence[Column]) -> Column:

@@ -29,7 +29,7 @@ class ReadOptions:
     sift: Callable[[Any], Any] | None = None
     """Turns a batch of ZNG's `Undecoded` values into a vector, and may leave some out, undecoded and so unchecked."""
     wants_few: bool = False
-    """The caller may stop after the first values, so text is read in blocks that grow slowly."""
+    """The caller may stop after the first values, so text is read in growing blocks, and at first not ahead."""
     on_bad: Callable[[BadRecord], None] | None = None
     """Is told of each bad record, which is then skipped. Without it the first one is raised."""
     on_doubt: Callable[[str], None] = doubt

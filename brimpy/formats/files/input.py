@@ -7,6 +7,7 @@ import tempfile
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
+from itertools import islice
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple, TypeVar, cast
 
@@ -36,6 +37,7 @@ LARGEST_EXPANSION, ALWAYS_UNPACKED = 1000, 1 << 30
 HEAD_BYTES = FIRST_BLOCK_BYTES = LINE_SEARCH_BYTES = 64 * 1024
 BLOCK_BYTES = 8 * 1024 * 1024
 STANDARD_INPUT = "-"
+_BLOCKS_ONE_BY_ONE = 4
 _ROWS_AT_ONCE = 4 * BATCH_ROWS
 """Batches that are cut from one vector share the work that is done for each of its shapes."""
 
@@ -120,15 +122,18 @@ class Input:
             if len(rest) == MAX_LINE_BYTES:
                 raise BrimpyError(f"a line is longer than the limit of {MAX_LINE_BYTES >> 20} MiB")
             yield block + rest
-            size = min(size + size // 4, BLOCK_BYTES) if self.options.wants_few else BLOCK_BYTES
+            size = min(4 * size, BLOCK_BYTES) if self.options.wants_few else BLOCK_BYTES
 
     def at_end(self) -> bool:
         """Whether all input has been read. Of live input this is not asked, as the answer could take long."""
         return not self.options.live and not self.stream.peek(1)
 
     def map(self, function: Callable[[T], R], blocks: Iterable[T]) -> Iterator[R]:
-        """Work on blocks side by side, unless that would mean waiting for input that is still to be written."""
-        return map(function, blocks) if self.options.live else ordered_map(function, blocks)
+        """Work on blocks side by side, unless later ones are still to be written, or may well not be wanted."""
+        remaining = iter(blocks)
+        if self.options.live or self.options.wants_few:
+            yield from map(function, islice(remaining, None if self.options.live else _BLOCKS_ONE_BY_ONE))
+        yield from ordered_map(function, remaining)
 
     def reject(self, line: int, cause: str, skippable: bool = True) -> None:
         """Raise a bad record, or report it if the caller skips them."""

@@ -29,6 +29,7 @@ from brimpy.model.vectors import (
     Repeated,
     V,
     Vector,
+    as_field,
     mix,
 )
 from brimpy.runtime.caching import cached_property
@@ -355,7 +356,7 @@ def _concat_families(families: Sequence[Records]) -> Records:
         whole, numbers = concat(values for _, values in held), [number for number, _ in held]
         if len(held) == len(families):
             return whole
-        return whole.spread(arrays.ranges(bounds[numbers], lengths[numbers]), int(bounds[-1]))
+        return as_field(whole, arrays.ranges(bounds[numbers], lengths[numbers]), int(bounds[-1]))
 
     fields = {name: joined(*held) for name, held in holders.items()}
     return Records(*joined_layouts(families), fields)

@@ -12,7 +12,7 @@ import numpy as np
 from brimpy.model import arrays
 from brimpy.model.arrays import Rows
 from brimpy.model.layouts import MANY_LAYOUTS, MAX_FAMILY_WIDTH, Layout, Layouts, unique_layouts
-from brimpy.model.vectors import Records, Vector, mix
+from brimpy.model.vectors import Records, Vector, as_field, mix
 
 _RARE_LAYOUT = 1 / 64
 _RARE_FIELD = 1 / 16
@@ -88,7 +88,7 @@ def _family(plan: Plan, layout_ids: Rows, firsts: Rows, read: Read, places: Rows
     length, vectors = len(layout_ids), []
     for names, (rows, numbers) in zip(plan.names(), plan.cells(layout_ids, firsts, places), strict=True):
         values = read(numbers, names)
-        vectors.append(values if len(rows) == length else values.spread(rows, length))
+        vectors.append(values if len(rows) == length else as_field(values, rows, length))
     fields = dict(zip(plan.layouts.numbers, map(vectors.__getitem__, plan.slots.tolist()), strict=True))
     return family_of(plan.layouts, layout_ids, fields)
 

@@ -30,6 +30,8 @@ V = TypeVar("V", bound="Vector")
 
 _FEW_COPIES = 8
 _FEW_FIELDS_PER_VALUE = 4
+_RARE_SHARE = 4
+_ROWS_WORTH_SPARING = 256
 
 
 class Vector:
@@ -319,7 +321,7 @@ class Records(Vector):
     def spread(self, rows: Rows, length: int) -> Records:
         layout_ids = np.full(length, len(self.layouts), np.int32)
         layout_ids[rows] = self.layout_ids
-        return Records((*self.layouts, ()), layout_ids, self.mapped(lambda field: field.spread(rows, length)))
+        return Records((*self.layouts, ()), layout_ids, self.mapped(lambda field: as_field(field, rows, length)))
 
     def pieces(self) -> Sequence[tuple[Rows, Piece]]:
         return [(arrays.every_row(len(self)), self)] if len(self) else []
@@ -617,14 +619,18 @@ class Mixed(Vector):
     def spread(self, rows: Rows, length: int) -> Vector:
         first = self.strands[0]
         if isinstance(first, Declared):  # It has no filler of its own.
-            tags = np.zeros(length, np.int32)
-            tags[rows] = self.tags + 1
-            return mix([nulls(NULL, length - len(rows)), *self.strands], tags)
+            return self.among_nulls(rows, length)
         tags = np.zeros(length, np.int32)
         tags[rows] = self.tags
         in_first = tags == 0
         places = (np.cumsum(in_first) - 1)[rows[self._rows[0]]]
         return Mixed([first.spread(places, int(in_first.sum())), *self.strands[1:]], tags)
+
+    def among_nulls(self, rows: Rows, length: int) -> Vector:
+        """`spread`, with the filler in a strand of its own."""
+        tags = np.zeros(length, np.int32)
+        tags[rows] = self.tags + 1
+        return mix([nulls(NULL, length - len(rows)), *self.strands], tags)
 
     def forms(self) -> Sequence[tuple[Rows, Form]]:
         return list(zip(self._rows, self.strands, strict=True))
@@ -656,6 +662,20 @@ def mix(parts: Iterable[Form], tags: Rows) -> Vector:
     if len(kept) <= 1:
         return kept[0] if kept else EMPTY
     return Mixed(kept, tags if all(used) else (np.cumsum(used, dtype=np.int32) - 1)[tags])
+
+
+def is_rare(count: int, length: int) -> bool:
+    """Whether nested records in so few rows would be mostly filler, in each of their fields."""
+    return length >= _ROWS_WORTH_SPARING and count * _RARE_SHARE <= length
+
+
+def as_field(values: Vector, rows: Rows, length: int) -> Vector:
+    """`spread`, for a field that only these rows have. Records that are rare take no filler in their own fields."""
+    if is_rare(len(rows), length):
+        mixed = values if isinstance(values, Mixed) else Mixed([cast(Form, values)], arrays.repeat(0, len(values)))
+        if isinstance(mixed.strands[0], Records):
+            return mixed.among_nulls(rows, length)
+    return values.spread(rows, length)
 
 
 def indexed(vector: Vector, codes: Rows) -> Vector:

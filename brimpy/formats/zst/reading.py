@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import accumulate, pairwise
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
@@ -13,7 +14,7 @@ from brimpy.model import arrays
 from brimpy.model.arrays import Rows
 from brimpy.model.combine import concat, interleave
 from brimpy.model.values import constant
-from brimpy.model.vectors import Column, Records, Vector
+from brimpy.model.vectors import Column, Records, Vector, as_field, is_rare
 from brimpy.runtime.caching import cached_property
 
 PREFIX_SHARE = 8
@@ -111,18 +112,26 @@ def _whole(column: pa.ChunkedArray) -> pa.Array:
 
 def assemble(shape: Shape, columns: Mapping[int, Vector], length: int) -> Vector:
     """The values that some rows of the columns stand for."""
+    return _assembled(shape, columns, arrays.every_row(length))
+
+
+def _assembled(shape: Shape, columns: Mapping[int, Vector], rows: Rows) -> Vector:
     if isinstance(shape, Leaf):
-        return columns[shape.column]
-    choices = arrays.repeat(0, length) if shape.chooser is None else numbers_in(columns[shape.chooser])
+        return columns[shape.column].select(rows)
+    choices = arrays.repeat(0, len(rows)) if shape.chooser is None else numbers_in(columns[shape.chooser].select(rows))
     if isinstance(shape, Family):
+        bare = Records(shape.layouts, choices, {})
         fields: dict[str, Vector] = {}
         for names, field in shape.slots:
-            fields |= dict.fromkeys(names, assemble(field, columns, length))
+            own = np.flatnonzero(bare.has(*names)) if isinstance(field, Family) and len(shape.layouts) > 1 else rows
+            if is_rare(len(own), len(rows)):
+                values = as_field(_assembled(field, columns, rows[own]), own, len(rows))
+            else:
+                values = _assembled(field, columns, rows)
+            fields |= dict.fromkeys(names, values)
         return Records(shape.layouts, choices, fields)
     parts = zip(shape.parts, arrays.group_rows(choices, len(shape.parts)), strict=True)
-    return interleave(
-        ((rows, assemble(part, columns, length).select(rows)) for part, rows in parts if len(rows)), length
-    )
+    return interleave(((own, _assembled(part, columns, rows[own])) for part, own in parts if len(own)), len(rows))
 
 
 def numbers_in(column: Vector) -> Rows:

@@ -20,6 +20,8 @@ from brimpy.runtime.concurrency import ordered_map
 
 GROUP_ROWS = 65_536
 GROUP_BYTES = 32 << 20
+_CELL_BYTES = 4
+"""What a column takes for each row when it is written or read, even where the row has nothing in it."""
 _ZSTD_LEVEL = 1
 _PAGE_BYTES = 64 << 10
 _THREADED_ROWS = 32_768
@@ -61,7 +63,7 @@ def _encode_file(group_rows: int, digest: Callable[[Vector], bytes], placed: Seq
     positions, row_at = np.flatnonzero(present), np.empty(len(present), np.intp)
     row_at[positions] = np.arange(len(positions))
     shape, shreds = shred([(row_at[rows], vector) for rows, vector in placed], positions)
-    row_bytes = sum(vector.nbytes for _, vector in placed) // len(positions) + 1
+    row_bytes = max(sum(vector.nbytes for _, vector in placed) // len(positions) + 1, _CELL_BYTES * len(shreds))
     step = max(min(group_rows, GROUP_BYTES // row_bytes), 1)
     apply = ordered_map if len(positions) >= _THREADED_ROWS else map
     columns = list(apply(lambda each: ColumnWriter(*each), _with_sources(shreds, len(positions))))

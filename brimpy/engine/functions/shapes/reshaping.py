@@ -26,6 +26,7 @@ from brimpy.model.arrays import Mask, Rows
 from brimpy.model.collections import ListContents, contents_of, lists_of, normalized
 from brimpy.model.combine import interleave, overlay
 from brimpy.model.containers import as_records, elements, record_field
+from brimpy.model.layouts import unique_layouts
 from brimpy.model.shapes import by_type, row_types
 from brimpy.model.types import BYTES, STRING, ArrayType, MapType, NamedType, RecordType, SetType, Type, UnionType
 from brimpy.model.unions import to_union, union_members
@@ -127,7 +128,11 @@ def _reshape_items(lists: ListContents, target: Type, steps: Steps) -> Vector:
 
 
 def _reshape_family(family: Records, target: RecordType, steps: Steps) -> Records:
-    layouts = [shaped_layout(layout, target, steps) for layout in family.layouts]
+    given, layout_ids = family.layouts, family.layout_ids
+    if (Steps.ORDER | Steps.FILL) in steps:  # Only their other fields can then tell the results apart.
+        given, renumbered = unique_layouts(tuple(name for name in each if name not in target.index) for each in given)
+        layout_ids = renumbered[layout_ids]
+    layouts = [shaped_layout(layout, target, steps) for layout in given]
     wanted = dict(target.fields)
     fields: dict[str, Vector] = {}
     for name in dict.fromkeys(name for layout in layouts for name in layout):
@@ -139,7 +144,7 @@ def _reshape_family(family: Records, target: RecordType, steps: Steps) -> Record
             rows = np.flatnonzero(family.has(name))
             shaped = _reshape_part(family.fields[name].select(rows), wanted[name], steps)
             fields[name] = _among_nulls(shaped, rows, wanted[name], len(family))
-    return Records(layouts, family.layout_ids, fields)
+    return Records(layouts, layout_ids, fields)
 
 
 def _convert(column: Column, result: Type) -> Vector:

@@ -141,15 +141,13 @@ def merge_batches(streams: Sequence[Iterable[Vector]], ordering: Ordering) -> It
 def _merge_step(heads: Sequence[_Head], ordering: Ordering) -> Vector:
     """Everything up to the first row that is the last in hand of a stream that goes on."""
     keys = list(map(concat, zip(*(head.keys for head in heads), strict=True)))
-    order = sort_order(keys, ordering.directions)
-    lengths = np.array(list(map(len, heads)))
-    ends = np.cumsum(lengths)
-    is_last = np.zeros(len(order), bool)
-    is_last[ends[[not head.ended for head in heads]] - 1] = True
-    if is_last.any():
-        order = order[: np.argmax(is_last.take(order)) + 1]
-    streams = np.repeat(np.arange(len(heads), dtype=np.int32), lengths).take(order)
-    counts = np.bincount(streams, minlength=len(heads))
-    leaving = concat(batch for head, count in zip(heads, counts.tolist(), strict=True) for batch in head.pop(count))
-    staying_before = arrays.offsets_of(lengths - counts)
-    return leaving.take(order - staying_before.take(streams))
+    numbers = np.arange(len(heads), dtype=np.min_scalar_type(len(heads)))
+    streams = np.repeat(numbers, list(map(len, heads))).take(sort_order(keys, ordering.directions))
+    turns = arrays.group_rows(streams, len(heads))
+    going_on = (turn for turn, head in zip(turns, heads, strict=True) if not head.ended)
+    stop = min((int(turn[-1]) + 1 for turn in going_on), default=len(streams))
+    turns = [turn[: np.searchsorted(turn, stop)] for turn in turns]
+    # Each stream's rows leave in the order in which they came, even if `merge` is given them unsorted.
+    sources = np.empty(stop, np.intp)
+    sources[np.concatenate(turns)] = arrays.every_row(stop)
+    return concat(batch for turn, head in zip(turns, heads, strict=True) for batch in head.pop(len(turn))).take(sources)

@@ -44,6 +44,13 @@
       3.
       3.
       4.
+    head 1 | fork (=> over [3,1,2] => over [2,9,0]) | merge this | sort this: |
+      0
+      1
+      2
+      2
+      3
+      9
     fork (=> count() => sum(l)) | sort this: |
       6
       9(uint64)

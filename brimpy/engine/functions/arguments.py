@@ -1,16 +1,19 @@
 """Taking arguments apart before a kernel sees them."""
 
 from collections.abc import Callable
+from functools import partial
+from typing import cast
 
 import numpy as np
 
-from brimpy.engine.dispatch import is_constant, map_parts, under
+from brimpy.engine.dispatch import is_constant, map_parts, mask_of, under
 from brimpy.engine.failures import failure_on
 from brimpy.engine.stand_ins import map_primitives
 from brimpy.model import arrays, types
+from brimpy.model.arrays import Mask, Rows
 from brimpy.model.combine import interleave, overlay
 from brimpy.model.distinct import distinct
-from brimpy.model.types import UnionType
+from brimpy.model.types import Type, UnionType
 from brimpy.model.values import to_values
 from brimpy.model.vectors import Column, Declared, Part, Vector, nulls
 
@@ -43,8 +46,40 @@ def map_strings(kernel: Callable[..., Vector], complaint: str, *vectors: Vector)
     return map_primitives(checked, *vectors)
 
 
-def per_primitive_setting(kernel: Callable[..., Vector], complaint: str, subject: Vector, settings: Vector) -> Vector:
-    """`per_setting`, where a record or a list of many types is refused without a call for each."""
+def varying_pairs(settings: Vector, subject: Vector, kinds: tuple[Type, Type]) -> tuple[Rows, Column, Column]:
+    """The rows in which both have values of these types, and those values. A constant setting gives none.
+
+    A setting that comes from a field may differ in every row, and `per_setting` would call its kernel for each.
+    """
+    rows = arrays.every_row(0 if is_constant(settings) else len(subject))
+    for vector, kind in zip((settings, subject), kinds, strict=True):
+        rows = rows[mask_of(partial(_has_type, kind), vector.select(rows))]
+    own_settings, own_subject = (
+        cast(Column, vector.select(rows)) if len(rows) else nulls(kind, 0)
+        for vector, kind in zip((settings, subject), kinds, strict=True)
+    )
+    return rows, own_settings, own_subject
+
+
+def _has_type(kind: Type, part: Part) -> Mask | bool:
+    return isinstance(part, Column) and part.type is kind and ~part.null_mask()
+
+
+def per_primitive_setting(
+    kernel: Callable[..., Vector],
+    complaint: str,
+    subject: Vector,
+    settings: Vector,
+    known: tuple[Rows, Vector] | None = None,
+) -> Vector:
+    """`per_setting`, where a record or a list of many types is refused without a call for each.
+
+    `known` are the results of some rows that need no call.
+    """
+    if known and len(known[0]):
+        others = arrays.other_rows(known[0], len(subject))
+        results = per_primitive_setting(kernel, complaint, subject.select(others), settings.select(others))
+        return interleave([known, (others, results)], len(subject))
     placed = []
     for rows, part in settings.parts():
         is_refused = not isinstance(part, Column)

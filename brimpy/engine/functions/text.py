@@ -1,14 +1,15 @@
 """Functions of strings."""
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from brimpy.engine.dispatch import booleans, operand
+from brimpy.engine.dispatch import booleans, is_constant, operand
 from brimpy.engine.expressions.base import THIS
 from brimpy.engine.expressions.numbers import any_null, number_column
 from brimpy.engine.expressions.search import KeywordSearch
 from brimpy.engine.failures import fail_where, failure_on, is_error, replace_failed
-from brimpy.engine.functions.arguments import is_string, map_strings, per_primitive_setting, per_setting, plain
+from brimpy.engine.functions.arguments import is_string, map_strings, per_primitive_setting, plain, varying_pairs
 from brimpy.engine.functions.registry import function
 from brimpy.engine.nested import any_nested
 from brimpy.engine.stand_ins import map_primitives
@@ -17,7 +18,7 @@ from brimpy.model import arrays, types
 from brimpy.model.containers import elements
 from brimpy.model.types import STRING, ArrayType
 from brimpy.model.values import NULL_VALUE, Value, constant, data_of
-from brimpy.model.vectors import Column, Vector, nulls
+from brimpy.model.vectors import Column, Vector
 
 STRINGS = ArrayType(STRING)
 
@@ -99,20 +100,24 @@ def replace(values: Vector, olds: Vector, news: Vector) -> Vector:
     "evil[.]example[.]com"
     """
 
-    def replace_in(part: Column, old: Value, new: Value) -> Vector:
-        if not old.data:  # Arrow never finishes looking for an empty string.
-            return Column(
-                STRING, strings.per_distinct(part.array, lambda s: s.replace("", new.data or ""), pa.string())
-            )
-        return Column(STRING, pc.replace_substring(part.array, old.data, new.data or ""))
-
     def kernel(column: Column, old: Column, new: Column) -> Vector:
-        replaced = per_setting(replace_in, column, old, new)
+        sought = _shared_text(old)
+        if sought and is_constant(new):
+            texts = pc.replace_substring(column.array, sought, _shared_text(new) or "")
+        else:
+            rows = zip(*(data_of(each) for each in (column, old, new)), strict=True)
+            texts = pa.array([None if None in row else str.replace(*row) for row in rows], pa.string())
+        replaced = Column(STRING, texts)
         return null_where_null(
             fail_where(replaced, old.null_mask() | new.null_mask(), "replace: an input arg is null"), column
         )
 
     return map_strings(kernel, "replace: string arg required", plain(values), plain(olds), plain(news))
+
+
+def _shared_text(setting: Column) -> str | None:
+    """Arrow takes one for all rows, and never finishes looking for an empty one. Python does the other cases."""
+    return data_of(setting.slice(0, 1))[0] if is_constant(setting) else None
 
 
 def null_where_null(results: Vector, source: Column) -> Vector:
@@ -129,17 +134,18 @@ def split(values: Vector, separators: Vector) -> Vector:
     ["www","example","com"]
     """
 
-    def split_on(part: Column, separator: Value) -> Vector:
-        if separator.data is None:
-            return nulls(STRINGS, len(part))
-        if not separator.data:
-            return Column(STRINGS, strings.per_distinct(part.array, lambda text: list(text) or None, STRINGS.arrow))
-        return Column(STRINGS, pc.split_pattern(part.array, separator.data))
-
     def kernel(column: Column, separator: Column) -> Vector:
-        return per_setting(split_on, column, separator)
+        if shared := _shared_text(separator):
+            return Column(STRINGS, pc.split_pattern(column.array, shared))
+        return Column(STRINGS, pa.array(map(_pieces, data_of(column), data_of(separator)), STRINGS.arrow))
 
     return map_strings(kernel, "split: string arg required", plain(values), plain(separators))
+
+
+def _pieces(text: str | None, separator: str | None) -> list[str] | None:
+    if text is None or separator is None:
+        return None
+    return text.split(separator) if separator else list(text) or None
 
 
 @function("join", 1, 2)
@@ -205,4 +211,9 @@ def grep(patterns: Vector, values: Vector) -> Vector:
         search = KeywordSearch(THIS, strings.composed(pattern.data or ""))
         return booleans(any_nested(part, search.matches) & ~is_error(part))
 
-    return per_primitive_setting(kernel, complaint, values, patterns)
+    # Beyond ASCII, Python's and Arrow's ideas of case differ.
+    rows, words, texts = varying_pairs(patterns, values, (STRING, STRING))
+    is_ascii = arrays.to_numpy(pc.and_(pc.string_is_ascii(words.array), pc.string_is_ascii(texts.array)))
+    lowered = (pc.ascii_lower(each.filter(is_ascii).array).to_pylist() for each in (texts, words))
+    found = np.fromiter(map(str.__contains__, *lowered), bool)
+    return per_primitive_setting(kernel, complaint, values, patterns, known=(rows[is_ascii], booleans(found)))

@@ -1,5 +1,7 @@
 """Where zq panics, hangs or gives a wrong value, and so cannot supply the answer."""
 
+import json
+
 import pytest
 
 from brimpy.engine.functions.patterns.grok import base_patterns
@@ -66,3 +68,29 @@ def test_every_base_pattern_is_valid():
 def test_a_target_that_is_no_type_is_refused(query):
     with pytest.raises(BrimpyError, match="type"):
         run(query, "1")
+
+
+TEXTS = ['"Example.COM"', '"example"', '""', '"."', "null(string)", '"\\u212a"', '"k"', '"É"', '"é"', "1", '{s:"k"}']
+NETWORKS = ["10.0.0.0/8", "10.1.2.3/32", "0.0.0.0/0", "fe80::/10", "::/0", "null(net)", '"x"']
+ADDRESSES = ["10.1.2.3", "11.0.0.1", "fe80::1", "::10.1.2.3", "null(ip)", '"10.1.2.3"', "[10.0.0.1]"]
+
+
+@pytest.mark.parametrize(
+    ("call", "settings", "subjects"),
+    [
+        ("grep(SETTING,v)", TEXTS, TEXTS),
+        ("split(v,SETTING)", TEXTS, TEXTS),
+        ('replace(v,SETTING,"-")', TEXTS, TEXTS),
+        ('replace(v,"e",SETTING)', TEXTS, TEXTS),
+        ("cidr_match(SETTING,v)", NETWORKS, ADDRESSES),
+    ],
+)
+def test_a_setting_from_a_field_gives_what_it_does_as_a_constant(call, settings, subjects):
+    def records(chosen):
+        return " ".join(f"{{s:{setting},v:{subject}}}" for setting in chosen for subject in subjects)
+
+    expected = []
+    for setting in settings:
+        declared = f"const c = parse_zson({json.dumps(setting)})"
+        expected += run(f"{declared} yield {call.replace('SETTING', 'c')}", records([setting]))
+    assert run(f"yield {call.replace('SETTING', 's')}", records(settings)) == expected

@@ -1,5 +1,6 @@
 """`fork` and `switch`: one input, several pipelines."""
 
+from collections.abc import Iterator
 from itertools import chain
 
 import numpy as np
@@ -8,7 +9,7 @@ from brimpy.engine.dispatch import booleans
 from brimpy.engine.expressions.base import Context, Demand, Expression, Frame
 from brimpy.engine.expressions.logic import holds, is_true
 from brimpy.engine.failures import is_error, is_missing
-from brimpy.engine.operators.base import Operator, Plan, Stream, run_plan
+from brimpy.engine.operators.base import Operator, Plan, Produced, Stream, run_plan
 from brimpy.engine.operators.scan import Scan
 from brimpy.engine.spool import tee
 from brimpy.model import arrays
@@ -83,19 +84,23 @@ class Switch(Branching, frozen=True):
             outputs += run_plan(branch, [_routed_to(number, copy)], context)
         return outputs
 
-    def _routed(self, frame: Frame) -> Vector:
-        """Records whose only field is named after the branch that its value goes to."""
-        routed = []
-        for number, condition in enumerate(self.conditions):
+    def routes(self, frame: Frame) -> Iterator[Produced]:
+        """What goes to each branch in turn. The last branches are left out once no rows remain."""
+        remaining = arrays.every_row(len(frame))
+        for condition in self.conditions:
             if not len(frame):
                 break
             truth = condition.evaluate(frame)
             taken, failed = is_true(truth), is_error(truth) & ~is_missing(truth)
             rows = np.flatnonzero(taken | failed)
             values = overlay(frame.select(rows).this, np.flatnonzero(failed[rows]), truth.filter(failed))
-            routed.append(Records.uniform({str(number): values}, len(values)))
-            frame = frame.filter(~taken)
-        return concat(routed)
+            yield Produced(values, remaining[rows])
+            frame, remaining = frame.filter(~taken), remaining[~taken]
+
+    def _routed(self, frame: Frame) -> Vector:
+        """Records whose only field is named after the branch that its value goes to."""
+        routes = enumerate(self.routes(frame))
+        return concat(Records.uniform({str(number): values}, len(values)) for number, (values, _) in routes)
 
 
 def _routed_to(number: int, batches: Stream) -> Stream:

@@ -1,17 +1,24 @@
 """`over`, and the lateral subqueries that run on each value's elements."""
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from itertools import chain
 
 import numpy as np
+import pyarrow as pa
 
+from brimpy.engine.aggregates.calls import SEGMENT
 from brimpy.engine.dispatch import under
-from brimpy.engine.expressions.base import Context, Demand, Expression, Frame, Variable
+from brimpy.engine.expressions.base import Context, Demand, Expression, Frame, Variable, expressions_in
 from brimpy.engine.expressions.containers import Items, gathered, one_each
 from brimpy.engine.failures import is_missing, is_null
-from brimpy.engine.operators.base import Plan, Produced, RowOperator, SegmentedOperator, Stream, run_plan
-from brimpy.engine.operators.rows import produce_in_turn
+from brimpy.engine.functions.calls import MapCall, UserCall
+from brimpy.engine.operators.base import Operator, Plan, Produced, RowOperator, SegmentedOperator, Stream, run_plan
+from brimpy.engine.operators.branches import Branching, Combine, Fork, Switch
+from brimpy.engine.operators.fields import FieldOperator
+from brimpy.engine.operators.rows import Filter, Yield, produce_in_turn
+from brimpy.engine.operators.scan import Scan
 from brimpy.engine.operators.summarize import IfEmpty
 from brimpy.model import arrays, types
 from brimpy.model.arrays import Rows
@@ -136,16 +143,13 @@ def _run_laterally(body: Plan, outer: Frame, items: Produced) -> Iterator[Produc
     if not body or not len(items.values):
         yield items
         return
-    operator, first, last = body[0], items.sources[0], items.sources[-1]
-    if not isinstance(operator, SegmentedOperator) or operator.stateful:
-        yield from _run_one_by_one(body, outer, items)
-        return
+    first, last = items.sources[0], items.sources[-1]
     try:
-        values, sources = operator.within(outer.descend(*items), items.sources)
+        step = _step_at_once(body, outer, items)
     except _TooMany:
         pass
     else:
-        yield from _run_laterally(body[1:], outer, Produced(values, items.sources[sources]))
+        yield from _run_one_by_one(body, outer, items) if step is None else _run_laterally(step[1], outer, step[0])
         return
     if first == last:
         yield from _run_one_by_one(body, outer, items)
@@ -155,8 +159,61 @@ def _run_laterally(body: Plan, outer: Frame, items: Produced) -> Iterator[Produc
             yield from _run_laterally(body, outer, items.filter(half))
 
 
+def _step_at_once(body: Plan, outer: Frame, items: Produced) -> tuple[Produced, Plan] | None:
+    """What the start of the body gives for all outer rows, and the rest of the body. None if it cannot run so."""
+    match body:
+        case [Fork() | Switch() as branching, Combine(order), *rest] if _are_plain(branching, len(order)):
+            return _branched(branching, order, outer, items), tuple(rest)
+        case [SegmentedOperator() as operator, *rest]:
+            frame = outer.descend(*items)
+            if operator.stateful:
+                if not (_evaluates_once(operator) and _are_short(items.sources)):
+                    return None
+                segments = Column(types.INT64, pa.array(items.sources, pa.int64()))
+                frame = replace(frame, variables={**frame.variables, SEGMENT: segments})
+            values, sources = operator.within(frame, items.sources)
+            return Produced(values, items.sources[sources]), tuple(rest)
+    return None
+
+
+def _are_plain(branching: Branching, outputs: int) -> bool:
+    """Whether each branch makes one stream of its input alone, and nothing of no input."""
+    return (
+        outputs == len(branching.branches)
+        and not branching.stateful
+        and not any(isinstance(step, Scan | Branching | IfEmpty) for branch in branching.branches for step in branch)
+    )
+
+
+def _branched(branching: Fork | Switch, order: Sequence[int], outer: Frame, items: Produced) -> Produced:
+    feeds = [items] * len(order)
+    if isinstance(branching, Switch):
+        feeds = [Produced(values, items.sources[rows]) for values, rows in branching.routes(outer.descend(*items))]
+    parts = (_run_laterally(branching.branches[at], outer, feeds[at]) for at in order if at < len(feeds))
+    values, sources = _joined(chain.from_iterable(parts), _MOST_AT_ONCE)
+    in_turn = np.argsort(sources, kind="stable")
+    return Produced(values.take(in_turn), sources[in_turn])
+
+
+def _evaluates_once(operator: Operator) -> bool:
+    """Whether each of its running aggregates is given all of its rows in one frame."""
+
+    def is_direct(expression: Expression) -> bool:
+        is_repeated = isinstance(expression, MapCall | UserCall) and expression.stateful
+        return not is_repeated and all(map(is_direct, expression.children))
+
+    is_plain_edit = isinstance(operator, FieldOperator) and not any(expressions_in(operator.targets))
+    return (is_plain_edit or isinstance(operator, Yield | Filter)) and all(map(is_direct, operator.expressions))
+
+
+def _are_short(segments: Rows) -> bool:
+    """Running aggregates take a step for each item of the longest, which pays if that is fewer than there are."""
+    lengths = np.bincount(segments - segments[0])
+    return bool(lengths.max() <= np.count_nonzero(lengths))
+
+
 def _run_one_by_one(body: Plan, outer: Frame, items: Produced) -> Iterator[Produced]:
-    variables = {variable: outer.variable(variable) for variable in outer.variables}
+    variables = {variable: outer.variable(variable) for variable in outer.variables if variable is not SEGMENT}
     rows, starts, lengths = np.unique(items.sources, return_index=True, return_counts=True)
     for row, start, length in zip(rows.tolist(), starts.tolist(), lengths.tolist(), strict=True):
         own = {variable: values.slice(row, row + 1) for variable, values in variables.items()}

@@ -35,6 +35,7 @@ from benchmarks.inputs import Inputs
 GROUPS = {
     "queries": queries.standard,
     "hunt": queries.hunt,
+    "whole-records": queries.whole_records,
     "load": loading.logs,
     "files": files.large_files,
     "start": files.start_up,

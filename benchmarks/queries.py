@@ -14,6 +14,15 @@ from benchmarks.report import Row, mean_ratio
 NULLS_ADDED = "orig_bytes+resp_bytes"
 """Zed takes a null for 0, so its answer differs where a group has only nulls."""
 NOTICEABLE_SECONDS = 0.2
+WHOLE_RECORD_QUERIES = (
+    "tail 100",
+    "sample | yield typeof(this)",
+    "first:=any(this), count() by typeof(this) | yield {shape:typeof(first), count}",
+    '_path=="dns" or _path=="http" | fuse | head 500 | count() by len(this)',
+    "fork (=> count() => head 1)",
+    "uniq | count()",
+    "has_error(this) | count()",
+)
 
 
 @dataclass(frozen=True)
@@ -98,6 +107,15 @@ def hunt(inputs: Inputs) -> Iterator[Row | str]:
     yield from mean_ratio("All", rows, "zed")
     noticeable = [row for row in rows if row.cost.seconds > NOTICEABLE_SECONDS]
     yield from mean_ratio(f"Those over {NOTICEABLE_SECONDS} s", noticeable, "zed")
+
+
+def whole_records(inputs: Inputs) -> Iterator[Row | str]:
+    """Queries that ask for whole records or their order, where a store of rows is at its best."""
+    lake, zed, output = loaded_lake(inputs), loaded_zed_lake(inputs), inputs.scratch / "answer"
+    with RunningProcess() as process:
+        rows = [in_process(process, lake, zed, text, output)[0] for text in WHOLE_RECORD_QUERIES]
+    yield from rows
+    yield from mean_ratio("All", rows, "zed")
 
 
 def in_process(

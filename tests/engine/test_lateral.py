@@ -21,6 +21,7 @@ BODIES = [
     "fork (=> min(this) => pass => count())",
     "fork (=> head 1 => yield {k, place:count()}) | collect(this)",
     'switch (case this>1 => sum(this) case this=="x" => yield k default => tail 2)',
+    "switch (case this>1 => count()) | yield [this, k]",
     "switch typeof(this) (case <int64> => sort -r this case <bool> => count())",
 ]
 

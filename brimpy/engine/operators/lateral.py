@@ -164,6 +164,8 @@ def _step_at_once(body: Plan, outer: Frame, items: Produced) -> tuple[Produced, 
     match body:
         case [Fork() | Switch() as branching, Combine(order), *rest] if _are_plain(branching, len(order)):
             return _branched(branching, order, outer, items), tuple(rest)
+        case [Switch() as switch, *rest] if _are_plain(switch, 1):
+            return _branched(switch, [0], outer, items), tuple(rest)
         case [SegmentedOperator() as operator, *rest]:
             frame = outer.descend(*items)
             if operator.stateful:

@@ -1,6 +1,5 @@
 """The items that `over` finds in a value."""
 
-
 import numpy as np
 
 from brimpy.engine.dispatch import under

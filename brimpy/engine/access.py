@@ -176,19 +176,18 @@ def _named_field(records: Part, names: Column) -> Vector:
         return failure_on("record index is not a string", names)
     family = as_records(records)
     assert family is not None
-    known = list(family.fields)
-    numbers = pc.index_in(names.array.fill_null(""), pa.array(known, pa.string()))
-    *groups, unknown = arrays.group_rows(arrays.to_numpy(numbers, null=len(known)), len(known) + 1)
-    placed = [
-        (rows, _field_of_piece(name, _only_field(family, name).select(rows)))
-        for name, rows in zip(known, groups, strict=True)
-        if len(rows)
-    ]
-    return interleave([*placed, (unknown, missing(len(unknown)))], len(records))
+    entries = entries_named(family, names)
+    rows = np.flatnonzero(entries >= 0)
+    groups = zip(family.slots, arrays.group_rows(family.slot_of_entry()[entries[rows]], len(family.slots)), strict=True)
+    found = interleave([(at, slot.values.select(rows[at])) for slot, at in groups if len(at)], len(rows))
+    return or_missing(found, rows, len(records))
 
 
-def _only_field(family: Records, name: str) -> Records:
-    return Records([(), (name,)], family.has(name).astype(np.int32), {name: family.fields[name]})
+def entries_named(family: Records, names: Column) -> Rows:
+    """For each row, the entry in the family's layouts of the field that it names, or -1 if it has none."""
+    known = pa.array(list(family.layouts.numbers), pa.string())
+    numbers = arrays.to_numpy(pc.index_in(names.array.fill_null(""), known), null=len(known))
+    return family.layouts.find(family.layout_ids, numbers)
 
 
 def _look_up(maps: Maps | Column, wanted: Vector) -> Vector:

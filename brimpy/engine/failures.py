@@ -26,10 +26,10 @@ def failure(message: str, length: int) -> Column:
     return constant(Value(STRING_ERROR, message), length)
 
 
-def failure_on(message: str, culprits: Vector) -> Vector:
-    """`error({message:"...",on:culprit})`"""
-    fields = {"message": constant(Value(STRING, message), len(culprits)), "on": culprits}
-    return errors_of(Records.uniform(fields, len(culprits)))
+def failure_on(message: str | Column, culprits: Vector) -> Vector:
+    """`error({message:"...",on:culprit})`, with one message or a string for each row."""
+    messages = constant(Value(STRING, message), len(culprits)) if isinstance(message, str) else message
+    return errors_of(Records.uniform({"message": messages, "on": culprits}, len(culprits)))
 
 
 def replace_failed(results: Vector, failed: Mask, errors: Callable[[Vector], Vector], culprits: Vector) -> Vector:

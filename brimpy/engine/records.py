@@ -1,18 +1,22 @@
 """Editing records: setting, merging, renaming and removing fields, a family at a time."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 
 import numpy as np
 
-from brimpy.engine.access import field_of
+from brimpy.engine.access import entries_named, field_of, index
 from brimpy.engine.dispatch import map_columns, mask_of
 from brimpy.engine.failures import is_null, replace_failed
+from brimpy.engine.field_names import Name, choices_of, differ, name_at, names_at
+from brimpy.model import arrays
 from brimpy.model.arrays import Mask, Rows
 from brimpy.model.codes import Codes, combine_codes, first_seen
-from brimpy.model.combine import interleave, overlay
+from brimpy.model.combine import Cells, interleave, overlay
 from brimpy.model.containers import as_records
+from brimpy.model.layouts import unique_layouts
 from brimpy.model.types import RecordType
+from brimpy.model.variety import are_many
 from brimpy.model.vectors import Column, Layout, Named, Part, Path, Records, Vector, nulls
 
 
@@ -49,11 +53,23 @@ def build(fields: Iterable[tuple[Path, Vector]], length: int) -> Vector:
     return records
 
 
-def with_field(vector: Vector, path: Path, values: Vector) -> Vector:
+def with_field(vector: Vector, path: Sequence[Name], values: Vector) -> Vector:
     """A field that exists keeps its place, and a new one comes last."""
     if len(path) > 1:
-        values = with_field(field_of(vector, path[0]), path[1:], values)
-    return merged(vector, Records.uniform({path[0]: values}, len(vector)))
+        values = with_field(_field(vector, path[0]), path[1:], values)
+    names, choices = choices_of(path[0], len(vector))
+    return merged(vector, Records([(name,) for name in names], choices.ids, dict.fromkeys(names, values)))
+
+
+def _field(vector: Vector, name: Name) -> Vector:
+    return field_of(vector, name) if isinstance(name, str) else index(vector, name)
+
+
+def has_field(vector: Vector, name: Name) -> Mask:
+    found = np.zeros(len(vector), bool)
+    for rows, family in families(vector):
+        found[rows] = family.has(name) if isinstance(name, str) else entries_named(family, name.select(rows)) >= 0
+    return found
 
 
 def merged(base: Vector, extra: Vector) -> Vector:
@@ -66,18 +82,31 @@ def merged(base: Vector, extra: Vector) -> Vector:
     return interleave(placed, len(base))
 
 
-def _merge(base: Records, extra: Records) -> Records:
+def _merge(base: Records, extra: Records) -> Vector:
     layouts, layout_ids = _relaid(
         base, Codes(extra.layout_ids, len(extra.layouts)), lambda own, at: tuple(dict.fromkeys(own + extra.layouts[at]))
     )
-    fields = dict(base.fields)
-    for name, values in extra.fields.items():
-        if name in fields:
-            rows = np.flatnonzero(extra.has(name))
-            fields[name] = overlay(fields[name], rows, values.select(rows))
-        else:
-            fields[name] = values
+    shared_names = [name for name in extra.fields if name in base.fields]
+    if are_many(len(shared_names)) and extra.is_diverse:
+        unique, renumbered = unique_layouts(layouts)
+        return Cells(unique, renumbered[layout_ids], _merged_values(base, extra)).records()
+    fields = {**base.fields, **extra.fields}
+    for name in shared_names:
+        rows = np.flatnonzero(extra.has(name))
+        fields[name] = overlay(base.fields[name], rows, extra.fields[name].select(rows))
     return Records(layouts, layout_ids, fields)
+
+
+def _merged_values(base: Records, extra: Records) -> Vector:
+    """The values of all the merged records end to end, without a step for each name."""
+    cells = Cells.of([base, extra])
+    owners = arrays.owners(cells.lengths) % len(base)
+    places = Codes(owners, len(base)), Codes(cells.names, len(cells.layouts.numbers))
+    fields, firsts = first_seen(combine_codes(places, len(owners)))
+    of_extra = np.arange(cells.firsts[len(base)], len(owners))
+    winners = firsts.copy()
+    winners[fields.ids[of_extra]] = of_extra
+    return cells.take(winners[np.argsort(owners[firsts], kind="stable")])
 
 
 def _relaid(records: Records, choices: Codes, change: Callable[[Layout, int], Layout]) -> tuple[list[Layout], Rows]:
@@ -120,33 +149,40 @@ def _layout_without(name: str, layout: Layout, remove: int) -> Layout:
     return tuple(other for other in layout if other != name) if remove else layout
 
 
-def renamed(vector: Vector, path: Path, new_name: str) -> tuple[Vector, Mask]:
-    """Also says in which rows the new name is taken; those stay as they were."""
+def renamed(vector: Vector, path: Sequence[Name], new_name: Name) -> tuple[Vector, Mask]:
+    """Also says in which rows another field has the new name already. What those rows become is of no use."""
     taken = np.zeros(len(vector), bool)
-    placed: list[tuple[Rows, Vector]] = []
-    name = path[0]
-    for rows, piece in vector.parts():
-        records = as_records(piece)
-        edited: Vector = piece
-        if records is not None and name in records.fields and path != (new_name,):
-            if len(path) > 1:
-                inner, inner_taken = renamed(records.fields[name], path[1:], new_name)
-                taken[rows] = inner_taken & records.has(name)
-                edited = Records(records.layouts, records.layout_ids, {**records.fields, name: inner})
-            else:
-                taken[rows] = records.has(name) & records.has(new_name)
-                movable = np.flatnonzero(records.has(name) & ~taken[rows])
-                edited = overlay(records, movable, _rename(records.take(movable), name, new_name))
-            edited = replace_failed(edited, is_null(piece), partial(map_columns, _nulled), edited)
-        placed.append((rows, edited))
-    return interleave(placed, len(vector)), taken
+    changes = has_field(vector, path[0])
+    if len(path) == 1:
+        changes &= differ(path[0], new_name, len(vector))
+    rows = np.flatnonzero(changes)
+    if not len(rows):
+        return vector, taken
+    records = vector.select(rows)
+    name, *inner_path, new_name = names_at([*path, new_name], rows)
+    values = _field(records, name)
+    if inner_path:
+        inner, taken[rows] = renamed(values, inner_path, new_name)
+        edited = with_field(records, [name], inner)
+    else:
+        taken[rows] = has_field(records, new_name)
+        edited = _with_last_in_place_of(with_field(records, [new_name], values), name)
+    edited = replace_failed(edited, is_null(records), partial(map_columns, _nulled), edited)
+    return overlay(vector, rows, edited), taken
 
 
-def _rename(records: Records, old: str, new: str) -> Records:
-    """For rows that all have `old` and lack `new`."""
-    layouts = [tuple(new if name == old else name for name in layout if name != new) for layout in records.layouts]
-    fields = {new if name == old else name: values for name, values in records.fields.items() if name != new}
-    return Records(layouts, records.layout_ids, fields)
+def _with_last_in_place_of(vector: Vector, name: Name) -> Vector:
+    """Each record's last field is moved to where the named one was."""
+    placed = []
+    for rows, family in families(vector):
+        names, choices = choices_of(name_at(name, rows), len(rows))
+        relaid = _relaid(family, choices, partial(_layout_with_last_at, names))
+        placed.append((rows, Records(*relaid, family.fields).narrowed()))
+    return interleave(placed, len(vector))
+
+
+def _layout_with_last_at(names: Sequence[str], layout: Layout, choice: int) -> Layout:
+    return tuple(layout[-1] if name == names[choice] else name for name in layout[:-1])
 
 
 def _nulled(column: Column) -> Vector:

@@ -4,6 +4,8 @@ from collections.abc import Iterable
 from itertools import chain, count, pairwise
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from brimpy.model import arrays
 from brimpy.model.arrays import Rows
@@ -67,6 +69,13 @@ class Layouts(tuple[Layout, ...]):
     def entries(self, layout_ids: Rows) -> Rows:
         """The entries of the given layouts, end to end."""
         return arrays.ranges(self.starts[layout_ids], self.lengths[layout_ids])
+
+    def find(self, layout_ids: Rows, name_numbers: Rows) -> Rows:
+        """The entry of each name in each layout, or -1. A name that no layout has is numbered `len(numbers)`."""
+        width = len(self.numbers) + 1
+        known = pa.array(self.layout_of_entry.astype(np.int64) * width + self.name_of_entry)
+        wanted = pa.array(layout_ids.astype(np.int64) * width + name_numbers)
+        return arrays.to_numpy(pc.index_in(wanted, known), null=-1)
 
     def holding(self, names: Iterable[str]) -> Rows:
         """How many of the names each layout has."""

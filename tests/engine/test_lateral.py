@@ -15,6 +15,8 @@ BODIES = [
     *(f"yield {call}" for call in [*AGGREGATES, "dcount(this)", "and(this)", "fuse(this)", "collect_map(this)"]),
     "yield {value:this} | put place:=count(), big:=sum(value) where value>1",
     "where count()>1",
+    "fuse",
+    "yield this==2 ? {two:k} : {other:this} | fuse",
     "yield this==2 ? count() : sum(count())",
     "yield {place:count(), inner:(over [k,1,2] | sort this | yield sum(this))}",
     "yield {place:count(), inner:(over [k] | sum(count()))}",
@@ -41,7 +43,7 @@ def test_many_rows_give_what_each_does_alone(records, monkeypatch, body):
 
 
 @pytest.mark.parametrize(
-    "body", ["yield count()", "fork (=> min(this) => pass)", "switch this (case 1 => count() default => pass)"]
+    "body", ["yield count()", "fuse", "fork (=> min(this) => pass)", "switch this (case 1 => count() default => pass)"]
 )
 def test_the_rows_are_not_run_one_by_one(records, monkeypatch, body):
     monkeypatch.delattr(lateral, "_run_one_by_one")

@@ -1,25 +1,28 @@
 """`cut`, `put`, `drop` and `rename`."""
 
 from abc import abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import combinations
+from typing import TypeVar, cast
 
 import numpy as np
 
 from brimpy.engine import records
 from brimpy.engine.expressions.base import EVERYTHING, Demand, Expression, Frame, expressions_in
 from brimpy.engine.failures import fail_on_where, failure_on, is_error, is_quiet
+from brimpy.engine.field_names import Name, choices_of, name_at, names_at, strings_of
 from brimpy.engine.operators.base import Produced, RowOperator
 from brimpy.engine.operators.rows import without_silent
 from brimpy.errors import BrimpyError
 from brimpy.formats.zson import format_value
-from brimpy.model import arrays, types
+from brimpy.model import types
 from brimpy.model.combine import interleave, overlay
 from brimpy.model.distinct import distinct
 from brimpy.model.types import ErrorType
 from brimpy.model.values import QUIET, Value, constant, to_values
 from brimpy.model.vectors import Path, Vector
 
+N = TypeVar("N", bound=Name)
 Target = tuple[str | Expression, ...]
 """A field's path, in which a name may be computed for each row."""
 
@@ -36,7 +39,7 @@ def check_record_paths(paths: Sequence[Path]) -> None:
 
 
 class FieldOperator(RowOperator, frozen=True):
-    """Edits the fields that its targets name. Rows are taken in groups whose computed names are the same."""
+    """Edits the fields that its targets name."""
 
     targets: tuple[Target, ...]
 
@@ -45,30 +48,39 @@ class FieldOperator(RowOperator, frozen=True):
         """Raise if these targets make no sense together."""
 
     @abstractmethod
-    def edit(self, frame: Frame, paths: Sequence[Path]) -> Vector: ...
+    def edit(self, frame: Frame, paths: Sequence[Sequence[Name]]) -> Vector: ...
 
     def apply(self, frame: Frame) -> Produced:
         return without_silent(Produced.one_each(self.edited(frame)))
 
     def edited(self, frame: Frame) -> Vector:
-        computed = list(expressions_in(self.targets))
-        names = [expression.evaluate(frame) for expression in computed]
-        codes, firsts = distinct(names, len(frame))
-        choices = [to_values(values.take(firsts)) for values in names]
-        placed = []
-        for group, rows in enumerate(arrays.group_rows(codes.ids, codes.size)):
-            chosen = {expression: values[group] for expression, values in zip(computed, choices, strict=True)}
-            placed.append((rows, self._edit_group(frame.select(rows), chosen)))
+        computed = {expression: expression.evaluate(frame) for expression in expressions_in(self.targets)}
+        if not computed:
+            return self.edit(frame, cast(Sequence[Path], self.targets))
+        codes, firsts = distinct(computed.values(), len(frame))
+        choices = zip(*(to_values(values.take(firsts)) for values in computed.values()), strict=True)
+        outcomes = [self._resolved(dict(zip(computed, values, strict=True))) for values in choices]
+        spelled, complaints = zip(*outcomes, strict=True)
+        is_refused = np.array(list(map(bool, complaints)))[codes.ids]
+        refused, sound = np.flatnonzero(is_refused), np.flatnonzero(~is_refused)
+        placed = [(refused, failure_on(strings_of(complaints, codes.ids[refused]), frame.this.select(refused)))]
+        if len(sound):
+            ids = codes.ids[sound]
+            names = {each: strings_of([texts.get(each, "") for texts in spelled], ids) for each in computed}
+            placed.append((sound, self.edit(frame.select(sound), self._paths(names))))
         return interleave(placed, len(frame))
 
-    def _edit_group(self, frame: Frame, names: dict[Expression, Value]) -> Vector:
+    def _resolved(self, values: dict[Expression, Value]) -> tuple[dict[Expression, str], str]:
+        """The names that these values spell, or what is wrong with them."""
         try:
-            paths = [tuple(s if isinstance(s, str) else _name_of(names[s]) for s in target) for target in self.targets]
-            if names:
-                self.check(paths)
+            names = {expression: _name_of(value) for expression, value in values.items()}
+            self.check(self._paths(names))
         except BrimpyError as error:
-            return failure_on(f"{type(self).__name__.lower()}: {error}", frame.this)
-        return self.edit(frame, paths)
+            return {}, f"{type(self).__name__.lower()}: {error}"
+        return names, ""
+
+    def _paths(self, names: Mapping[Expression, N]) -> list[tuple[str | N, ...]]:
+        return [tuple(step if isinstance(step, str) else names[step] for step in target) for target in self.targets]
 
     def _reads(self) -> Demand:
         # A bad computed name gives an error that quotes the whole row.
@@ -81,12 +93,12 @@ def _name_of(value: Value) -> str:
     return (value.data or "") if value.type.under is types.STRING else format_value(value)
 
 
-def _assign(base: Vector, frame: Frame, paths: Sequence[Path], expressions: Sequence[Expression]) -> Vector:
+def _assign(base: Vector, frame: Frame, paths: Sequence[Sequence[Name]], expressions: Sequence[Expression]) -> Vector:
     """A quiet value leaves its field alone."""
     for path, expression in zip(paths, expressions, strict=True):
         values = expression.evaluate(frame)
         rows = np.flatnonzero(~is_quiet(values))
-        base = overlay(base, rows, records.with_field(base.select(rows), path, values.select(rows)))
+        base = overlay(base, rows, records.with_field(base.select(rows), names_at(path, rows), values.select(rows)))
     return base
 
 
@@ -96,7 +108,7 @@ class Cut(FieldOperator, frozen=True):
     def check(self, paths: Sequence[Path]) -> None:
         check_record_paths(paths)
 
-    def edit(self, frame: Frame, paths: Sequence[Path]) -> Vector:
+    def edit(self, frame: Frame, paths: Sequence[Sequence[Name]]) -> Vector:
         cut = _assign(records.no_fields(len(frame)), frame, paths, self.values)
         empty = np.flatnonzero(~records.has_fields(cut) & bool(paths))
         return overlay(cut, empty, constant(QUIET, len(empty)))
@@ -122,7 +134,7 @@ class Put(FieldOperator, frozen=True):
         rows = np.flatnonzero(is_record)
         return overlay(results, rows, super().edited(frame.select(rows))) if len(rows) else results
 
-    def edit(self, frame: Frame, paths: Sequence[Path]) -> Vector:
+    def edit(self, frame: Frame, paths: Sequence[Sequence[Name]]) -> Vector:
         return _assign(frame.this, frame, paths, self.values)
 
     def needs(self, wanted: Demand) -> Demand:
@@ -147,18 +159,24 @@ class Rename(FieldOperator, frozen=True):
         rows = np.flatnonzero(records.is_record(frame.this))
         return overlay(frame.this, rows, super().edited(frame.select(rows))) if len(rows) else frame.this
 
-    def edit(self, frame: Frame, paths: Sequence[Path]) -> Vector:
+    def edit(self, frame: Frame, paths: Sequence[Sequence[Name]]) -> Vector:
         results = frame.this
         for new, old in zip(paths[::2], paths[1::2], strict=True):
             results, taken = records.renamed(results, old, new[-1])
-            results = fail_on_where(
-                results, taken, f"rename: duplicate field: {types.quote_string(new[-1])}", frame.this
-            )
+            if taken.any():
+                rows = np.flatnonzero(taken)
+                results = overlay(results, rows, _duplicates(name_at(new[-1], rows), frame.this.select(rows)))
         return results
 
     def needs(self, wanted: Demand) -> Demand:
         paths = (tuple(name for name in target if isinstance(name, str)) for target in self.targets)
         return wanted.union(paths) | self._reads()
+
+
+def _duplicates(name: Name, culprits: Vector) -> Vector:
+    texts, choices = choices_of(name, len(culprits))
+    complaints = [f"rename: duplicate field: {types.quote_string(text)}" for text in texts]
+    return failure_on(strings_of(complaints, choices.ids), culprits)
 
 
 class Drop(RowOperator, frozen=True):

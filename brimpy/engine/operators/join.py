@@ -5,19 +5,20 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from brimpy.engine import records
+from brimpy.engine.access import index
 from brimpy.engine.expressions.base import Context, Demand, Expression
 from brimpy.engine.expressions.spelled import JoinKey
 from brimpy.engine.failures import fail_on_where, is_error, is_missing, is_null
+from brimpy.engine.field_names import choices_of, strings_of
 from brimpy.engine.operators.base import Operator, Stream
 from brimpy.engine.operators.fields import Cut
 from brimpy.engine.operators.sort import ordering_by
 from brimpy.engine.ordering import Direction, Ranks, directed_ranks
 from brimpy.engine.sorting import sort_batches
-from brimpy.model import arrays
 from brimpy.model.arrays import Mask, Rows
-from brimpy.model.combine import BATCH_ROWS, concat, interleave, overlay
+from brimpy.model.combine import BATCH_ROWS, concat, overlay
 from brimpy.model.unions import without_unions
-from brimpy.model.vectors import EMPTY, Vector
+from brimpy.model.vectors import EMPTY, Column, Vector
 
 _Keyed = Iterator[tuple[Vector, Vector]]
 """Sorted batches, each after its keys."""
@@ -109,27 +110,25 @@ class _Partners:
 
 
 def _spliced(rows: Vector, additions: Vector) -> Vector:
-    rows = without_unions(rows)
-    placed = []
+    """Every row is given the first of its additions at once, then the second, and so on."""
+    base = spliced = without_unions(rows)
     for at, family in records.families(additions):
-        for layout, within in zip(
-            family.layouts, arrays.group_rows(family.layout_ids, len(family.layouts)), strict=True
-        ):
-            base = spliced = rows.select(at[within])
-            for name in layout:
-                spliced = _added(spliced, name, family.fields[name].select(within))
-            placed.append((at[within], fail_on_where(spliced, ~records.is_record(base), "join: not a record", base)))
-    return interleave(placed, len(rows))
+        layouts, texts = family.layouts, list(family.layouts.numbers)
+        lengths = layouts.lengths[family.layout_ids]
+        for place in range(lengths.max()):
+            having = np.flatnonzero(lengths > place)
+            names = strings_of(texts, layouts.name_of_entry[layouts.starts[family.layout_ids[having]] + place])
+            targets, values = spliced.select(at[having]), index(family.select(having), names)
+            spliced = overlay(spliced, at[having], records.with_field(targets, [_free(targets, names)], values))
+    return fail_on_where(spliced, ~records.is_record(base), "join: not a record", base)
 
 
-def _added(rows: Vector, name: str, values: Vector, copy: int = 1) -> Vector:
+def _free(rows: Vector, names: Column) -> Column:
     """A name that is taken gets the first free suffix of `_2`, `_3` and so on."""
-    unique = name if copy == 1 else f"{name}_{copy}"
-    taken = np.zeros(len(rows), bool)
-    for at, family in records.families(rows):
-        taken[at] = family.has(unique)
-    free, clashing = np.flatnonzero(~taken), np.flatnonzero(taken)
-    placed = [(free, records.with_field(rows.select(free), (unique,), values.select(free)))]
-    if len(clashing):
-        placed.append((clashing, _added(rows.select(clashing), name, values.select(clashing), copy + 1)))
-    return interleave(placed, len(rows))
+    texts, choices = choices_of(names, len(rows))
+    spellings, ids, copy = list(texts), choices.ids.astype(np.int64), 1
+    while (taken := records.has_field(rows, strings_of(spellings, ids))).any():
+        copy += 1
+        spellings += [f"{text}_{copy}" for text in texts]
+        ids[taken] += len(texts)
+    return strings_of(spellings, ids)

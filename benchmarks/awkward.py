@@ -64,6 +64,7 @@ def containers(inputs: Inputs) -> Iterator[Row | str]:
     arrays = inputs.synthetic(synthetic.arrays_of_shapes, inputs.scaled(ARRAYS))
     with_nulls = inputs.synthetic(synthetic.arrays_with_nulls, inputs.scaled(ARRAYS))
     decorated = inputs.synthetic(synthetic.decorated_values, inputs.scaled(ARRAYS))
+    keyed = inputs.synthetic(synthetic.keyed_by_data, inputs.scaled(COLLECTED_RECORDS))
     for text, file in (
         ("collect(this)", records),
         ("sort this", records),
@@ -77,6 +78,11 @@ def containers(inputs: Inputs) -> Iterator[Row | str]:
         ("fuse", arrays),
         ("count() by a | count()", arrays),
         ("over a | yield this", with_nulls),
+        ("yield ts in this", arrays),
+        ("put this[host]:=1", keyed),
+        ("yield {...old,...new}", keyed),
+        ("yield new[host]", keyed),
+        ("yield nest_dotted(new)", keyed),
         ("pass", decorated),
         ("count() by typeof(a) | count()", decorated),
     ):

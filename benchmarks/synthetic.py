@@ -47,6 +47,12 @@ def decorated_values(path: Path, records: int, random: Random) -> None:
     path.write_text("".join(f"{{a:{value}}}\n" for value in values))
 
 
+def keyed_by_data(path: Path, records: int, random: Random) -> None:
+    """Objects whose keys are host names, as in an inventory."""
+    hosts = (f"h{random.randrange(records)}.example" for _ in range(records))
+    _write_json(path, ({"host": host, "old": {host: 1}, "new": {host: random.randrange(100)}} for host in hosts))
+
+
 def _optional(number: int, random: Random) -> dict:
     shape = random.randrange(SHAPES)
     present = (bit for bit in range(SHAPES.bit_length()) if shape >> bit & 1)

@@ -26,6 +26,7 @@ from brimpy.model.shapes import by_type, row_types, types_per_list
 from brimpy.model.types import IP, NULL, ArrayType, ErrorType, MapType, NamedType, RecordType, SetType, UnionType
 from brimpy.model.unions import without_unions
 from brimpy.model.values import to_values
+from brimpy.model.variety import has_many_types
 from brimpy.model.vectors import (
     Column,
     Declared,
@@ -84,7 +85,7 @@ def value_codes(vector: Vector) -> Codes:
 
 
 def _has_many_shapes(part: Form) -> bool:
-    return isinstance(part, Records) and (len(part.layouts) > _FEW_LAYOUTS or part.is_diverse)
+    return isinstance(part, Records) and (len(part.layouts) > _FEW_LAYOUTS or part.is_diverse or has_many_types(part))
 
 
 def _family_codes(records: Records) -> Codes:

@@ -87,3 +87,10 @@ def test_a_join_adds_to_each_row_under_a_name_that_is_free_there():
         '{id:3,b:0,b_2:0,b_3:"b",id_2:3}',
         '{id:4,id_2:0,a:"a",id_3:4}',
     ]
+
+
+def test_many_dotted_names_nest_as_each_record_does_alone():
+    shapes = ['{{"a{0}.x":1,"a{0}.y":"z",b:2}}', '{{"a{0}.x":1,b:2,"a{0}.y":3}}', '{{a{0}:1,"a{0}.x":2}}', "{{}}"]
+    rows = [shapes[number % len(shapes)].format(number) for number in range(600)]
+    assert any(family.is_scattered for _, family in records.families(parse_values(" ".join(rows))))
+    assert run("yield nest_dotted()", " ".join(rows))[:40] == run("yield nest_dotted()", " ".join(rows[:40]), 1)

@@ -139,6 +139,8 @@ def test_errors_and_named_records_are_written_and_read_as_they_are_type_by_type(
         "collect_map(|{r:a}|)",
         "count() by m:=|{'k':[r,null]}|",
         "assert r==1",
+        "yield r.n in {a}, {a}==r.n, grep(r.g.h, {a})",
+        "count() by k:=r.n==1 ? {a} : 1",
         "yield 'x' in a, r in [1], r in a, int64(r), a~/x/, {...a}",
         "count() by e:=upper(r) | sort e",
     ],

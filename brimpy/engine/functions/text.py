@@ -1,6 +1,5 @@
 """Functions of strings."""
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -9,7 +8,8 @@ from brimpy.engine.expressions.base import THIS
 from brimpy.engine.expressions.numbers import any_null, number_column
 from brimpy.engine.expressions.search import KeywordSearch
 from brimpy.engine.failures import fail_where, failure_on, is_error, replace_failed
-from brimpy.engine.functions.arguments import is_string, map_strings, per_primitive_setting, plain, varying_pairs
+from brimpy.engine.functions.arguments import is_string, map_strings, per_primitive_setting, plain
+from brimpy.engine.functions.keywords import own_keywords_found
 from brimpy.engine.functions.registry import function
 from brimpy.engine.nested import any_nested
 from brimpy.engine.stand_ins import map_primitives
@@ -211,9 +211,4 @@ def grep(patterns: Vector, values: Vector) -> Vector:
         search = KeywordSearch(THIS, strings.composed(pattern.data or ""))
         return booleans(any_nested(part, search.matches) & ~is_error(part))
 
-    # Beyond ASCII, Python's and Arrow's ideas of case differ.
-    rows, words, texts = varying_pairs(patterns, values, (STRING, STRING))
-    is_ascii = arrays.to_numpy(pc.and_(pc.string_is_ascii(words.array), pc.string_is_ascii(texts.array)))
-    lowered = (pc.ascii_lower(each.filter(is_ascii).array).to_pylist() for each in (texts, words))
-    found = np.fromiter(map(str.__contains__, *lowered), bool)
-    return per_primitive_setting(kernel, complaint, values, patterns, known=(rows[is_ascii], booleans(found)))
+    return per_primitive_setting(kernel, complaint, values, patterns, known=own_keywords_found(patterns, values))

@@ -71,6 +71,18 @@ def test_a_target_that_is_no_type_is_refused(query):
 
 
 TEXTS = ['"Example.COM"', '"example"', '""', '"."', "null(string)", '"\\u212a"', '"k"', '"É"', '"é"', "1", '{s:"k"}']
+NESTED = [
+    *('["a.EXAMPLE",1]', "{x:{y:1}}", "[{X:{y:null}}]", "null({x:{y:ip}})", '|{"k":"é"}|', '["\\u212a"]', "{}"),
+    *(
+        'error("k")',
+        "{e:error({k:1})}",
+        '"k"((string,ip))',
+        '"k"(=word)',
+        "[]([{k:ip}])",
+        "{k:{}}(=t)",
+        "%k(enum(k,l))",
+    ),
+]
 NETWORKS = ["10.0.0.0/8", "10.1.2.3/32", "0.0.0.0/0", "fe80::/10", "::/0", "null(net)", '"x"']
 ADDRESSES = ["10.1.2.3", "11.0.0.1", "fe80::1", "::10.1.2.3", "null(ip)", '"10.1.2.3"', "[10.0.0.1]"]
 
@@ -79,6 +91,7 @@ ADDRESSES = ["10.1.2.3", "11.0.0.1", "fe80::1", "::10.1.2.3", "null(ip)", '"10.1
     ("call", "settings", "subjects"),
     [
         ("grep(SETTING,v)", TEXTS, TEXTS),
+        ("grep(SETTING,v)", [*TEXTS, '"x.Y"'], NESTED),
         ("split(v,SETTING)", TEXTS, TEXTS),
         ('replace(v,SETTING,"-")', TEXTS, TEXTS),
         ('replace(v,"e",SETTING)', TEXTS, TEXTS),

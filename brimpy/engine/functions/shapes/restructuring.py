@@ -5,14 +5,15 @@ from collections.abc import Iterator, Mapping, Sequence
 import numpy as np
 
 from brimpy.engine.dispatch import map_parts
-from brimpy.engine.failures import fail_on_where, is_null
+from brimpy.engine.failures import failure_on, is_null
+from brimpy.engine.field_names import strings_of
 from brimpy.engine.functions.registry import describe, function
+from brimpy.engine.functions.shapes.unflattening import Leaves, nested_records
 from brimpy.model import arrays
 from brimpy.model.arrays import Rows
 from brimpy.model.collections import arrays_of
-from brimpy.model.combine import Cells, concat, interleave, overlay
+from brimpy.model.combine import Cells, concat, overlay
 from brimpy.model.containers import as_records
-from brimpy.model.sharing import narrow_families
 from brimpy.model.types import STRING, ArrayType, check_depth, quote_string, record_of
 from brimpy.model.values import column_of
 from brimpy.model.vectors import Column, Errors, Lists, Maps, Part, Path, Records, Vector
@@ -93,17 +94,22 @@ def _nest_dotted(piece: Part) -> Vector:
     family = as_records(piece)
     if family is None or not any("." in name for name in family.fields):
         return piece
-    if len(parts := narrow_families(family)) > 1 and isinstance(piece, Records):
-        return interleave([(rows, _nest_dotted(part)) for rows, part in parts], len(piece))
+    family = family.narrowed()
     paths = {name: tuple(name.split(".")) for name in family.fields}
-    check_depth(max(map(len, paths.values())))
+    check_depth(max(map(len, paths.values()), default=0))
     layouts = [[paths[name] for name in layout] for layout in family.layouts]
+    if family.is_scattered:
+        cells = Cells.of([family])
+        leaves = Leaves(cells.lengths, [paths[name] for name in cells.layouts.numbers], cells.names, cells.values())
+        result = nested_records(leaves)[0]
+    else:
+        result = _nested(layouts, family.layout_ids, {paths[name]: field for name, field in family.fields.items()})
     conflicts = list(map(_conflict, layouts))
-    result: Vector = _nested(layouts, family.layout_ids, {paths[name]: field for name, field in family.fields.items()})
-    for conflict in set(conflicts) - {None}:
-        failed = np.array([found == conflict for found in conflicts])[family.layout_ids]
-        result = fail_on_where(result, failed, f"nest_dotted(): {conflict}", piece)
-    return result
+    failed = np.flatnonzero(np.array(list(map(bool, conflicts)))[family.layout_ids])
+    if not len(failed):
+        return result
+    complaints = strings_of([f"nest_dotted(): {conflict}" for conflict in conflicts], family.layout_ids[failed])
+    return overlay(result, failed, failure_on(complaints, piece.select(failed)))
 
 
 def _conflict(paths: Sequence[Path]) -> str | None:

@@ -24,7 +24,7 @@ from brimpy.model.values import Value, to_values
 from brimpy.model.vectors import Column, Part, Path, Vector, nulls
 
 
-class _Leaves(NamedTuple):
+class Leaves(NamedTuple):
     """Row `i` has the next `lengths[i]` values, each at one of the `paths`."""
 
     lengths: Rows
@@ -57,7 +57,9 @@ def _unflatten(lists: Part) -> Vector:
 
     is_leaf = np.array(list(map(bool, paths)), bool)[kinds.ids]
     lengths = np.bincount(owners[is_leaf], minlength=len(lists))
-    results, repeated = _nested(_Leaves(lengths, paths, kinds.ids[is_leaf], field_of(entries, "value").filter(is_leaf)))
+    results, repeated = nested_records(
+        Leaves(lengths, paths, kinds.ids[is_leaf], field_of(entries, "value").filter(is_leaf))
+    )
     empty = np.flatnonzero(lengths == 0)
     results = overlay(results, empty, nulls(RecordType((), ()), len(empty)))
     for name in set(repeated.values()):
@@ -86,7 +88,7 @@ def _key_of(entry: Value) -> Path | Type:
     return key.type
 
 
-def _nested(leaves: _Leaves) -> tuple[Vector, dict[int, str]]:
+def nested_records(leaves: Leaves) -> tuple[Vector, dict[int, str]]:
     """The records, and for each row that cannot be one the name that it has twice.
 
     Neighbours whose paths start with one name make one field.
@@ -111,7 +113,7 @@ def _nested(leaves: _Leaves) -> tuple[Vector, dict[int, str]]:
     return cells.records(), dict(sorted(repeated.items()))
 
 
-def _field_values(leaves: _Leaves, starts: Rows) -> tuple[Vector, dict[int, str]]:
+def _field_values(leaves: Leaves, starts: Rows) -> tuple[Vector, dict[int, str]]:
     """Of a run of neighbours, one whose path ends here replaces all before it and is replaced by any after it."""
     if not len(starts):
         return leaves.values, {}
@@ -126,7 +128,9 @@ def _field_values(leaves: _Leaves, starts: Rows) -> tuple[Vector, dict[int, str]
         lengths = (stops - firsts)[deeper]
         inside = arrays.ranges(firsts[deeper], lengths)
         tails = [path[1:] for path in leaves.paths]
-        records, repeated = _nested(_Leaves(lengths, tails, leaves.path_ids[inside], leaves.values.select(inside)))
+        records, repeated = nested_records(
+            Leaves(lengths, tails, leaves.path_ids[inside], leaves.values.select(inside))
+        )
         placed.append((deeper, records))
     return interleave(placed, len(starts)), {int(deeper[row]): name for row, name in repeated.items()}
 

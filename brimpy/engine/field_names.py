@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 import numpy as np
+import pyarrow.compute as pc
 
 from brimpy.model import arrays
 from brimpy.model.arrays import Mask, Rows
@@ -38,9 +39,6 @@ def choices_of(name: Name, length: int) -> tuple[list[str], Codes]:
 
 
 def differ(one: Name, other: Name, length: int) -> Mask:
-    texts, choices = choices_of(one, length)
-    other_texts, other_choices = choices_of(other, length)
-    numbers = {text: number for number, text in enumerate(texts)}
-    renumbered = np.array([numbers.get(text, -1) for text in other_texts])
-    differs: Mask = choices.ids != renumbered[other_choices.ids]
-    return differs
+    if isinstance(one, str) and isinstance(other, str):
+        return np.full(length, one != other)
+    return arrays.to_numpy(pc.not_equal(*(name if isinstance(name, str) else name.array for name in (one, other))))

@@ -126,12 +126,13 @@ def _padded(addresses: Addresses) -> list[bytes]:
     return [address.ljust(types.IP_WIDTH, b"\0") for address in addresses.tolist()]
 
 
-def within_own_networks(values: Vector, containers: Vector) -> Mask:
+def within_own_networks(values: Vector, containers: Vector, networks_too: bool = True) -> Mask:
     """The rows whose value is or holds an address in a network that the same row's container is or lists."""
     found = np.zeros(len(values), bool)
     for networks in _listed_networks(containers):
         paired = values.take(networks.rows)
-        for ranges in (*_nested_addresses(paired), *_listed_texts(paired), *_listed_networks(paired)):
+        inner_networks = _listed_networks(paired) if networks_too else ()
+        for ranges in (*_nested_addresses(paired), *_listed_texts(paired), *inner_networks):
             inside = (ranges.firsts >= networks.firsts[ranges.rows]) & (ranges.lasts <= networks.lasts[ranges.rows])
             found[networks.rows[ranges.rows[inside]]] = True
     return found

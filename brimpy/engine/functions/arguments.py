@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import cast
 
 import numpy as np
 
@@ -46,24 +45,12 @@ def map_strings(kernel: Callable[..., Vector], complaint: str, *vectors: Vector)
     return map_primitives(checked, *vectors)
 
 
-def varying_rows(settings: Vector, kind: Type) -> tuple[Rows, Column]:
-    """The rows in which a setting has a value of this type, and those values. A constant setting gives none.
+def varying_rows(settings: Vector, kind: Type) -> Rows:
+    """The rows in which a setting has a value of this type. A constant setting gives none.
 
     A setting that comes from a field may differ in every row, and `per_setting` would call its kernel for each.
     """
-    rows = np.flatnonzero(() if is_constant(settings) else mask_of(partial(_has_type, kind), settings))
-    return rows, _column_at(settings, rows, kind)
-
-
-def varying_pairs(settings: Vector, subject: Vector, kinds: tuple[Type, Type]) -> tuple[Rows, Column, Column]:
-    """Those of the `varying_rows` in which the subject has a value of its type too, and both values."""
-    rows, _ = varying_rows(settings, kinds[0])
-    rows = rows[mask_of(partial(_has_type, kinds[1]), subject.select(rows))]
-    return rows, _column_at(settings, rows, kinds[0]), _column_at(subject, rows, kinds[1])
-
-
-def _column_at(vector: Vector, rows: Rows, kind: Type) -> Column:
-    return cast(Column, vector.select(rows)) if len(rows) else nulls(kind, 0)
+    return np.flatnonzero(() if is_constant(settings) else mask_of(partial(_has_type, kind), settings))
 
 
 def _has_type(kind: Type, part: Part) -> Mask | bool:

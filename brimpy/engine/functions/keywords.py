@@ -20,10 +20,12 @@ from brimpy.model.types import STRING, RecordType
 from brimpy.model.vectors import Column, Vector
 
 
-def own_keywords_found(keywords: Vector, values: Vector) -> tuple[Rows, Vector]:
+def own_keywords_found(keywords: Vector, values: Vector) -> tuple[Rows, Vector] | None:
     """The rows that are all ASCII, and their answers. Beyond ASCII, Python's and Arrow's ideas of case differ."""
-    rows, words = varying_rows(keywords, STRING)
-    values = values.select(rows)
+    rows = varying_rows(keywords, STRING)
+    if not len(rows):
+        return None
+    words, values = cast(Column, keywords.select(rows)), values.select(rows)
     is_ascii = arrays.to_numpy(pc.string_is_ascii(words.array)).copy()
     found = np.zeros(len(rows), bool)
     for owners, texts in _searched_texts(values):

@@ -5,10 +5,10 @@ import numpy as np
 from brimpy.engine.dispatch import booleans
 from brimpy.engine.expressions.numbers import as_numbers
 from brimpy.engine.failures import fail_on_where, failure_on
-from brimpy.engine.functions.arguments import per_primitive_setting, varying_pairs
+from brimpy.engine.functions.arguments import per_primitive_setting, varying_rows
 from brimpy.engine.functions.registry import function
 from brimpy.engine.stand_ins import map_primitives
-from brimpy.engine.subnets import IPV4_BITS, Subnets, address_widths, netmasks
+from brimpy.engine.subnets import IPV4_BITS, Subnets, address_widths, netmasks, within_own_networks
 from brimpy.model import arrays, types
 from brimpy.model.addresses import IPV4_PREFIX
 from brimpy.model.arrays import Mask, Rows
@@ -39,16 +39,10 @@ def cidr_match(networks: Vector, values: Vector) -> Vector:
         subnets = Subnets.listed_in(constant(network, 1))
         return booleans(np.zeros(len(part), bool) if subnets is None else subnets.hold(part, networks_too=False))
 
-    rows, nets, addresses = varying_pairs(networks, values, (types.NET, types.IP))
-    known = (rows, booleans(_each_holds(nets, addresses))) if len(rows) else None
+    known = None
+    if len(rows := varying_rows(networks, types.NET)):
+        known = rows, booleans(within_own_networks(values.select(rows), networks.select(rows), networks_too=False))
     return per_primitive_setting(kernel, complaint, values, networks, known)
-
-
-def _each_holds(networks: Column, addresses: Column) -> Mask:
-    octets = arrays.byte_matrix(networks.array)
-    firsts, lengths = octets[:, :-1], octets[:, -1]
-    masked = arrays.byte_matrix(addresses.array) & netmasks(address_widths(firsts), lengths)
-    return np.asarray((masked == firsts).all(axis=1))
 
 
 @function("network_of", 1, 2)

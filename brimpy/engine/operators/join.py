@@ -9,7 +9,7 @@ from brimpy.engine.access import index
 from brimpy.engine.expressions.base import Context, Demand, Expression
 from brimpy.engine.expressions.spelled import JoinKey
 from brimpy.engine.failures import fail_on_where, is_error, is_missing, is_null
-from brimpy.engine.field_names import choices_of, strings_of
+from brimpy.engine.field_names import strings_of
 from brimpy.engine.operators.base import Operator, Stream
 from brimpy.engine.operators.fields import Cut
 from brimpy.engine.operators.sort import ordering_by
@@ -117,18 +117,17 @@ def _spliced(rows: Vector, additions: Vector) -> Vector:
         lengths = layouts.lengths[family.layout_ids]
         for place in range(lengths.max()):
             having = np.flatnonzero(lengths > place)
-            names = strings_of(texts, layouts.name_of_entry[layouts.starts[family.layout_ids[having]] + place])
-            targets, values = spliced.select(at[having]), index(family.select(having), names)
-            spliced = overlay(spliced, at[having], records.with_field(targets, [_free(targets, names)], values))
+            ids = layouts.name_of_entry[layouts.starts[family.layout_ids[having]] + place]
+            targets, values = spliced.select(at[having]), index(family.select(having), strings_of(texts, ids))
+            spliced = overlay(spliced, at[having], records.with_field(targets, [_free(targets, texts, ids)], values))
     return fail_on_where(spliced, ~records.is_record(base), "join: not a record", base)
 
 
-def _free(rows: Vector, names: Column) -> Column:
-    """A name that is taken gets the first free suffix of `_2`, `_3` and so on."""
-    texts, choices = choices_of(names, len(rows))
-    spellings, ids, copy = list(texts), choices.ids.astype(np.int64), 1
+def _free(rows: Vector, texts: list[str], ids: Rows) -> Column:
+    """Each row's name, `texts[ids[i]]`. One that is taken gets the first free suffix of `_2`, `_3` and so on."""
+    spellings, copy = list(texts), 1
     while (taken := records.has_field(rows, strings_of(spellings, ids))).any():
         copy += 1
         spellings += [f"{text}_{copy}" for text in texts]
-        ids[taken] += len(texts)
+        ids = ids + taken * len(texts)
     return strings_of(spellings, ids)

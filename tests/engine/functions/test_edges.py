@@ -96,6 +96,7 @@ ADDRESSES = ["10.1.2.3", "11.0.0.1", "fe80::1", "::10.1.2.3", "null(ip)", '"10.1
         ('replace(v,SETTING,"-")', TEXTS, TEXTS),
         ('replace(v,"e",SETTING)', TEXTS, TEXTS),
         ("cidr_match(SETTING,v)", NETWORKS, ADDRESSES),
+        ("cidr_match(SETTING,v)", NETWORKS, [*NETWORKS, "{a:10.0.0.1}", '{a:"10.0.0.1"}', "error(10.0.0.1)"]),
     ],
 )
 def test_a_setting_from_a_field_gives_what_it_does_as_a_constant(call, settings, subjects):
